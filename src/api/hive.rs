@@ -1,0 +1,145 @@
+//! Hive's kinds.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Conditions, Id, NameRef, kinds, labels,
+    resource::{resources, views},
+};
+
+pub const DEPROVISION_FINALIZER: &str = "hive.openshift.io/deprovision";
+pub const INSTALL_CONFIG_KEY: &str = "install-config.yaml";
+
+resources! {
+    ClusterDeployment = CLUSTER_DEPLOYMENT(DeploymentSpec, DeploymentStatus);
+    ClusterProvision = CLUSTER_PROVISION(ProvisionSpec, Unread);
+    ClusterPool = CLUSTER_POOL(PoolSpec, PoolStatus);
+    ClusterClaim = CLUSTER_CLAIM(ClaimSpec, ClaimStatus);
+    ClusterImageSet = CLUSTER_IMAGE_SET(ImageSetSpec, Unread);
+    MachinePool = MACHINE_POOL(MachinePoolSpec, Unread);
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub enum PowerState {
+    Running,
+    Hibernating,
+}
+
+views! {
+    Unread {}
+
+    DeploymentSpec {
+        base_domain: String,
+        platform: Platforms,
+        pull_secret_ref: NameRef,
+        provisioning: Provisioning,
+        installed: bool,
+        power_state: String,
+        preserve_on_delete: bool,
+        cluster_metadata: ClusterMetadata,
+        cluster_pool_ref: Option<PoolRef>,
+    }
+    Platforms {
+        #[serde(flatten)]
+        by_cloud: BTreeMap<String, Platform>,
+    }
+    Platform { region: String, credentials_secret_ref: NameRef, certificates_secret_ref: NameRef }
+    Provisioning { image_set_ref: NameRef, release_image: String, install_config_secret_ref: NameRef }
+    ClusterMetadata { admin_kubeconfig_secret_ref: NameRef }
+    PoolRef { namespace: String, pool_name: String, claim_name: String }
+    DeploymentStatus {
+        conditions: Conditions,
+        power_state: String,
+        provision_ref: NameRef,
+        install_restarts: u32,
+        install_version: String,
+        #[serde(rename = "apiURL")]
+        api_url: String,
+        #[serde(rename = "webConsoleURL")]
+        web_console_url: String,
+    }
+
+    ProvisionSpec { install_log: String }
+
+    PoolSpec {
+        size: u32,
+        running_count: u32,
+        max_size: Option<u32>,
+        platform: Platforms,
+        image_set_ref: NameRef,
+        pull_secret_ref: NameRef,
+        install_config_secret_template_ref: NameRef,
+    }
+    PoolStatus { size: u32, ready: u32, standby: u32, conditions: Conditions }
+
+    ClaimSpec { cluster_pool_name: String, namespace: String }
+    ClaimStatus { conditions: Conditions }
+
+    ImageSetSpec { release_image: String }
+
+    MachinePoolSpec { replicas: Option<u32>, autoscaling: Option<Unread> }
+}
+
+impl Platforms {
+    pub fn first(&self) -> Option<(&str, &Platform)> {
+        self.by_cloud.iter().next().map(|(cloud, platform)| (cloud.as_str(), platform))
+    }
+
+    fn secrets(&self) -> impl Iterator<Item = &NameRef> {
+        self.by_cloud.values().flat_map(|cloud| [&cloud.credentials_secret_ref, &cloud.certificates_secret_ref])
+    }
+}
+
+fn secret_ids<'a>(namespace: &str, references: impl Iterator<Item = &'a NameRef>) -> Vec<Id> {
+    references.filter_map(NameRef::get).map(|name| kinds::SECRET.id(namespace, name)).collect()
+}
+
+impl ClusterDeployment {
+    /// The Secrets without which Hive waits in silence.
+    pub fn needed_secrets(&self) -> Vec<Id> {
+        let own = [&self.spec.pull_secret_ref, &self.spec.provisioning.install_config_secret_ref];
+        secret_ids(&self.metadata.namespace, self.spec.platform.secrets().chain(own))
+    }
+
+    pub fn has_started(&self) -> bool {
+        self.spec.installed || self.status.provision_ref.get().is_some()
+    }
+
+    pub fn wants_hibernation(&self) -> bool {
+        self.spec.power_state == "Hibernating"
+    }
+
+    pub fn is_protected(&self) -> bool {
+        // Hive reads the annotation with Go's `ParseBool`.
+        matches!(self.metadata.annotation(labels::PROTECTED), Some("true" | "True" | "TRUE" | "t" | "T" | "1"))
+    }
+
+    /// An unclaimed cluster of a pool.
+    pub fn is_spare(&self) -> bool {
+        self.spec.cluster_pool_ref.as_ref().is_some_and(|pool| pool.claim_name.is_empty())
+    }
+
+    pub fn pool(&self) -> Option<Id> {
+        self.spec.cluster_pool_ref.as_ref().map(|pool| kinds::CLUSTER_POOL.id(&pool.namespace, &pool.pool_name))
+    }
+}
+
+impl ClusterPool {
+    pub fn needed_secrets(&self) -> Vec<Id> {
+        let own = [&self.spec.pull_secret_ref, &self.spec.install_config_secret_template_ref];
+        secret_ids(&self.metadata.namespace, self.spec.platform.secrets().chain(own))
+    }
+}
+
+impl ClusterClaim {
+    /// The name of its cluster, once it has one.
+    pub fn cluster(&self) -> Option<&str> {
+        Some(self.spec.namespace.as_str()).filter(|name| !name.is_empty())
+    }
+
+    pub fn pool(&self) -> Id {
+        kinds::CLUSTER_POOL.id(&self.metadata.namespace, &self.spec.cluster_pool_name)
+    }
+}

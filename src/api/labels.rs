@@ -1,0 +1,78 @@
+//! Label and annotation keys. Ours are stored on users' hubs, so none may change its meaning.
+
+/// Label: we created or adopted the object.
+pub const MANAGED: &str = "acm-provision.io/managed";
+/// Label: the group of the values file that `apply` made the object for.
+pub const GROUP: &str = "acm-provision.io/group";
+/// Label: the cluster or pool that the object belongs to.
+pub const ENTRY: &str = "acm-provision.io/entry";
+/// Label: the object is a copy that an access rule brought.
+pub const DISTRIBUTED: &str = "acm-provision.io/distributed";
+/// Label: the ConfigMap is the record of a rollout.
+pub const ROLLOUT: &str = "acm-provision.io/rollout";
+/// Label: the ClusterRoleBinding shares this cluster set.
+pub const GRANT: &str = "acm-provision.io/grant";
+
+/// Annotation: the SHA-256 of what we last applied from a values file or a command.
+pub const FLEET_HASH: &str = "acm-provision.io/sha256";
+/// Annotation: the SHA-256 of what we last applied from a manifest.
+pub const MANIFEST_HASH: &str = "acm-provision.io/manifest-sha256";
+/// Starts either hash on an object that is not ours.
+pub const SHARED: &str = "shared:";
+/// Annotation: the version that the first apply picked.
+pub const VERSION: &str = "acm-provision.io/version";
+/// Annotation: the `NAMESPACE/NAME` of the template that the cluster was created from.
+pub const FIRST_TEMPLATE: &str = "acm-provision.io/first-template";
+/// Annotation on a ManagedCluster: the `NAMESPACE/NAME` of the template that it was last upgraded to.
+pub const TEMPLATE: &str = "acm-provision.io/template";
+/// Annotation: digests of the install-config's sections at install time.
+pub const INSTALLED_WITH: &str = "acm-provision.io/installed-with";
+/// Annotation: digests of the fields that adoption left as they were, until their lines change.
+pub const ADOPTED: &str = "acm-provision.io/adopted";
+
+pub const CLUSTER_SET: &str = "cluster.open-cluster-management.io/clusterset";
+pub const PLACEMENT: &str = "cluster.open-cluster-management.io/placement";
+pub const DECISION_GROUP_NAME: &str = "cluster.open-cluster-management.io/decision-group-name";
+pub const DECISION_GROUP_INDEX: &str = "cluster.open-cluster-management.io/decision-group-index";
+pub const CREDENTIALS: &str = "cluster.open-cluster-management.io/credentials";
+pub const CREDENTIAL_TYPE: &str = "cluster.open-cluster-management.io/type";
+pub const UNREACHABLE: &str = "cluster.open-cluster-management.io/unreachable";
+pub const UNAVAILABLE: &str = "cluster.open-cluster-management.io/unavailable";
+pub const CREATE_MANAGED_CLUSTER: &str = "cluster.open-cluster-management.io/createmanagedcluster";
+pub const HOSTING_CLUSTER: &str = "import.open-cluster-management.io/hosting-cluster-name";
+pub const PROTECTED: &str = "hive.openshift.io/protected-delete";
+pub const HIVE_VERSION: &str = "hive.openshift.io/version";
+pub const OPENSHIFT_VERSION: &str = "openshiftVersion";
+pub const LOCAL_CLUSTER: &str = "local-cluster";
+
+fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
+    let bytes = text.as_bytes();
+    bytes.len() <= longest
+        && bytes.first().is_some_and(edge)
+        && bytes.last().is_some_and(edge)
+        && bytes.iter().all(|byte| edge(byte) || inner.contains(byte))
+}
+
+/// Fit to name a namespace or a cluster.
+pub fn is_dns_label(text: &str) -> bool {
+    is_word(text, 63, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+}
+
+/// Fit to name a domain and most kinds of object.
+pub fn is_dns_name(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_label)
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || is_word(text, 63, u8::is_ascii_alphanumeric, b"-_.")
+}
+
+pub fn is_label_key(text: &str) -> bool {
+    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    prefix.is_none_or(is_dns_name) && !name.is_empty() && is_label_value(name)
+}
+
+/// Fit to be one segment of an API path, which is all that some kinds ask of a name.
+pub fn is_path_segment(text: &str) -> bool {
+    !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
+}

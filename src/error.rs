@@ -1,0 +1,176 @@
+//! What can go wrong, and the exit code of each.
+
+use std::{fmt, path::Path, sync::Arc};
+
+use itertools::Itertools;
+
+/// How the docs and every hint spell the command.
+pub const COMMAND: &str = "kubectl acm-provision";
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Where in the input something was written. Line 0 stands for the source as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub file: Arc<str>,
+    pub line: u32,
+}
+
+impl Origin {
+    pub fn whole(source: impl fmt::Display) -> Self {
+        Self { file: source.to_string().into(), line: 0 }
+    }
+
+    pub fn at(&self, line: usize) -> Self {
+        Self { file: self.file.clone(), line: line.try_into().unwrap_or(u32::MAX) }
+    }
+
+    pub fn finding(&self, problem: impl Into<String>, remedy: impl Into<String>) -> Finding {
+        Finding { origin: Some(self.clone()), problem: problem.into(), remedy: remedy.into() }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self.line {
+            0 => write!(f, "{}", self.file),
+            line => write!(f, "{}:{line}", self.file),
+        }
+    }
+}
+
+/// One problem, with its place and its cure.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub origin: Option<Origin>,
+    pub problem: String,
+    pub remedy: String,
+}
+
+impl Finding {
+    pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self { origin: None, problem: problem.into(), remedy: remedy.into() }
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if let Some(origin) = &self.origin {
+            write!(f, "{origin}: ")?;
+        }
+        write!(f, "{}", self.problem)?;
+        match self.remedy.as_str() {
+            "" => Ok(()),
+            remedy => write!(f, "\n  {remedy}"),
+        }
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// Bad usage or input. Nothing was written.
+    #[error("{}", .0.iter().join("\n"))]
+    Input(Vec<Finding>),
+    /// Refused or failed.
+    #[error("{}", .0.iter().join("\n"))]
+    Failed(Vec<Finding>),
+    #[error("{0}")]
+    TimedOut(Finding),
+    /// The API server's own "no".
+    #[error("{message}")]
+    Rejected { code: u16, message: String },
+}
+
+impl Error {
+    pub fn usage(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Input(vec![Finding::new(problem, remedy)])
+    }
+
+    pub fn failed(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
+        Self::Failed(vec![Finding::new(problem, remedy)])
+    }
+
+    pub fn timed_out(problem: impl Into<String>) -> Self {
+        Self::TimedOut(Finding::new(
+            problem,
+            "Run the same command again to go on, with a longer --timeout if need be.",
+        ))
+    }
+
+    /// Turns an I/O error into one that names `path`.
+    pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| {
+            Self::failed(format!("{}: {error}", path.display()), "Check its permissions and the free disk space.")
+        }
+    }
+
+    /// Fails with all the findings as bad input, if there are any.
+    pub fn unless_sound(findings: Vec<Finding>) -> Result<()> {
+        Self::unless_empty(findings, Self::Input)
+    }
+
+    /// Fails with all the findings as a refusal, if there are any.
+    pub fn unless_allowed(findings: Vec<Finding>) -> Result<()> {
+        Self::unless_empty(findings, Self::Failed)
+    }
+
+    fn unless_empty(mut findings: Vec<Finding>, error: fn(Vec<Finding>) -> Self) -> Result<()> {
+        findings.sort();
+        findings.dedup();
+        if findings.is_empty() { Ok(()) } else { Err(error(findings)) }
+    }
+
+    pub fn has_status(&self, status: http::StatusCode) -> bool {
+        matches!(self, Self::Rejected { code, .. } if *code == status.as_u16())
+    }
+
+    pub fn is_forbidden(&self) -> bool {
+        self.has_status(http::StatusCode::FORBIDDEN)
+    }
+
+    pub fn is_not_found(&self) -> bool {
+        self.has_status(http::StatusCode::NOT_FOUND)
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        self.has_status(http::StatusCode::CONFLICT)
+    }
+
+    pub fn into_findings(self) -> Vec<Finding> {
+        match self {
+            Self::Input(findings) | Self::Failed(findings) => findings,
+            Self::TimedOut(finding) => vec![finding],
+            Self::Rejected { code, message } => {
+                let remedy = match code {
+                    401 => "Log in to the hub again, or pick another --context.",
+                    403 => "Ask a hub admin for that right, or pick another --context.",
+                    409 => "Someone else changed it meanwhile: run the same command again.",
+                    _ => "Mend what the hub objects to, then run the same command again.",
+                };
+                vec![Finding::new(message, remedy)]
+            }
+        }
+    }
+
+    pub fn exit_code(&self) -> u8 {
+        match self {
+            Self::Input(_) => 2,
+            Self::Failed(_) | Self::Rejected { .. } => 3,
+            Self::TimedOut(_) => 4,
+        }
+    }
+}
+
+impl From<Finding> for Error {
+    fn from(finding: Finding) -> Self {
+        Self::Input(vec![finding])
+    }
+}
+
+/// Turns a refusal for lack of rights into `None`, for reads that a flow can do without.
+pub fn unless_forbidden<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_forbidden() => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,87 @@
+//! What the flows tell whoever is watching. Only `report` turns it into output.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+
+#[derive(Clone, Debug)]
+pub enum Event {
+    /// A stage began or ended, or something on the hub changed state.
+    Step(String),
+    /// Something that the user should know, though it stops nothing.
+    Notice(String),
+    /// Shown from the given verbosity up.
+    Detail(u8, String),
+    /// A long task moved on. The task ends with `Finished`.
+    Progress(Progress),
+    Finished,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Progress {
+    pub task: String,
+    pub done: u64,
+    pub total: u64,
+    pub in_bytes: bool,
+    /// What it waits on just now.
+    pub note: String,
+}
+
+/// Something that needs a yes first.
+#[derive(Clone, Debug)]
+pub struct Question {
+    pub hub: String,
+    /// Completes "this will ...".
+    pub action: String,
+    pub affected: Vec<String>,
+}
+
+pub trait Audience: Send + Sync {
+    fn show(&self, event: Event);
+    /// Fails unless the answer is yes.
+    fn confirm(&self, question: &Question) -> Result<()>;
+}
+
+#[derive(Clone)]
+pub struct Events(pub Arc<dyn Audience>);
+
+impl Events {
+    pub fn step(&self, text: impl Into<String>) {
+        self.0.show(Event::Step(text.into()));
+    }
+
+    pub fn notice(&self, text: impl ToString) {
+        self.0.show(Event::Notice(text.to_string()));
+    }
+
+    pub fn detail(&self, level: u8, text: impl Into<String>) {
+        self.0.show(Event::Detail(level, text.into()));
+    }
+
+    /// Starts a task that is shown as a bar until it is dropped.
+    pub fn task(&self, task: impl Into<String>, total: usize) -> Task<'_> {
+        Task { events: self, start: Progress { task: task.into(), total: total as u64, ..Progress::default() } }
+    }
+}
+
+pub struct Task<'a> {
+    events: &'a Events,
+    start: Progress,
+}
+
+impl Task<'_> {
+    pub fn in_bytes(mut self) -> Self {
+        self.start.in_bytes = true;
+        self
+    }
+
+    pub fn update(&self, done: usize, note: impl Into<String>) {
+        self.events.0.show(Event::Progress(Progress { done: done as u64, note: note.into(), ..self.start.clone() }));
+    }
+}
+
+impl Drop for Task<'_> {
+    fn drop(&mut self) {
+        self.events.0.show(Event::Finished);
+    }
+}

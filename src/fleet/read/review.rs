@@ -1,0 +1,98 @@
+//! All that is found while the input is read, so that one run reports every mistake.
+
+use std::collections::BTreeSet;
+
+use crate::{
+    error::{Finding, Origin},
+    yaml::{Field, Node},
+};
+
+#[derive(Default)]
+pub struct Review {
+    pub errors: Vec<Finding>,
+    pub notices: Vec<Finding>,
+    /// Keys that we passed over.
+    pub left_to_chart: BTreeSet<String>,
+    /// Templates that were named and not found, which a hub may yet have.
+    pub unknown_templates: Vec<Finding>,
+}
+
+impl Review {
+    pub fn error(&mut self, origin: &Origin, problem: impl Into<String>, remedy: impl Into<String>) {
+        self.errors.push(origin.finding(problem, remedy));
+    }
+
+    pub fn notice(&mut self, origin: &Origin, problem: impl Into<String>, remedy: impl Into<String>) {
+        self.notices.push(origin.finding(problem, remedy));
+    }
+
+    /// Reports that `path` is missing from `node`, unless it is there and was reported as wrong.
+    pub fn require(&mut self, node: &Node, path: &str, remedy: &str) {
+        let reached = path.split('.').try_fold(node, |node, key| node.get(key).ok_or(node));
+        let missing = match reached {
+            Ok(found) => {
+                found.as_text() == Some("")
+                    || (matches!(found.content, crate::yaml::Content::List(_)) && found.items().is_empty())
+            }
+            Err(ancestor) => !ancestor.is_null(),
+        };
+        if missing {
+            self.error(node.origin_of(path), format!("`{path}` is missing"), remedy);
+        }
+    }
+
+    /// Reports the text at `path`, if there is any and it fails `valid`.
+    pub fn check(&mut self, node: &Node, path: &str, valid: impl FnOnce(&str) -> bool, remedy: &str) {
+        if let Some(text) = node.text(path).filter(|text| !valid(text)) {
+            self.error(node.origin_of(path), format!("`{path}` cannot be `{text}`"), remedy);
+        }
+    }
+
+    pub fn repeated_keys(&mut self, fields: &[Field]) {
+        self.errors.extend(fields.iter().filter_map(repetition));
+    }
+
+    /// In a part that we do not read, a repeated key is only worth a word.
+    pub fn repeated_keys_below(&mut self, node: &Node) {
+        self.notices.extend(node.fields().iter().filter_map(repetition));
+        node.fields()
+            .iter()
+            .map(|field| &field.node)
+            .chain(node.items())
+            .for_each(|child| self.repeated_keys_below(child));
+    }
+
+    /// Moves the value of `synonym` to `key`. Both may be stated only if they agree.
+    pub fn unify(&mut self, node: &mut Node, key: &str, synonym: &str) {
+        if let Some(value) = node.remove(synonym) {
+            self.combine(node, key, value, synonym);
+        }
+    }
+
+    /// Merges `value`, which came from `source`, into `key`, and reports where the two disagree.
+    pub fn combine(&mut self, node: &mut Node, key: &str, value: Node, source: &str) {
+        match (node.get_mut(key), value) {
+            (Some(stated), Node { content: crate::yaml::Content::Map(fields), .. }) if stated.is_map() => {
+                fields.into_iter().for_each(|field| self.combine(stated, &field.key, field.node, source));
+            }
+            (Some(_), value) if value.is_null() || value.as_text() == Some("") => {}
+            (Some(stated), value) if !stated.is_null() && stated.as_text() != Some("") => {
+                if stated.to_json() != value.to_json() {
+                    let problem = format!("`{source}` disagrees with `{key}` at line {}", stated.origin.line);
+                    self.error(&value.origin, problem, "They mean the same: keep one of them.");
+                }
+            }
+            (_, value) => node.set(key, value),
+        }
+    }
+}
+
+fn repetition(field: &Field) -> Option<Finding> {
+    let problem = format!("`{}` overrides the same key at line {}", field.key, field.repeats?);
+    Some(
+        field
+            .node
+            .origin
+            .finding(problem, "State it once. A merge key (`<<`) must come before the keys that override it."),
+    )
+}

@@ -1,0 +1,88 @@
+//! Asking the hub what the user may do, before the first write.
+
+use std::fmt;
+
+use http::Method;
+use k8s_openapi::api::authorization::v1::SelfSubjectAccessReview;
+use serde_json::json;
+
+use super::{
+    Hub,
+    request::{JSON, Request},
+};
+use crate::{
+    api::{Id, kinds},
+    error::{Finding, Result},
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Right {
+    verb: &'static str,
+    /// An empty name stands for all objects of the kind.
+    id: Id,
+    subresource: &'static str,
+}
+
+impl Right {
+    pub fn to(verb: &'static str, id: Id) -> Self {
+        Self { verb, id, subresource: "" }
+    }
+
+    /// To put a cluster into a set, or take it out.
+    pub fn join(set: &str) -> Self {
+        Self { verb: "create", id: kinds::CLUSTER_SET.named(set), subresource: "join" }
+    }
+
+    pub fn bind(set: &str) -> Self {
+        Self { subresource: "bind", ..Self::join(set) }
+    }
+
+    /// To create a ManagedCluster that the hub accepts.
+    pub fn accept(cluster: &str) -> Self {
+        let kind = crate::api::Kind { group: "register.open-cluster-management.io", ..kinds::MANAGED_CLUSTER };
+        Self { verb: "update", id: kind.named(cluster), subresource: "accept" }
+    }
+
+    fn on_all(&self) -> Self {
+        Self { id: self.id.kind.id("", ""), ..self.clone() }
+    }
+}
+
+impl fmt::Display for Right {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let slash = if self.subresource.is_empty() { "" } else { "/" };
+        write!(f, "{} {}{slash}{} for `{}`", self.verb, self.id.kind.resource(), self.subresource, self.id.path())
+    }
+}
+
+impl Hub {
+    /// A finding for each right that the user lacks. One question settles a right that they hold on a whole kind.
+    pub async fn missing_rights(&self, rights: impl IntoIterator<Item = Right>) -> Result<Vec<Finding>> {
+        let rights: std::collections::BTreeSet<_> = rights.into_iter().collect();
+        let broad: std::collections::BTreeSet<_> = rights.iter().map(Right::on_all).collect();
+        let lacked = self.denied(broad.into_iter().collect()).await?;
+        let denied = self.denied(rights.into_iter().filter(|right| lacked.contains(&right.on_all())).collect()).await?;
+        let finding = |right: &Right| {
+            let remedy = match right.subresource {
+                "" => "Ask a hub admin for that right.",
+                _ => "Ask a hub admin to share the set with you: `clusterset grant SET --role admin --to-user YOU`.",
+            };
+            Finding::new(format!("you may not {right}"), remedy)
+        };
+        Ok(denied.iter().map(finding).collect())
+    }
+
+    async fn denied(&self, rights: Vec<Right>) -> Result<Vec<Right>> {
+        let ask = |right: Right| async move {
+            let Right { verb, id, subresource } = &right;
+            let review = json!({"spec": {"resourceAttributes": {
+                "verb": verb, "group": id.kind.group, "resource": id.kind.plural, "subresource": subresource,
+                "namespace": id.namespace, "name": id.name,
+            }}});
+            let request = Request::collection(Method::POST, kinds::ACCESS_REVIEW, "").body(JSON, review.to_string());
+            let answer: SelfSubjectAccessReview = self.decode(&self.send(&request).await?)?;
+            Ok((!answer.status.is_some_and(|status| status.allowed)).then_some(right))
+        };
+        Ok(self.each(rights, ask).await?.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,156 @@
+//! The connection to a hub: requests, reads, watches and the apply engine.
+
+mod access;
+pub mod engine;
+mod read;
+pub mod record;
+mod request;
+mod watch;
+mod write;
+
+use std::{
+    collections::HashSet,
+    sync::{Arc, Mutex, atomic::AtomicBool},
+    time::Duration,
+};
+
+pub use access::Right;
+use futures::{Stream, StreamExt, TryStreamExt, stream};
+pub use read::Query;
+use tokio::{sync::Semaphore, time::Instant};
+pub use watch::Mirror;
+pub use write::Deletion;
+
+use crate::{
+    error::{Error, Result},
+    events::{Events, Question},
+    text::with_causes,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// How many requests may be in flight.
+    pub concurrency: usize,
+    /// How long one request may take before it is sent again.
+    pub request_timeout: Duration,
+    /// When every wait ends.
+    pub deadline: Instant,
+}
+
+impl Limits {
+    pub const CONCURRENCY: usize = 32;
+    pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+
+    pub fn lasting(timeout: Duration) -> Self {
+        Self { concurrency: Self::CONCURRENCY, request_timeout: Self::REQUEST_TIMEOUT, deadline: after(timeout) }
+    }
+}
+
+/// The moment that `duration` from now is. Ten years stand for anything longer.
+pub fn after(duration: Duration) -> Instant {
+    Instant::now() + duration.min(Duration::from_secs(10 * 365 * 24 * 3600))
+}
+
+#[derive(Clone)]
+pub struct Hub {
+    /// How messages name it.
+    pub name: String,
+    /// The working namespace.
+    pub namespace: String,
+    /// Every write is passed over.
+    pub dry_run: bool,
+    pub limits: Limits,
+    pub events: Events,
+    link: Arc<Link>,
+}
+
+struct Link {
+    client: kube::Client,
+    in_flight: Semaphore,
+    /// Whether the hub has answered yet. One that has is worth waiting for.
+    answered: AtomicBool,
+    warnings: Mutex<HashSet<String>>,
+}
+
+impl Hub {
+    pub fn new(name: impl Into<String>, mut config: kube::Config, limits: Limits, events: Events) -> Result<Self> {
+        let name = name.into();
+        config.default_retry = false;
+        config.disable_compression |= matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
+        let agent = concat!("acm-provision/", env!("CARGO_PKG_VERSION"));
+        config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(agent)));
+        let namespace = config.default_namespace.clone();
+        let client = kube::Client::try_from(config).map_err(|error| request::unusable(&name, &error))?;
+        let in_flight = Semaphore::new(limits.concurrency);
+        let link = Arc::new(Link { client, in_flight, answered: false.into(), warnings: Mutex::default() });
+        Ok(Self { name, namespace, dry_run: false, limits, events, link })
+    }
+
+    /// Connects with the text of a kubeconfig, such as that of a cluster we made.
+    pub async fn with_kubeconfig(name: &str, kubeconfig: &str, limits: Limits, events: Events) -> Result<Self> {
+        // The parser's own message would quote the credentials.
+        let broken = || Error::failed(format!("the kubeconfig of {name} is not valid"), "Look at where it is stored.");
+        let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).map_err(|_| broken())?;
+        // Whoever can write a Secret must not get to run programs, or read files, on this machine.
+        let users = kubeconfig.auth_infos.iter().filter_map(|user| user.auth_info.as_ref());
+        if users
+            .into_iter()
+            .any(|user| user.exec.is_some() || user.auth_provider.is_some() || user.token_file.is_some())
+        {
+            return Err(broken());
+        }
+        let config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await;
+        let config = config.map_err(|error| Error::failed(format!("{name}: {}", with_causes(&error)), ""))?;
+        Self::new(name, config, limits, events)
+    }
+
+    /// The same connection with a deadline of its own.
+    pub fn until(&self, deadline: Instant) -> Self {
+        Self { limits: Limits { deadline, ..self.limits }, ..self.clone() }
+    }
+
+    /// Asks before something that cannot be undone. A dry run only tells.
+    pub fn confirm(&self, action: impl Into<String>, affected: Vec<String>) -> Result<()> {
+        let question = Question { hub: self.name.clone(), action: action.into(), affected };
+        if !self.dry_run {
+            return self.events.0.confirm(&question);
+        }
+        self.events.step(format!(
+            "Without --dry-run this would {}:\n  {}",
+            question.action,
+            question.affected.join("\n  ")
+        ));
+        Ok(())
+    }
+
+    /// Runs `work` on all items, as many at once as requests may be in flight, up to the first failure.
+    pub async fn each<I, T, F>(&self, items: impl IntoIterator<Item = I>, work: impl FnMut(I) -> F) -> Result<Vec<T>>
+    where
+        F: Future<Output = Result<T>>,
+    {
+        let work: Vec<F> = items.into_iter().map(work).collect();
+        self.bounded(work).try_collect().await
+    }
+
+    fn bounded<F: Future>(&self, work: Vec<F>) -> impl Stream<Item = F::Output> + use<F> {
+        stream::iter(work).buffer_unordered(self.limits.concurrency)
+    }
+
+    /// Calls `check` until it gives a value, for what cannot be watched. `Err` in its answer says what is awaited.
+    pub async fn poll<T, F>(&self, mut check: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Result<T, String>>>,
+    {
+        let mut pause = Duration::from_millis(10);
+        loop {
+            match check().await? {
+                Ok(value) => return Ok(value),
+                Err(awaited) if Instant::now() + pause >= self.limits.deadline => {
+                    return Err(Error::timed_out(format!("timed out waiting for {awaited}")));
+                }
+                Err(_) => tokio::time::sleep(pause).await,
+            }
+            pause = (pause * 3 / 2).min(Duration::from_secs(2));
+        }
+    }
+}

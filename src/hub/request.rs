@@ -1,0 +1,231 @@
+//! One request: bounded in time, and sent again for as long as the fault may pass.
+
+use std::{
+    sync::{PoisonError, atomic::Ordering},
+    time::Duration,
+};
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use bytes::Bytes;
+use http::{Method, StatusCode, header};
+use http_body_util::BodyExt;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
+use tokio::time::{Instant, timeout_at};
+
+use super::{Hub, after};
+use crate::{
+    api::{Id, Kind, Live, labels},
+    error::{Error, Result},
+    text::with_causes,
+};
+
+/// How long a hub that has answered before may stay away: enough for an API server to restart.
+const PATIENCE: Duration = Duration::from_secs(60);
+/// How long one that never has may take, so that a wrong address fails fast.
+const FIRST_PATIENCE: Duration = Duration::from_secs(1);
+
+pub const JSON: &str = "application/json";
+
+pub struct Request {
+    method: Method,
+    uri: String,
+    accept: &'static str,
+    body: Option<(&'static str, Bytes)>,
+}
+
+fn escape(text: &str) -> impl std::fmt::Display {
+    const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+    utf8_percent_encode(text, RESERVED)
+}
+
+/// The path of an API version, such as `/apis/hive.openshift.io/v1`.
+pub fn api_path(group: &str, version: &str) -> String {
+    if group.is_empty() {
+        format!("/api/{}", escape(version))
+    } else {
+        format!("/apis/{}/{}", escape(group), escape(version))
+    }
+}
+
+impl Request {
+    pub fn new(method: Method, path: String) -> Self {
+        Self { method, uri: path, accept: JSON, body: None }
+    }
+
+    /// All objects of a kind; those in `namespace` unless it is empty.
+    pub fn collection(method: Method, kind: Kind, namespace: &str) -> Self {
+        let within = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escape(namespace)) };
+        Self::new(method, format!("{}{within}/{}", api_path(kind.group, kind.version), escape(kind.plural)))
+    }
+
+    /// Refuses a name that would make the path mean something else, such as the whole collection.
+    pub fn object(method: Method, id: &Id) -> Result<Self> {
+        if !labels::is_path_segment(&id.name) || (id.kind.namespaced && !labels::is_dns_label(&id.namespace)) {
+            return Err(Error::usage(
+                format!("`{}` is not a name for a {}", id.path(), id.kind.name),
+                "Check its spelling.",
+            ));
+        }
+        Ok(Self::collection(method, id.kind, &id.namespace).below(&id.name))
+    }
+
+    pub fn below(mut self, segment: &str) -> Self {
+        self.uri = format!("{}/{}", self.uri, escape(segment));
+        self
+    }
+
+    /// Adds a query parameter, unless its value is empty.
+    pub fn with(mut self, key: &str, value: &str) -> Self {
+        if !value.is_empty() {
+            let separator = if self.uri.contains('?') { '&' } else { '?' };
+            self.uri = format!("{}{separator}{key}={}", self.uri, escape(value));
+        }
+        self
+    }
+
+    pub fn accepting(self, accept: &'static str) -> Self {
+        Self { accept, ..self }
+    }
+
+    pub fn body(self, content_type: &'static str, body: String) -> Self {
+        Self { body: Some((content_type, body.into())), ..self }
+    }
+
+    fn build(&self) -> http::Result<http::Request<kube::client::Body>> {
+        let request = http::Request::builder().method(&self.method).uri(&self.uri).header(header::ACCEPT, self.accept);
+        match &self.body {
+            Some((content_type, body)) => request.header(header::CONTENT_TYPE, *content_type).body(body.clone().into()),
+            None => request.body(kube::client::Body::empty()),
+        }
+    }
+}
+
+enum Fault {
+    Final(Error),
+    /// It may pass; the server may have said when.
+    Passing(Error, Option<Duration>),
+}
+
+/// A client that cannot be built, or cannot log in.
+pub fn unusable(hub: &str, error: &kube::Error) -> Error {
+    let cause = match error {
+        // The library's message would hold the plugin's output, and so perhaps a token.
+        kube::Error::Auth(kube::client::AuthError::AuthExecRun { out, .. }) => {
+            format!("its credential plugin ended with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+        }
+        kube::Error::Auth(kube::client::AuthError::AuthExecParse(_)) => {
+            "its credential plugin printed no credential".into()
+        }
+        other => with_causes(other),
+    };
+    Error::failed(
+        format!("cannot log in to {hub}: {cause}"),
+        "Check that `kubectl get namespaces` works with this context.",
+    )
+}
+
+impl Hub {
+    pub(super) async fn send(&self, request: &Request) -> Result<Bytes> {
+        let pauses =
+            ExponentialBuilder::new().with_min_delay(Duration::from_millis(20)).with_max_delay(Duration::from_secs(2));
+        let mut pauses = pauses.with_jitter().without_max_times().build();
+        let mut failing_since = None;
+        // The place is kept through the pauses, so that a hub that throttles gets fewer requests.
+        let _place = self.link.in_flight.acquire().await;
+        loop {
+            let began = Instant::now();
+            let (error, asked) = match self.attempt(request).await {
+                Ok(body) => return Ok(body),
+                Err(Fault::Final(error)) => return Err(error),
+                Err(Fault::Passing(error, asked)) => (error, asked),
+            };
+            let patience = if self.link.answered.load(Ordering::Relaxed) { PATIENCE } else { FIRST_PATIENCE };
+            let throttled = error.has_status(StatusCode::TOO_MANY_REQUESTS);
+            let pause = asked.max(pauses.next()).unwrap_or_default().min(PATIENCE);
+            if Instant::now() + pause >= self.limits.deadline {
+                let cause = error.into_findings().remove(0).problem;
+                return Err(Error::timed_out(format!("timed out: {cause}")));
+            } else if failing_since.get_or_insert(began).elapsed() > patience && !throttled {
+                return Err(error);
+            }
+            tokio::time::sleep(pause).await;
+        }
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Bytes, Fault> {
+        let began = Instant::now();
+        let exchange = async {
+            let (head, body) =
+                self.link.client.send(request.build().map_err(kube::Error::HttpError)?).await?.into_parts();
+            Ok((head, body.collect().await?.to_bytes()))
+        };
+        let unreachable = |cause: &str| {
+            self.events.detail(2, format!("{} {}: {cause}", request.method, request.uri));
+            let remedy =
+                "Check the context, the network and that the hub is up. To rehearse without a hub, use --local.";
+            Fault::Passing(Error::failed(format!("cannot reach {}: {cause}", self.name), remedy), None)
+        };
+        let (head, body) =
+            match timeout_at(after(self.limits.request_timeout).min(self.limits.deadline), exchange).await {
+                Ok(Ok(answer)) => answer,
+                Ok(Err(error @ (kube::Error::Auth(_) | kube::Error::HttpError(_)))) => {
+                    return Err(Fault::Final(unusable(&self.name, &error)));
+                }
+                Ok(Err(error)) => return Err(unreachable(with_causes(&error).trim_start_matches("ServiceError: "))),
+                Err(_) => return Err(unreachable("it does not answer")),
+            };
+        self.link.answered.store(true, Ordering::Relaxed);
+        self.events.detail(2, format!("{} {} {} in {:.0?}", request.method, request.uri, head.status, began.elapsed()));
+        if head.status.is_success() {
+            head.headers
+                .get_all(header::WARNING)
+                .iter()
+                .filter_map(|value| value.to_str().ok())
+                .for_each(|w| self.warn(request, w));
+            return Ok(body);
+        }
+        let message = match serde_json::from_slice::<kube::core::Status>(&body) {
+            Ok(status) if !status.message.is_empty() => status.message,
+            _ => format!("{} answered {} to {} {}", self.name, head.status, request.method, request.uri),
+        };
+        // The server calls a field of the wrong name or type an internal error.
+        let passing =
+            matches!(head.status.as_u16(), 429 | 500 | 502..=504) && !message.contains("failed to create typed patch");
+        let asked = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
+        let error = Error::Rejected { code: head.status.as_u16(), message };
+        Err(if passing { Fault::Passing(error, asked.map(Duration::from_secs)) } else { Fault::Final(error) })
+    }
+
+    /// Passes on each of the server's warnings once, except those about a Secret, which might quote it.
+    fn warn(&self, request: &Request, header: &str) {
+        let warning = header.trim_start_matches("299 - ").trim_matches('"').replace("\\\"", "\"");
+        let mut seen = self.link.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        if !request.uri.contains("/secrets") && seen.insert(warning.clone()) {
+            self.events.notice(format!("the hub warns: {warning}"));
+        }
+    }
+
+    pub(super) fn decode<'a, T: Deserialize<'a>>(&self, body: &'a [u8]) -> Result<T> {
+        serde_json::from_slice(body).map_err(|_| self.garbled())
+    }
+
+    pub(super) fn decode_object(&self, json: &[u8]) -> Result<Live> {
+        str::from_utf8(json).ok().and_then(|json| Live::parse(json).ok()).ok_or_else(|| self.garbled())
+    }
+
+    fn garbled(&self) -> Error {
+        Error::failed(
+            format!("{} does not answer like a Kubernetes API server", self.name),
+            "Check the context's address.",
+        )
+    }
+}
+
+/// Turns "not found" into `None`.
+pub fn if_found<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(error) if error.is_not_found() => Ok(None),
+        other => other.map(Some),
+    }
+}

@@ -1,0 +1,117 @@
+//! Single writes. In a dry run none of them reaches the hub.
+
+use http::Method;
+use serde_json::{Value, json};
+
+use super::{
+    Hub,
+    request::{JSON, Request, if_found},
+};
+use crate::{
+    api::{Id, Live, Meta, Object, core::Secret, kinds},
+    error::{Error, Result},
+};
+
+/// Owns the fields that commands patch. It is not the engine's name, so that the engine leaves those fields.
+const PATCHER: &str = "acm-provision-command";
+const MERGE_PATCH: &str = "application/merge-patch+json";
+
+#[derive(Clone, Copy, Debug, strum::Display)]
+pub enum Deletion {
+    /// What the object owns goes after it.
+    Background,
+    /// What the object owns stays.
+    Orphan,
+}
+
+/// How to send a server-side apply.
+#[derive(Clone, Copy)]
+pub(super) struct Applying<'a> {
+    pub manager: &'a str,
+    pub force: bool,
+    /// The server works out the result and stores nothing.
+    pub rehearse: bool,
+}
+
+impl Hub {
+    /// `None` in a dry run.
+    async fn write(&self, request: Request) -> Result<Option<Live>> {
+        if self.dry_run { Ok(None) } else { self.decode_object(&self.send(&request).await?).map(Some) }
+    }
+
+    pub(super) async fn server_side_apply(&self, id: &Id, body: &Value, how: Applying<'_>) -> Result<Option<Live>> {
+        let request = Request::object(Method::PATCH, id)?
+            .with("fieldManager", how.manager)
+            .with("fieldValidation", "Strict")
+            .with("force", if how.force { "true" } else { "" })
+            .with("dryRun", if how.rehearse { "All" } else { "" })
+            .body("application/apply-patch+yaml", as_yaml(body));
+        self.write(request).await.map_err(|error| redacted(id, body, error))
+    }
+
+    /// Applies an object outside the engine, as a controller does: forced, and without our marks.
+    pub async fn put(&self, manager: &str, object: &Object) -> Result<Option<Live>> {
+        self.server_side_apply(&object.id, &object.body, Applying { manager, force: true, rehearse: false }).await
+    }
+
+    /// Fails with a conflict if the object exists.
+    pub async fn create(&self, object: &Object) -> Result<Option<Live>> {
+        let request = Request::collection(Method::POST, object.id.kind, &object.id.namespace);
+        let request = request.with("fieldManager", PATCHER).with("fieldValidation", "Strict");
+        self.write(request.body(JSON, object.body.to_string()))
+            .await
+            .map_err(|error| redacted(&object.id, &object.body, error))
+    }
+
+    /// A JSON merge patch. With `metadata.resourceVersion` in it, it fails with a conflict if the object has changed.
+    pub async fn patch(&self, id: &Id, patch: Value) -> Result<Option<Live>> {
+        self.merge(Request::object(Method::PATCH, id)?, &patch).await
+    }
+
+    pub async fn patch_status(&self, id: &Id, status: Value) -> Result<Option<Live>> {
+        self.merge(Request::object(Method::PATCH, id)?.below("status"), &json!({"status": status})).await
+    }
+
+    async fn merge(&self, request: Request, patch: &Value) -> Result<Option<Live>> {
+        let request = request.with("fieldManager", PATCHER).with("fieldValidation", "Strict");
+        self.write(request.body(MERGE_PATCH, patch.to_string())).await
+    }
+
+    /// Deletes the very object that `seen` describes. It is no error if that one is gone.
+    pub async fn delete(&self, id: &Id, seen: &Meta) -> Result<()> {
+        self.delete_with(id, seen, Deletion::Background).await
+    }
+
+    pub async fn delete_with(&self, id: &Id, seen: &Meta, deletion: Deletion) -> Result<()> {
+        if self.dry_run || seen.is_deleting() {
+            return Ok(());
+        }
+        let options = json!({"propagationPolicy": deletion.to_string(), "preconditions": {"uid": seen.uid}});
+        match if_found(self.send(&Request::object(Method::DELETE, id)?.body(JSON, options.to_string())).await) {
+            Err(error) if !error.is_conflict() => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// The server reads an apply as YAML, which forbids or folds a few characters that JSON leaves bare.
+fn as_yaml(body: &Value) -> String {
+    let is_special = |character| {
+        matches!(character, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    };
+    let json = body.to_string();
+    if !json.contains(is_special) {
+        return json;
+    }
+    json.chars().map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect()
+}
+
+fn redacted(id: &Id, body: &Value, mut error: Error) -> Error {
+    match &mut error {
+        _ if id.kind != kinds::SECRET => {}
+        Error::Rejected { message, .. } => *message = Secret::redact(body, message),
+        Error::TimedOut(finding) => finding.problem = Secret::redact(body, &finding.problem),
+        Error::Input(_) | Error::Failed(_) => {}
+    }
+    error
+}

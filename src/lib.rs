@@ -1,0 +1,23 @@
+//! Bootstraps a Red Hat ACM hub, then provisions, groups and upgrades OpenShift clusters.
+//! `docs/architecture.md` explains the layers; each module here uses only those listed before it.
+
+pub mod error;
+pub mod events;
+pub mod text;
+pub mod yaml;
+
+pub mod api;
+pub mod manifests;
+pub mod placement;
+pub mod templates;
+
+pub mod fleet;
+
+pub mod hub;
+
+/// Property tests are quick, and fail the same way every time.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(2027);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}
