@@ -14,6 +14,7 @@ pub mod templates;
 pub mod fleet;
 
 pub mod hub;
+pub mod local;
 
 /// Property tests are quick, and fail the same way every time.
 #[cfg(test)]

@@ -17,5 +17,5 @@ pub mod templates;
 
 pub use inventory::{Inventory, Live};
 pub use kinds::Kind;
-pub use object::{Id, Object, Policy};
+pub use object::{Id, Object, Policy, includes};
 pub use resource::{Condition, Conditions, Labels, Meta, NameRef, Resource, View};

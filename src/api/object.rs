@@ -133,3 +133,14 @@ impl Object {
         self
     }
 }
+
+/// Whether `live` is `desired`, plus whatever the server or a controller added.
+pub fn includes(live: &Value, desired: &Value) -> bool {
+    match (live, desired) {
+        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, value)| includes(&live[key], value)),
+        (Value::Array(live), Value::Array(items)) => {
+            live.len() == items.len() && live.iter().zip(items).all(|(a, b)| includes(a, b))
+        }
+        _ => live == desired,
+    }
+}

@@ -137,7 +137,15 @@ impl Hub {
     }
 
     /// Calls `check` until it gives a value, for what cannot be watched. `Err` in its answer says what is awaited.
-    pub async fn poll<T, F>(&self, mut check: impl FnMut() -> F) -> Result<T>
+    pub async fn poll<T, F>(&self, check: impl FnMut() -> F) -> Result<T>
+    where
+        F: Future<Output = Result<Result<T, String>>>,
+    {
+        self.poll_every(Duration::from_secs(2), check).await
+    }
+
+    /// As [`Self::poll`], with pauses that grow to `longest`.
+    pub async fn poll_every<T, F>(&self, longest: Duration, mut check: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = Result<Result<T, String>>>,
     {
@@ -150,7 +158,7 @@ impl Hub {
                 }
                 Err(_) => tokio::time::sleep(pause).await,
             }
-            pause = (pause * 3 / 2).min(Duration::from_secs(2));
+            pause = (pause * 3 / 2).min(longest);
         }
     }
 }

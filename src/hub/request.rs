@@ -153,6 +153,11 @@ impl Hub {
         }
     }
 
+    /// Whether a path such as `/readyz` answers with success, at the first try.
+    pub async fn probe(&self, path: &str) -> bool {
+        self.attempt(&Request::new(Method::GET, path.into())).await.is_ok()
+    }
+
     async fn attempt(&self, request: &Request) -> Result<Bytes, Fault> {
         let began = Instant::now();
         let exchange = async {

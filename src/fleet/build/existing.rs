@@ -8,7 +8,7 @@ use crate::{
         Live, Object,
         hive::{ClusterDeployment, ClusterPool},
         hypershift::HostedCluster,
-        kinds, labels,
+        includes, kinds, labels,
         release::{self, Release, Version, Wanted},
         state::Cluster,
     },
@@ -129,17 +129,6 @@ fn fresh_release(context: &Context, entry: &Entry, remarks: &mut Remarks) -> Opt
     Some(releases.find(&version, architecture).cloned().unwrap_or_else(|| Release::public(version)))
 }
 
-/// Whether `live` is `desired`, plus whatever the server or a controller added.
-fn includes(live: &Value, desired: &Value) -> bool {
-    match (live, desired) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, value)| includes(&live[key], value)),
-        (Value::Array(live), Value::Array(items)) => {
-            live.len() == items.len() && live.iter().zip(items).all(|(a, b)| includes(a, b))
-        }
-        _ => live == desired,
-    }
-}
-
 /// Makes a field of the spec what it is on the hub.
 pub(super) fn carry(object: &mut Object, live: &Value, field: &str) {
     let Some(spec) = object.body["spec"].as_object_mut() else { return };
@@ -185,14 +174,16 @@ impl Build<'_> {
         let (name, wanted) = (&self.entry.name, &self.group.name);
         match managed.or(self.live).map(|live| live.meta.cluster_set()) {
             Some(Some(current)) if current == wanted => return,
-            Some(Some(current)) if self.entry.pool().is_some() => remarks.errors.push(self.entry.origin.finding(
-                format!("pool {name} is in the set `{current}`, and ACM never lets a pool change its set"),
-                "Rename the pool, to build a new one in this group.",
-            )),
+            Some(Some(current)) if self.entry.pool().is_some() && self.context.site.has_acm => {
+                remarks.errors.push(self.entry.origin.finding(
+                    format!("pool {name} is in the set `{current}`, and ACM never lets a pool change its set"),
+                    "Rename the pool, to build a new one in this group.",
+                ))
+            }
             Some(Some(current)) => {
-                remarks.consequences.push(format!(
-                    "move cluster {name} from set {current} to set {wanted}, which changes who can reach it"
-                ));
+                remarks
+                    .consequences
+                    .push(format!("move {name} from set {current} to set {wanted}, which changes who can reach it"));
                 remarks.joins.insert(current.into());
             }
             Some(None) | None => {}

@@ -37,6 +37,8 @@ pub struct Site<'a> {
     /// ExternalSecret, in the version that the hub serves.
     pub external_secret: Kind,
     pub adopt: bool,
+    /// Whether ACM guards the set labels.
+    pub has_acm: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
