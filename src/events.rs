@@ -58,9 +58,40 @@ impl Events {
         self.0.show(Event::Detail(level, text.into()));
     }
 
+    /// For work whose events have been shown before.
+    pub fn muted(&self) -> Self {
+        self.filtered(|_| None)
+    }
+
+    /// For one of several flows that run at once: its lines start with `name`, and it draws no bar.
+    pub fn prefixed(&self, name: String) -> Self {
+        self.filtered(move |event| match event {
+            Event::Step(text) => Some(Event::Step(format!("[{name}] {text}"))),
+            Event::Notice(text) => Some(Event::Notice(format!("[{name}] {text}"))),
+            Event::Detail(..) => Some(event),
+            Event::Progress(_) | Event::Finished => None,
+        })
+    }
+
+    fn filtered(&self, filter: impl Fn(Event) -> Option<Event> + Send + Sync + 'static) -> Self {
+        Self(Arc::new(Filtered(self.clone(), filter)))
+    }
+
     /// Starts a task that is shown as a bar until it is dropped.
     pub fn task(&self, task: impl Into<String>, total: usize) -> Task<'_> {
         Task { events: self, start: Progress { task: task.into(), total: total as u64, ..Progress::default() } }
+    }
+}
+
+struct Filtered<F>(Events, F);
+
+impl<F: Fn(Event) -> Option<Event> + Send + Sync> Audience for Filtered<F> {
+    fn show(&self, event: Event) {
+        self.1(event).into_iter().for_each(|event| self.0.0.show(event));
+    }
+
+    fn confirm(&self, question: &Question) -> Result<()> {
+        self.0.0.confirm(question)
     }
 }
 
@@ -73,6 +104,10 @@ impl Task<'_> {
     pub fn in_bytes(mut self) -> Self {
         self.start.in_bytes = true;
         self
+    }
+
+    pub fn resize(&mut self, total: usize) {
+        self.start.total = total as u64;
     }
 
     pub fn update(&self, done: usize, note: impl Into<String>) {

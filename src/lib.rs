@@ -16,6 +16,8 @@ pub mod fleet;
 pub mod hub;
 pub mod local;
 
+pub mod flows;
+
 /// Property tests are quick, and fail the same way every time.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

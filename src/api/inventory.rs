@@ -9,7 +9,7 @@ use std::{
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Id, Kind, Meta, View};
+use super::{Id, Kind, Meta, Object, View};
 
 /// A live object. It stays JSON text, a fifth of the size of a parsed tree, until someone asks for a view.
 #[derive(Clone)]
@@ -74,6 +74,26 @@ impl Inventory {
 
     pub fn insert_all(&mut self, kind: Kind, objects: impl IntoIterator<Item = Live>) {
         objects.into_iter().for_each(|live| self.insert(kind, live));
+    }
+
+    /// Adds all that `other` knows.
+    pub fn absorb(&mut self, other: Self) {
+        for (kind, shelf) in other.shelves {
+            self.insert_all(kind, shelf.into_values().flat_map(BTreeMap::into_values));
+        }
+        other.absent.into_iter().for_each(|id| self.mark_absent(id));
+        self.complete.extend(other.complete);
+        self.unserved.extend(other.unserved);
+    }
+
+    /// Adds objects as if they had been applied, for runs that write nothing.
+    pub fn assume<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
+        for object in objects {
+            // Whatever is wrong with its metadata is for the server to say.
+            if let Ok(live) = Live::parse(&object.body.to_string()) {
+                self.insert(object.id.kind, live);
+            }
+        }
     }
 
     /// Adds an object as it is written in a file.

@@ -111,6 +111,8 @@ kinds! {
     PRIORITY_CLASS = "scheduling.k8s.io", "v1", "PriorityClass", "priorityclasses", CLUSTER;
     RUNTIME_CLASS = "node.k8s.io", "v1", "RuntimeClass", "runtimeclasses", CLUSTER;
     ACCESS_REVIEW = "authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", CLUSTER;
+    RULES_REVIEW = "authorization.k8s.io", "v1", "SelfSubjectRulesReview", "selfsubjectrulesreviews", CLUSTER;
+    VALIDATING_WEBHOOK = "admissionregistration.k8s.io", "v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", CLUSTER;
 
     CLUSTER_DEPLOYMENT = HIVE, "v1", "ClusterDeployment", "clusterdeployments", NAMESPACED;
     CLUSTER_PROVISION = HIVE, "v1", "ClusterProvision", "clusterprovisions", NAMESPACED;

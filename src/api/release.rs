@@ -3,12 +3,14 @@
 use std::{fmt, str::FromStr};
 
 pub use semver::Version;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{Inventory, Object, Policy, hive::ClusterImageSet, kinds};
 
 /// A version as a template or a user states it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(into = "String", try_from = "String")]
 pub enum Wanted {
     /// The newest patch release of a major and minor.
     Minor(u64, u64),
@@ -58,6 +60,20 @@ impl FromStr for Wanted {
             .or_else(minor)
             .filter(plausible)
             .ok_or_else(|| format!("`{text}` is not an OpenShift version such as 4.20.1"))
+    }
+}
+
+impl TryFrom<String> for Wanted {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Wanted> for String {
+    fn from(wanted: Wanted) -> Self {
+        wanted.to_string()
     }
 }
 
@@ -114,6 +130,11 @@ impl ClusterImageSet {
     pub fn version(&self) -> Option<Version> {
         Some(self.tag()?.0)
     }
+}
+
+/// Whether a cluster can go from one version to the other in one upgrade.
+pub fn is_one_step(from: &Version, to: &Version) -> bool {
+    to > from && to.major == from.major && to.minor - from.minor <= 1
 }
 
 impl Release {

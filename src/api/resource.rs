@@ -76,12 +76,14 @@ views! {
         deletion_timestamp: Option<Timestamp>,
     }
 
+    #[derive(Serialize)]
     Condition {
         #[serde(rename = "type")]
         name: String,
         status: String,
         reason: String,
         message: String,
+        #[serde(skip_serializing)]
         observed_generation: Option<i64>,
     }
 }

@@ -96,6 +96,9 @@ pub struct Row {
     pub platform: String,
     /// Whether we created or adopted it.
     pub managed: bool,
+    /// The end of the installer's log, after a failure.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub log: Vec<String>,
 }
 
 impl Row {
@@ -111,15 +114,19 @@ impl Row {
             set: meta.cluster_set().unwrap_or_default().into(),
             platform: String::new(),
             managed: meta.is_ours(),
+            log: Vec::new(),
         }
     }
+}
+
+pub fn hosted_clusters(hub: &Inventory) -> impl Iterator<Item = Cluster<'_>> {
+    hub.all::<HostedCluster>().map(|hosted| Cluster::hosted(hub, hosted))
 }
 
 /// Every cluster on the hub, by name.
 pub fn clusters(hub: &Inventory) -> Vec<Cluster<'_>> {
     let deployed = hub.all::<ClusterDeployment>().map(|deployment| Cluster::deployed(hub, deployment));
-    let mut clusters: Vec<_> =
-        deployed.chain(hub.all::<HostedCluster>().map(|hosted| Cluster::hosted(hub, hosted))).collect();
+    let mut clusters: Vec<_> = deployed.chain(hosted_clusters(hub)).collect();
     let known: HashSet<_> = clusters.iter().filter_map(|cluster| Some(cluster.managed?.name())).collect();
     let imported = hub.all::<ManagedCluster>().filter(|managed| !known.contains(managed.name()));
     clusters.extend(imported.map(|managed| Cluster::imported(hub, managed)));

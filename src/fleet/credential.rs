@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::{clouds::Cloud, read::are_public_keys};
 use crate::{
-    api::{Id, Object, core::Secret, labels},
+    api::{Id, Object, core::Secret, labels, templates::Topology},
     error::{Finding, Origin},
     yaml::Node,
 };
@@ -122,13 +122,13 @@ fn is_pull_secret(json: &Value) -> bool {
 }
 
 /// Fills in the domain and platform settings that `entry` leaves out and the credential has.
-pub fn lend_settings(credential: &Secret, cloud: &Cloud, entry: &mut Node) {
+pub fn lend_settings(credential: &Secret, cloud: &Cloud, topology: Topology, entry: &mut Node) {
     if let Some(domain) = credential.text(BASE_DOMAIN) {
         entry.default_to(&serde_json::json!({BASE_DOMAIN: domain.trim()}));
     }
     let platform = entry.map_at(&["platform", cloud.name]);
-    // They are those of the flat form, which does not mix with the other.
-    if platform.get("failureDomains").is_none() {
+    // They are those of an install-config's flat form, which does not mix with the other.
+    if topology == Topology::Standalone && platform.get("failureDomains").is_none() {
         let settings = cloud
             .credential_settings
             .iter()

@@ -108,6 +108,11 @@ impl Fleet {
 }
 
 impl Entry {
+    /// Whether it states no SSH key, and has no credential that might hold one.
+    pub fn is_keyless(&self) -> bool {
+        self.config.text("sshKey").is_none() && matches!(self.secrets, SecretSource::Store(_))
+    }
+
     /// The kind of the object that stands for it.
     pub fn kind(&self) -> Kind {
         match self.form {

@@ -12,6 +12,7 @@ use super::{
     read::Review,
 };
 use crate::{
+    api::templates::Topology,
     error::{Finding, Origin},
     text::suggest,
     yaml::{self, Content, Node},
@@ -219,17 +220,21 @@ pub fn read(
     }
     let named = config.get("ACM_CREDENTIALS");
     let credential = (named.is_none() && !is_docker).then(|| login(&config, &mut entry, provider, rehearsal, review));
-    let reference = named.or(credential.as_ref().map(|_| Node::new_text(&file.origin, format!("{name}-credential"))));
+    let reference = named.or(credential.as_ref().map(|_| Node::new_text(&file.origin, credential_name(&name))));
     reference.into_iter().for_each(|reference| entry.set("credentials", reference));
     // What is missing has been reported by its Tanzu name, and must not be again by its other.
-    let stand_in = cloud.standalone.as_ref().map(|cloud| (cloud.placeholder)());
     let version = if is_docker { json!({"template": "aws-standalone-cp-4-21"}) } else { json!({"version": "4.21.0"}) };
-    entry.default_to(&json!({"baseDomain": "local.test", "platform": {cloud.name: stand_in}}));
+    cloud.fill_with_placeholders(Topology::Standalone, &mut entry);
     if entry.get("version").is_none() {
         entry.default_to(&version);
     }
     report(&config, review);
     Some(ManagementCluster { is_docker, cloud, name, entry, credential })
+}
+
+/// The ACM credential that holds the file's login.
+pub fn credential_name(cluster: &str) -> String {
+    format!("{cluster}-credential")
 }
 
 /// In `path`, `*` stands for the platform.

@@ -1,9 +1,9 @@
 //! Asking the hub what the user may do, before the first write.
 
-use std::fmt;
+use std::{collections::BTreeSet, fmt};
 
 use http::Method;
-use k8s_openapi::api::authorization::v1::SelfSubjectAccessReview;
+use k8s_openapi::api::authorization::v1::{SelfSubjectAccessReview, SelfSubjectRulesReview};
 use serde_json::json;
 
 use super::{
@@ -11,8 +11,8 @@ use super::{
     request::{JSON, Request},
 };
 use crate::{
-    api::{Id, kinds},
-    error::{Finding, Result},
+    api::{Id, Inventory, Kind, Live, kinds},
+    error::{Finding, Result, unless_forbidden},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,7 +39,7 @@ impl Right {
 
     /// To create a ManagedCluster that the hub accepts.
     pub fn accept(cluster: &str) -> Self {
-        let kind = crate::api::Kind { group: "register.open-cluster-management.io", ..kinds::MANAGED_CLUSTER };
+        let kind = Kind { group: "register.open-cluster-management.io", ..kinds::MANAGED_CLUSTER };
         Self { verb: "update", id: kind.named(cluster), subresource: "accept" }
     }
 
@@ -58,8 +58,8 @@ impl fmt::Display for Right {
 impl Hub {
     /// A finding for each right that the user lacks. One question settles a right that they hold on a whole kind.
     pub async fn missing_rights(&self, rights: impl IntoIterator<Item = Right>) -> Result<Vec<Finding>> {
-        let rights: std::collections::BTreeSet<_> = rights.into_iter().collect();
-        let broad: std::collections::BTreeSet<_> = rights.iter().map(Right::on_all).collect();
+        let rights: BTreeSet<_> = rights.into_iter().collect();
+        let broad: BTreeSet<_> = rights.iter().map(Right::on_all).collect();
         let lacked = self.denied(broad.into_iter().collect()).await?;
         let denied = self.denied(rights.into_iter().filter(|right| lacked.contains(&right.on_all())).collect()).await?;
         let finding = |right: &Right| {
@@ -70,6 +70,37 @@ impl Hub {
             Finding::new(format!("you may not {right}"), remedy)
         };
         Ok(denied.iter().map(finding).collect())
+    }
+
+    /// All of a cluster-scoped kind or, for a user who may not list it, those that they may see.
+    /// `view` is ACM's filtered copy of the kind. Without it, the user's own rules name the objects.
+    pub async fn list_visible(&self, kind: Kind, view: Kind) -> Result<Vec<Live>> {
+        if let Some(all) = unless_forbidden(self.list(kind).await)? {
+            return Ok(all);
+        } else if let Some(Some(visible)) = unless_forbidden(self.list_if_served(&view.into()).await)? {
+            return Ok(visible);
+        }
+        let review = json!({"spec": {"namespace": self.namespace}}).to_string();
+        let request = Request::collection(Method::POST, kinds::RULES_REVIEW, "").body(JSON, review);
+        let answer: SelfSubjectRulesReview = self.decode(&self.send(&request).await?)?;
+        let rules = answer.status.into_iter().flat_map(|status| status.resource_rules);
+        let rules = rules.filter(|rule| rule.resources.iter().flatten().any(|resource| resource == kind.plural));
+        let names = rules.flat_map(|rule| rule.resource_names.unwrap_or_default());
+        let mut visible = Inventory::default();
+        self.load(&mut visible, names.map(|name| kind.named(&name)).collect::<Vec<_>>()).await?;
+        Ok(visible.all_live(kind).cloned().collect())
+    }
+
+    /// Whether ACM's webhook and label sync guard the cluster sets. Users differ in which sign of it they may see.
+    pub async fn has_acm(&self) -> Result<bool> {
+        let webhook = kinds::VALIDATING_WEBHOOK.named("ocm-validating-webhook");
+        let (views, webhook, hubs) = tokio::join!(
+            self.lacking(&[kinds::VISIBLE_CLUSTER_SET]),
+            self.get_live(&webhook),
+            self.list(kinds::MULTI_CLUSTER_HUB),
+        );
+        let (webhook, hubs) = (unless_forbidden(webhook)?.flatten(), unless_forbidden(hubs)?.unwrap_or_default());
+        Ok(views?.is_empty() || webhook.is_some() || !hubs.is_empty())
     }
 
     async fn denied(&self, rights: Vec<Right>) -> Result<Vec<Right>> {

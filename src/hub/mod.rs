@@ -62,13 +62,14 @@ pub struct Hub {
     pub limits: Limits,
     pub events: Events,
     link: Arc<Link>,
+    in_flight: Arc<Semaphore>,
 }
 
 struct Link {
     client: kube::Client,
-    in_flight: Semaphore,
     /// Whether the hub has answered yet. One that has is worth waiting for.
     answered: AtomicBool,
+    written: AtomicBool,
     warnings: Mutex<HashSet<String>>,
 }
 
@@ -81,9 +82,9 @@ impl Hub {
         config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(agent)));
         let namespace = config.default_namespace.clone();
         let client = kube::Client::try_from(config).map_err(|error| request::unusable(&name, &error))?;
-        let in_flight = Semaphore::new(limits.concurrency);
-        let link = Arc::new(Link { client, in_flight, answered: false.into(), warnings: Mutex::default() });
-        Ok(Self { name, namespace, dry_run: false, limits, events, link })
+        let in_flight = Arc::new(Semaphore::new(limits.concurrency));
+        let link = Arc::new(Link { client, answered: false.into(), written: false.into(), warnings: Mutex::default() });
+        Ok(Self { name, namespace, dry_run: false, limits, events, link, in_flight })
     }
 
     /// Connects with the text of a kubeconfig, such as that of a cluster we made.
@@ -107,6 +108,16 @@ impl Hub {
     /// The same connection with a deadline of its own.
     pub fn until(&self, deadline: Instant) -> Self {
         Self { limits: Limits { deadline, ..self.limits }, ..self.clone() }
+    }
+
+    /// The same connection, telling another audience.
+    pub fn telling(&self, events: Events) -> Self {
+        Self { events, ..self.clone() }
+    }
+
+    /// The same connection with one place of its own among the requests in flight.
+    pub fn with_own_lane(&self) -> Self {
+        Self { in_flight: Arc::new(Semaphore::new(1)), ..self.clone() }
     }
 
     /// Asks before something that cannot be undone. A dry run only tells.

@@ -132,7 +132,7 @@ impl Hub {
         let mut pauses = pauses.with_jitter().without_max_times().build();
         let mut failing_since = None;
         // The place is kept through the pauses, so that a hub that throttles gets fewer requests.
-        let _place = self.link.in_flight.acquire().await;
+        let _place = self.in_flight.acquire().await;
         loop {
             let began = Instant::now();
             let (error, asked) = match self.attempt(request).await {

@@ -1,5 +1,7 @@
 //! Single writes. In a dry run none of them reaches the hub.
 
+use std::sync::atomic::Ordering;
+
 use http::Method;
 use serde_json::{Value, json};
 
@@ -34,6 +36,14 @@ pub(super) struct Applying<'a> {
 }
 
 impl Hub {
+    /// Bad input promises that nothing was written. Where something was, it is a failure like any other.
+    pub fn honest(&self, error: Error) -> Error {
+        match error {
+            Error::Input(findings) if self.link.written.load(Ordering::Relaxed) => Error::Failed(findings),
+            other => other,
+        }
+    }
+
     /// `None` in a dry run.
     async fn write(&self, request: Request) -> Result<Option<Live>> {
         if self.dry_run { Ok(None) } else { self.decode_object(&self.send(&request).await?).map(Some) }
@@ -46,6 +56,7 @@ impl Hub {
             .with("force", if how.force { "true" } else { "" })
             .with("dryRun", if how.rehearse { "All" } else { "" })
             .body("application/apply-patch+yaml", as_yaml(body));
+        self.link.written.fetch_or(!how.rehearse && !self.dry_run, Ordering::Relaxed);
         self.write(request).await.map_err(|error| redacted(id, body, error))
     }
 
@@ -80,6 +91,13 @@ impl Hub {
     /// Deletes the very object that `seen` describes. It is no error if that one is gone.
     pub async fn delete(&self, id: &Id, seen: &Meta) -> Result<()> {
         self.delete_with(id, seen, Deletion::Background).await
+    }
+
+    pub async fn delete_if_present(&self, id: &Id) -> Result<()> {
+        match self.get_live(id).await? {
+            Some(live) => self.delete(id, &live.meta).await,
+            None => Ok(()),
+        }
     }
 
     pub async fn delete_with(&self, id: &Id, seen: &Meta, deletion: Deletion) -> Result<()> {

@@ -13,6 +13,7 @@ use std::path::PathBuf;
 pub use document::Document;
 pub use place::{Placed, is_assumed};
 use rayon::prelude::*;
+pub use walk::files;
 
 use crate::{
     error::{Finding, Origin},

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Kubernetes' and OpenShift's commoner cluster-scoped kinds, for when there is no hub to ask.
-const CLUSTER_SCOPED: [&str; 18] = [
+const CLUSTER_SCOPED: [&str; 17] = [
     "APIService",
     "CSIDriver",
     "CertificateSigningRequest",
@@ -27,7 +27,6 @@ const CLUSTER_SCOPED: [&str; 18] = [
     "StorageClass",
     "ValidatingAdmissionPolicy",
     "ValidatingAdmissionPolicyBinding",
-    "ValidatingWebhookConfiguration",
 ];
 
 /// Whether nothing but a guess says that the kind exists.

@@ -52,7 +52,7 @@ pub fn check_chains<'a>(
 
 impl TargetNamespaces {
     /// The selector, if the rule goes by one. No target is a mistake, and never means "everywhere".
-    pub fn check(&self) -> Result<Option<Selector>, String> {
+    fn check(&self) -> Result<Option<Selector>, String> {
         match (self.list.is_empty(), self.selector.is_empty(), self.string_selector.trim().is_empty()) {
             (true, true, true) => Err("it has no targetNamespaces".into()),
             (false, true, true) => match self.list.iter().find(|name| !labels::is_dns_label(name)) {
@@ -66,7 +66,14 @@ impl TargetNamespaces {
     }
 }
 
-pub fn rule_finding(index: usize, problem: &str) -> Finding {
+pub fn check_rules(hub: &Inventory, origin_of: impl Fn(&Id) -> Option<Origin>) -> Vec<Finding> {
+    let origin = origin_of(&kinds::TEMPLATE_MANAGEMENT.named(DEFAULT));
+    let problems =
+        rules(hub).iter().enumerate().filter_map(|(index, rule)| Some((index, rule.target_namespaces.check().err()?)));
+    problems.map(|(index, problem)| Finding { origin: origin.clone(), ..rule_finding(index, &problem) }).collect()
+}
+
+fn rule_finding(index: usize, problem: &str) -> Finding {
     let remedy =
         "Mend spec.accessRules of the TemplateManagement `default`: each rule names its namespaces in one way.";
     Finding::new(format!("access rule {}: {problem}", index + 1), remedy)

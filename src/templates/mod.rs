@@ -20,6 +20,8 @@ pub const KINDS: [Kind; 2] = [kinds::CLUSTER_TEMPLATE, kinds::TEMPLATE_CHAIN];
 #[derive(Clone, Default)]
 pub struct Catalog {
     namespace: Option<String>,
+    /// Whether there may be more templates than these.
+    open: bool,
     templates: BTreeMap<String, TemplateSpec>,
     /// For each template of a chain, those that it may move to.
     edges: BTreeMap<String, BTreeSet<String>>,
@@ -51,9 +53,14 @@ impl Catalog {
         }
         Self {
             namespace: None,
+            open: false,
             templates: templates.map(|template| (template.name().into(), template.spec.clone())).collect(),
             edges,
         }
+    }
+
+    pub fn open(self, open: bool) -> Self {
+        Self { open, ..self }
     }
 
     /// " in namespace NAME", if it is that of one.
@@ -117,7 +124,7 @@ impl Catalog {
         let own = Self { edges: Self::new([].into_iter(), [chain].into_iter()).edges, ..self.clone() };
         let mut problems = Vec::new();
         for name in &listed {
-            if self.get(name).is_none() {
+            if self.get(name).is_none() && !self.open {
                 problems.push(format!("there is no template `{name}`{}", self.place()));
             }
             for target in own.edges.get(*name).into_iter().flatten() {

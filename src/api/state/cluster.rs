@@ -45,6 +45,12 @@ impl<'a> Cluster<'a> {
         Self::new(hub, &managed.metadata, Some(managed))
     }
 
+    /// The deployed or imported cluster of this name.
+    pub fn named(hub: &'a Inventory, name: &str) -> Option<Self> {
+        let deployed = hub.named(name).map(|deployment| Self::deployed(hub, deployment));
+        deployed.or_else(|| Some(Self::imported(hub, hub.named(name)?)))
+    }
+
     pub fn id(&self) -> Id {
         let made = self.deployment.map(ClusterDeployment::id).or(self.hosted.map(HostedCluster::id));
         made.unwrap_or_else(|| kinds::MANAGED_CLUSTER.named(self.name))

@@ -24,7 +24,7 @@ use crate::{
         release::{Release, Releases},
     },
     error::Finding,
-    text::{count, some_of},
+    text::some_of,
 };
 
 /// Where the objects will go.
@@ -39,6 +39,19 @@ pub struct Site<'a> {
     pub adopt: bool,
     /// Whether ACM guards the set labels.
     pub has_acm: bool,
+}
+
+impl<'a> Site<'a> {
+    pub fn offline(hub: &'a Inventory, namespace: &'a str) -> Self {
+        Self {
+            hub,
+            namespace,
+            credentials: Credentials::Withheld,
+            external_secret: kinds::EXTERNAL_SECRET,
+            adopt: false,
+            has_acm: true,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -151,16 +164,32 @@ pub fn objects<T: Send>(fleet: &Fleet, site: &Site, pack: impl Fn(Object) -> T +
         remarks.absorb(found);
     }
     packed.splice(0..0, remarks.releases.values().map(|release| pack(release.image_set())));
-    if !remarks.keyless.is_empty() && site.credentials != Credentials::Optional {
-        let problem =
-            format!("{} will have no SSH key: {}", count(remarks.keyless.len(), "cluster"), some_of(&remarks.keyless));
-        remarks
-            .notices
-            .push(Finding::new(problem, "To reach the nodes and get the logs of a failed install, set `sshKey`."));
-    }
+    remarks.notices.extend(keyless_notice(&remarks.keyless).filter(|_| site.credentials != Credentials::Optional));
     remarks.notices.sort();
     remarks.notices.dedup();
     (packed, remarks)
+}
+
+/// The objects that decide placement: the groups' own, and a ManagedCluster for each cluster that has a name already.
+pub fn outline(fleet: &Fleet) -> Vec<Object> {
+    let nothing = Inventory::default();
+    let own = fleet
+        .groups
+        .iter()
+        .flat_map(|group| group::objects(group, &Site::offline(&nothing, ""), &mut Remarks::default()));
+    let cluster = |(group, entry): (&Group, &Entry)| {
+        Object::new(kinds::MANAGED_CLUSTER.named(&entry.name), json!({}))
+            .labels(&entry.labels)
+            .label(labels::CLUSTER_SET, &group.name)
+    };
+    let default_set = (!fleet.groups.is_empty()).then(|| Object::cluster_set(crate::api::ocm::DEFAULT_SET));
+    own.chain(default_set).chain(fleet.entries().filter(|(_, entry)| entry.pool().is_none()).map(cluster)).collect()
+}
+
+pub fn keyless_notice(entries: &[String]) -> Option<Finding> {
+    let problem = format!("the nodes of {} will have no SSH key", some_of(entries));
+    (!entries.is_empty())
+        .then(|| Finding::new(problem, "To reach them, and to get the logs of a failed install, set `sshKey`."))
 }
 
 /// What all entries look up.

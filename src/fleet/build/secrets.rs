@@ -166,8 +166,8 @@ pub(super) fn public_key(build: &Build) -> Option<String> {
 }
 
 fn note_keyless(build: &Build, remarks: &mut Remarks) {
-    let unread = build.credential.is_none() && matches!(build.entry.secrets, SecretSource::Credential { .. });
-    if public_key(build).is_none() && build.live.is_none() && !unread {
+    if build.live.is_none() && (build.entry.is_keyless() || (build.credential.is_some() && public_key(build).is_none()))
+    {
         remarks.keyless.push(build.entry.name.clone());
     }
 }

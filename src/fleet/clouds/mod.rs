@@ -7,10 +7,10 @@ mod gcp;
 mod kubevirt;
 mod vsphere;
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::read::{Review, shape::Shape};
-use crate::yaml::Node;
+use crate::{api::templates::Topology, yaml::Node};
 
 pub const CLOUDS: [&Cloud; 6] =
     [&aws::CLOUD, &azure::CLOUD, &gcp::CLOUD, &vsphere::CLOUD, &kubevirt::CLOUD, &agent::CLOUD];
@@ -32,6 +32,21 @@ pub struct Cloud {
     pub has_gateway_machines: bool,
     pub standalone: Option<Standalone>,
     pub hosted: Option<Hosted>,
+}
+
+impl Cloud {
+    /// Fills what an entry leaves out with values that pass every check and name nothing real.
+    pub fn fill_with_placeholders(&self, topology: Topology, entry: &mut Node) {
+        entry.default_to(&json!({"baseDomain": "local.test"}));
+        let is_described = entry.map_at(&["platform", self.name]).get("failureDomains").is_some();
+        match (topology, &self.standalone, &self.hosted) {
+            (Topology::Standalone, Some(cloud), _) if !is_described => {
+                entry.map_at(&["platform", self.name]).default_to(&(cloud.placeholder)())
+            }
+            (Topology::Hosted, _, Some(cloud)) => entry.default_to(&(cloud.placeholder)()),
+            _ => {}
+        }
+    }
 }
 
 /// Clusters that Hive installs.

@@ -18,7 +18,7 @@ use values::{GROUPS_KEY, ROOT_KEY};
 
 use super::{Fleet, Store};
 use crate::{
-    api::labels,
+    api::{labels, templates::Topology},
     error::Origin,
     templates::Catalog,
     text::near_miss,
@@ -84,8 +84,9 @@ impl Values {
         Some(Self { root, declared: true })
     }
 
-    /// One cluster that goes into `set`, from flags or another format. `section` is its key in a group.
-    pub fn single(set: &str, section: &str, entry: Node, review: &mut Review) -> Option<Self> {
+    /// One cluster that goes into `set`, from flags or another format.
+    pub fn single(set: &str, topology: Topology, entry: Node, review: &mut Review) -> Option<Self> {
+        let section = if topology == Topology::Hosted { "hostedClusters" } else { "clusterDeployments" };
         let origin = entry.origin.clone();
         let list = |item| Node { origin: origin.clone(), content: Content::List(vec![item]) };
         let group = Node::map(&origin, [("name", Node::new_text(&origin, set)), (section, list(entry))]);

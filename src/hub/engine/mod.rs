@@ -160,6 +160,14 @@ impl Plan {
         self.steps.iter().map(|step| Change { object: step.desired.id.clone(), action: step.action }).collect()
     }
 
+    pub fn retain(&mut self, keep: impl Fn(&Id) -> bool) {
+        self.steps.retain(|step| keep(&step.desired.id));
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = &Id> {
+        self.steps.iter().map(|step| &step.desired.id)
+    }
+
     pub fn created(&self) -> impl Iterator<Item = &Id> {
         self.steps.iter().filter(|step| step.action == Action::Created).map(|step| &step.desired.id)
     }

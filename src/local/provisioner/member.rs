@@ -8,12 +8,12 @@ use serde_json::{Value, json};
 use super::{MANAGER, Pass, condition};
 use crate::{
     api::{
-        Meta, Object,
+        Id, Meta, Object,
         core::Secret,
         hive::ClusterImageSet,
         kinds, labels,
         ocm::{self, ManagedCluster},
-        release::Version,
+        release::{Version, is_one_step},
     },
     error::Result,
     hub::Limits,
@@ -25,6 +25,10 @@ pub struct Health {
     pub release: Version,
     pub kubernetes: String,
     pub url: String,
+}
+
+fn kubeconfig_id(owner: &Meta) -> Id {
+    kinds::SECRET.id(&owner.namespace, format!("{}-admin-kubeconfig", owner.name))
 }
 
 impl Pass {
@@ -65,7 +69,7 @@ impl Pass {
 
     /// Stores the plane's kubeconfig beside its owner, and returns the Secret's name.
     pub async fn publish_kubeconfig(&self, plane: &Plane, owner: &Meta) -> Result<String> {
-        let id = kinds::SECRET.id(&owner.namespace, format!("{}-admin-kubeconfig", owner.name));
+        let id = kubeconfig_id(owner);
         let kubeconfig = plane.kubeconfig()?;
         let stored =
             self.hub.get::<Secret>(&id.namespace, &id.name).await?.and_then(|secret| secret.text("kubeconfig"));
@@ -76,11 +80,7 @@ impl Pass {
     }
 
     pub async fn withdraw_kubeconfig(&self, owner: &Meta) -> Result<()> {
-        let id = kinds::SECRET.id(&owner.namespace, format!("{}-admin-kubeconfig", owner.name));
-        match self.hub.get_live(&id).await? {
-            Some(secret) => self.hub.delete(&id, &secret.meta).await,
-            None => Ok(()),
-        }
+        self.hub.delete_if_present(&kubeconfig_id(owner)).await
     }
 
     /// Later releases of its minor and the next, as far as the hub has image sets for them.
@@ -89,9 +89,7 @@ impl Pass {
             .seen
             .all::<ClusterImageSet>()
             .filter_map(|set| Some((set.version()?, set.spec.release_image.as_str())));
-        let follows =
-            |version: &Version| version > from && version.major == from.major && version.minor <= from.minor + 1;
-        releases.filter(|(version, _)| follows(version)).sorted().dedup_by(|a, b| a.0 == b.0).collect()
+        releases.filter(|(version, _)| is_one_step(from, version)).sorted().dedup_by(|a, b| a.0 == b.0).collect()
     }
 
     /// Tells the cluster's ManagedCluster, if it has one, what its agent would.
