@@ -36,6 +36,14 @@ pub struct Question {
     pub affected: Vec<String>,
 }
 
+/// The action, and under it what it affects.
+impl std::fmt::Display for Question {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}{}", self.action, if self.affected.is_empty() { "." } else { ":" })?;
+        self.affected.iter().try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
 pub trait Audience: Send + Sync {
     fn show(&self, event: Event);
     /// Fails unless the answer is yes.

@@ -18,6 +18,10 @@ pub mod local;
 
 pub mod flows;
 
+pub mod report;
+
+pub mod cli;
+
 /// Property tests are quick, and fail the same way every time.
 #[cfg(test)]
 fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -31,7 +31,11 @@ pub fn read_text(path: &Path) -> Result<String, Finding> {
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(origin.finding("is larger than the limit of 64 MiB", "Split it into several files."));
     }
-    match encoding_rs::UTF_8.decode(&bytes) {
+    decode(&bytes, &origin)
+}
+
+pub fn decode(bytes: &[u8], origin: &Origin) -> Result<String, Finding> {
+    match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text.into_owned()),
         (text, _, true) => {
             let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0) + 1;

@@ -48,6 +48,8 @@ pub enum State {
     /// It was ready once, and the hub has lost touch with it.
     Unreachable,
     Deleting,
+    /// Only a watch shows it.
+    Deleted,
 }
 
 /// A state with its explanation.
@@ -59,7 +61,7 @@ pub struct Verdict {
 }
 
 impl State {
-    fn plain(self) -> Verdict {
+    pub fn plain(self) -> Verdict {
         self.because("")
     }
 

@@ -54,8 +54,21 @@ impl Draft {
         self.0.contains_key(key)
     }
 
-    /// Takes the keys of one profile from the text of `~/.aws/credentials`.
-    pub fn set_from_profile(&mut self, text: &str, profile: &str, origin: &Origin) -> Result<(), Finding> {
+    /// Takes a cloud's own login file: one that the credential holds whole, or AWS's list of profiles.
+    pub fn set_login(&mut self, cloud: &Cloud, text: &str, profile: &str, origin: &Origin) -> Result<(), Finding> {
+        match cloud.standalone.as_ref().map_or(&[][..], |cloud| cloud.login.keys) {
+            [(whole, _)] => self.set(whole, text, origin),
+            [("aws_access_key_id", _), ..] => self.set_from_profile(text, profile, origin)?,
+            _ => {
+                return Err(
+                    origin.finding(format!("{} has no login file", cloud.name), "Pass its keys with --from-file.")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn set_from_profile(&mut self, text: &str, profile: &str, origin: &Origin) -> Result<(), Finding> {
         let mut section = profile;
         for line in text.lines().map(str::trim) {
             match (line.strip_prefix('[').and_then(|line| line.strip_suffix(']')), line.split_once('=')) {

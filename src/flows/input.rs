@@ -12,7 +12,7 @@ use crate::{
     error::{Error, Finding, Result},
     events::Events,
     fleet::{
-        Fleet,
+        Fleet, Totals,
         build::{self, Site},
         read::{Review, Values},
     },
@@ -40,6 +40,16 @@ pub struct Input {
     pub objects: Vec<Object>,
     pub notices: Vec<Finding>,
     pub left_to_chart: BTreeSet<String>,
+}
+
+/// What sound input amounts to.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub groups: usize,
+    pub totals: Option<Totals>,
+    pub manifests: usize,
+    pub left_to_chart: Vec<String>,
 }
 
 impl Input {
@@ -86,6 +96,15 @@ impl Input {
             notices: review.notices,
             left_to_chart: review.left_to_chart,
         })
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            groups: self.fleet.groups.len(),
+            totals: self.values.as_ref().map(|_| Totals::of(&self.fleet)),
+            manifests: self.objects.len(),
+            left_to_chart: self.left_to_chart.iter().cloned().collect(),
+        }
     }
 
     /// Tells what was passed over.

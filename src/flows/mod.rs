@@ -12,6 +12,7 @@ pub mod placement;
 mod preflight;
 pub mod provision;
 pub mod rollout;
+pub mod single;
 pub mod status;
 pub mod system;
 pub mod teardown;

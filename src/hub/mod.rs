@@ -46,6 +46,14 @@ impl Limits {
     }
 }
 
+/// Must precede the first connection of a process.
+pub fn install_tls() {
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what kube and rcgen build on")]
+    let provider = rustls::crypto::ring::default_provider();
+    // It fails only if there is one already.
+    let _ = provider.install_default();
+}
+
 /// The moment that `duration` from now is. Ten years stand for anything longer.
 pub fn after(duration: Duration) -> Instant {
     Instant::now() + duration.min(Duration::from_secs(10 * 365 * 24 * 3600))
@@ -126,11 +134,7 @@ impl Hub {
         if !self.dry_run {
             return self.events.0.confirm(&question);
         }
-        self.events.step(format!(
-            "Without --dry-run this would {}:\n  {}",
-            question.action,
-            question.affected.join("\n  ")
-        ));
+        self.events.step(format!("Without --dry-run this would {question}"));
         Ok(())
     }
 

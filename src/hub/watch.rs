@@ -79,9 +79,12 @@ impl Hub {
             "" => Api::all_with(client, &resource),
             namespace => Api::namespaced_with(client, namespace, &resource),
         };
-        let mut config = watcher::Config::default();
-        config.label_selector = Some(query.labels.clone()).filter(|selector| !selector.is_empty());
-        config.field_selector = Some(query.fields.clone()).filter(|selector| !selector.is_empty());
+        let stated = |selector: &String| Some(selector.clone()).filter(|selector| !selector.is_empty());
+        let config = watcher::Config {
+            label_selector: stated(&query.labels),
+            field_selector: stated(&query.fields),
+            ..Default::default()
+        };
         watcher(api, config).default_backoff().boxed()
     }
 }

@@ -161,7 +161,8 @@ fn edit_pool(build: &Build, pool: &mut Object, live: &Live, remarks: &mut Remark
     causes.extend((before["inventory"].is_null() != after["inventory"].is_null()).then_some("inventory"));
     let (name, spares) = (&build.entry.name, build.context.spares.get(&build.id).map_or(&[][..], Vec::as_slice));
     let size = |spec: &Value| spec["size"].as_u64().unwrap_or(0);
-    if !causes.is_empty() && !(spares.is_empty() && size(before) == 0) {
+    let keeps_spares = !spares.is_empty() || size(before) > 0;
+    if keeps_spares && !causes.is_empty() {
         let which = if spares.is_empty() { "the spares".into() } else { format!("the spares {}", some_of(spares)) };
         remarks
             .consequences
@@ -180,7 +181,7 @@ fn claim(build: &Build, name: &str, origin: &Origin, remarks: &mut Remarks) -> V
     let id = kinds::CLUSTER_CLAIM.id(&build.id.namespace, name);
     let live = build.context.find(id.kind, &id.namespace, name).map(Live::to_view::<ClusterClaim>);
     match &live {
-        Some(live) if !live.metadata.is_ours() && !(build.context.site.adopt && live.pool() == build.id) => {
+        Some(live) if !(live.metadata.is_ours() || (build.context.site.adopt && live.pool() == build.id)) => {
             remarks.notices.push(origin.finding(
                 format!("{} exists and is not ours, so it is left out", live.id()),
                 "Pass --adopt with its pool's entry.",

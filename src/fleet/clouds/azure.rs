@@ -137,9 +137,11 @@ fn check(install: &Install, review: &mut Review) {
         }
     }
     let name = |name: &str| {
-        !name.starts_with(|first: char| first.is_ascii_digit())
-            && !(name.starts_with("login") || name.contains("microsoft") || name.contains("windows"))
-            && !RESERVED.split_whitespace().any(|word| word == name)
+        let is_reserved = name.starts_with("login")
+            || name.contains("microsoft")
+            || name.contains("windows")
+            || RESERVED.split_whitespace().any(|word| word == name);
+        !is_reserved && !name.starts_with(|first: char| first.is_ascii_digit())
     };
     install.check_name(name, "Start with a letter, and avoid Microsoft's reserved words and product names.", review);
     install.check_one_architecture(review);

@@ -10,11 +10,11 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::{
-    cluster, credentials,
-    input::{Input, Outlook},
+    cluster,
+    input::Input,
     provision::{self, Options},
     rollout::{self, Goal, Pace, Request, Selection},
-    teardown, templates, wait,
+    single, teardown, templates, wait,
 };
 use crate::{
     api::{
@@ -24,10 +24,7 @@ use crate::{
         templates::Topology,
     },
     error::{COMMAND, Error, Result},
-    fleet::{
-        credential,
-        read::{Review, Values},
-    },
+    fleet::clouds,
     hub::{Hub, after},
     templates::Catalog,
     yaml::Node,
@@ -44,6 +41,8 @@ pub struct Settings<'a> {
     pub parallel: usize,
     /// Fill what a case leaves out with values that name nothing real.
     pub placeholders: bool,
+    /// What a dry run did not write.
+    pub assumed: &'a [Object],
 }
 
 #[derive(Serialize)]
@@ -65,7 +64,7 @@ pub async fn run(
     settings: &Settings<'_>,
     interrupted: impl Future<Output = ()>,
 ) -> Result<Vec<CaseResult>> {
-    let catalog = templates::catalog(hub, NAMESPACE, &[]).await?;
+    let catalog = templates::catalog(hub, NAMESPACE, settings.assumed).await?;
     let interrupted = interrupted.shared();
     let runs = cases.iter().map(|case| run_case(hub, case, &catalog, settings, interrupted.clone()));
     Ok(futures::stream::iter(runs).buffered(settings.parallel).collect().await)
@@ -94,7 +93,8 @@ async fn run_case(
         let input = input(hub, case, &name, template, settings).await?;
         hub.events.step(format!("Deploying {name} from {template}"));
         began_to_write = !hub.dry_run;
-        provision::fleet_after(hub, &input, Vec::new(), &[], Options { wait: true, ..Options::default() }).await?;
+        provision::fleet_after(hub, &input, Vec::new(), settings.assumed, Options { wait: true, ..Options::default() })
+            .await?;
         if hub.dry_run { Ok(()) } else { exercise(hub, &name, target, settings).await }
     };
     let outcome = tokio::select! {
@@ -130,30 +130,16 @@ async fn input(hub: &Hub, case: &Case, name: &str, template: &str, settings: &Se
     for (key, value) in [("clusterName", name), ("template", template)] {
         entry.set(key, Node::new_text(&entry.origin, value));
     }
-    let uses_store = entry.fields().iter().any(|field| field.key.ends_with("KeyPath"));
-    let own = credentials::pick(hub, case.cloud, entry.text("credentials")).await?;
     // Agents on vSphere may as well use its credential's pull secret and domain.
-    let provider = crate::fleet::clouds::named(&case.provider).unwrap_or(case.cloud);
-    let found = if own.is_none() && entry.get("credentials").is_none() {
-        credentials::pick(hub, provider, None).await?
-    } else {
-        own
-    };
-    match found.filter(|_| !uses_store) {
-        Some(found) => {
-            entry.default_to(&json!({"credentials": found.metadata.name}));
-            credential::lend_settings(&found, case.cloud, case.topology, &mut entry);
-        }
-        None if uses_store || settings.placeholders || entry.get("credentials").is_some() => {}
-        None => {
-            let remedy = format!(
-                "Create one with `{COMMAND} credentials create -n {NAMESPACE}`, or distribute one by an access rule."
-            );
-            return Err(Error::failed(
-                format!("namespace {NAMESPACE} has no credential for {}", case.provider),
-                remedy,
-            ));
-        }
+    let provider = clouds::named(&case.provider).unwrap_or(case.cloud);
+    let kind = (case.cloud, case.topology);
+    let has_secrets = single::lend_credential(hub, case.cloud, kind, &mut entry).await?
+        || single::lend_credential(hub, provider, kind, &mut entry).await?;
+    if !has_secrets && !settings.placeholders {
+        let remedy = format!(
+            "Create one with `{COMMAND} credentials create -n {NAMESPACE}`, or distribute one by an access rule."
+        );
+        return Err(Error::failed(format!("namespace {NAMESPACE} has no credential for {}", case.provider), remedy));
     }
     if settings.placeholders {
         case.cloud.fill_with_placeholders(case.topology, &mut entry);
@@ -162,9 +148,7 @@ async fn input(hub: &Hub, case: &Case, name: &str, template: &str, settings: &Se
         let pools = if case.topology == Topology::Hosted { &["workers"][..] } else { &["controlPlane", "workers"] };
         pools.iter().for_each(|pool| entry.default_to(&json!({*pool: {"architecture": architecture}})));
     }
-    let mut review = Review::default();
-    let values = Values::single(DEFAULT_SET, case.topology, entry, &mut review);
-    Input::of(values, &[], review, Outlook { system_namespace: None, more_templates: true })
+    single::input(DEFAULT_SET, case.topology, entry)
 }
 
 async fn exercise(hub: &Hub, name: &str, target: Option<&str>, settings: &Settings<'_>) -> Result<()> {

@@ -43,7 +43,7 @@ impl Plan {
             Ok((before != after)
                 .then(|| Difference { change: Change { object: id.clone(), action: step.action }, diff }))
         };
-        let found = hub.each(self.steps.iter().filter(|step| step.writes()), |step| compare(step)).await?;
+        let found = hub.each(self.steps.iter().filter(|step| step.writes()), &compare).await?;
         let mut differences: Vec<_> = found.into_iter().flatten().collect();
         differences.sort_by(|a, b| a.change.object.cmp(&b.change.object));
         Ok(differences)

@@ -1,0 +1,4 @@
+aws:
+  standalone:
+    upgrade: true
+  hosted: {}

@@ -1,0 +1,76 @@
+//! `validate` and `render`, which need no hub.
+
+use clap::Args;
+
+use super::{
+    examples,
+    flags::{Files, Reporting},
+    session::Session,
+};
+use crate::{
+    error::Result,
+    fleet::build::keyless_notice,
+    flows::{
+        input::{Input, Outlook},
+        system,
+    },
+    report::{self, Format},
+    yaml,
+};
+
+/// Check the input, and report every mistake in it; needs no hub
+#[derive(Args)]
+#[command(after_help = examples(&["validate -f values-hub.yaml --additional-system-manifests system/"]))]
+pub struct Validate {
+    #[command(flatten)]
+    files: Files,
+    #[command(flatten)]
+    report: Reporting,
+}
+
+/// Print the objects of the input in apply order, without credentials; needs no hub
+#[derive(Args)]
+#[command(after_help = examples(&["render -f values-hub.yaml -f values-prod.yaml"]))]
+pub struct Render {
+    #[command(flatten)]
+    files: Files,
+    /// YAML documents, or one JSON List
+    #[arg(short, long, value_name = "FORMAT", default_value = "yaml", value_parser = ["yaml", "json"])]
+    output: String,
+}
+
+fn system_namespace(session: &Session) -> &str {
+    session.global.system_namespace.as_deref().unwrap_or(system::DEFAULT_NAMESPACE)
+}
+
+fn read(session: &Session, files: &Files) -> Result<Input> {
+    let outlook = Outlook { system_namespace: Some(system_namespace(session)), more_templates: false };
+    files.required()?.read(outlook).inspect(|input| input.announce(&session.events))
+}
+
+impl Validate {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let input = read(session, &self.files)?;
+        let keyless =
+            input.fleet.entries().filter(|(_, entry)| entry.is_keyless()).map(|(_, entry)| entry.name.clone());
+        keyless_notice(&keyless.collect::<Vec<_>>()).iter().for_each(|notice| session.events.notice(notice));
+        session.console.result(self.report.output, &input.summary())
+    }
+}
+
+impl Render {
+    pub fn run(self, session: &Session) -> Result<()> {
+        let format = if self.output == "json" { Format::Json } else { Format::Yaml };
+        render(session, &read(session, &self.files)?, system_namespace(session), format)
+    }
+}
+
+pub fn render(session: &Session, input: &Input, system_namespace: &str, format: Format) -> Result<()> {
+    let (namespace, events) = (session.namespace(), &session.events);
+    if format == Format::Json {
+        let items = input.render(&namespace, system_namespace, events, |object| object.body.to_string())?;
+        return report::print([r#"{"apiVersion":"v1","kind":"List","items":["#, "\n", &items.join(",\n"), "\n]}\n"]);
+    }
+    let documents = input.render(&namespace, system_namespace, events, |object| yaml::to_string(&object.body))?;
+    report::print(documents.iter().flat_map(|document| ["---\n", document]))
+}

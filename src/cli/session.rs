@@ -1,0 +1,169 @@
+//! The flags that every command takes, and what they lead to: a console and a hub.
+
+use std::{ffi::OsString, num::NonZeroU16, sync::Arc, time::Duration};
+
+use clap::{ArgAction, Args};
+
+use super::{
+    connection::Connection,
+    flags::{self, Writing},
+    host::Host,
+};
+use crate::{
+    error::{COMMAND, Error, Result},
+    events::Events,
+    flows::{provision::Applied, system},
+    hub::{Hub, Limits, after, engine::Change},
+    local::{self, LocalHub},
+    report::{Console, Format, Invocation, Readable},
+};
+
+/// Enough for an install that Hive has to try twice.
+const TIMEOUT: Duration = Duration::from_secs(90 * 60);
+const LOCAL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Options of every command")]
+pub struct Global {
+    /// Use the local hub, which needs no cloud
+    #[arg(long, global = true, conflicts_with_all = ["kubeconfig", "context", "cluster", "server"])]
+    pub local: bool,
+    /// Answer yes to every question
+    #[arg(short, long, global = true)]
+    yes: bool,
+    /// Give up after this long, such as 45m [default: 90m; 15m with --local; 8h for e2e; none for upgrade run and --watch]
+    #[arg(short, long, global = true, value_name = "DURATION", value_parser = flags::duration)]
+    timeout: Option<Duration>,
+    /// Show each object; twice, or with a number from 2 up, each request too
+    #[arg(short, long, alias = "v", global = true, value_name = "N", action = ArgAction::Append)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    verbose: Vec<u8>,
+    /// Where additional manifests, templates and rollout records live [default: the one that bootstrap recorded]
+    #[arg(long, global = true, value_name = "NAMESPACE", value_parser = flags::name, hide_short_help = true)]
+    pub system_namespace: Option<String>,
+    /// The most requests in flight
+    #[arg(long, global = true, value_name = "N", default_value = Limits::CONCURRENCY.to_string(), hide_short_help = true)]
+    concurrency: NonZeroU16,
+    #[command(flatten)]
+    pub connection: Connection,
+}
+
+/// Tanzu writes `-v 6` and kubectl `-v6`, while `-v status` must leave `status` alone.
+pub fn with_verbosity_joined(arguments: Vec<OsString>) -> Vec<OsString> {
+    let mut joined: Vec<OsString> = Vec::new();
+    for argument in arguments {
+        let level = |text: &str| text.parse::<u8>().is_ok();
+        match (joined.last_mut(), argument.to_str()) {
+            (Some(flag), Some(text)) if level(text) && ["-v", "--v", "--verbose"].iter().any(|name| flag == name) => {
+                flag.push(format!("={text}"))
+            }
+            (_, Some(text)) if text.strip_prefix("-v").is_some_and(level) => {
+                joined.push(text.replace("-v", "-v=").into())
+            }
+            _ => joined.push(argument),
+        }
+    }
+    joined
+}
+
+#[derive(Clone)]
+pub struct Session {
+    pub global: Global,
+    pub host: Host,
+    pub console: Arc<Console>,
+    pub events: Events,
+    pub limits: Limits,
+}
+
+impl Session {
+    pub fn new(global: Global, host: Host, longest_wait: Option<Duration>) -> Self {
+        let hub_flags = if global.local { " --local".into() } else { global.connection.hub_flags() };
+        let invocation = Invocation { command: host.command().into(), hub_flags };
+        let verbosity = global.verbose.iter().fold(0u8, |sum, level| sum.saturating_add(*level));
+        let console = Arc::new(Console::new(invocation, verbosity, global.yes));
+        let usual = if global.local { LOCAL_TIMEOUT } else { TIMEOUT };
+        let limits = Limits {
+            concurrency: global.concurrency.get().into(),
+            request_timeout: global.connection.request_timeout.unwrap_or(Limits::REQUEST_TIMEOUT),
+            deadline: after(global.timeout.or(longest_wait).unwrap_or(usual)),
+        };
+        Self { global, host, events: Events(console.clone()), console, limits }
+    }
+
+    /// The same session on the local hub, whatever the flags say.
+    pub fn on_local_hub(&self) -> Self {
+        Self::new(Global { local: true, ..self.global.clone() }, self.host.clone(), None)
+    }
+
+    pub async fn hub(&self) -> Result<Hub> {
+        let connection = &self.global.connection;
+        let (name, config) = if self.global.local {
+            let hub = LocalHub::locate()?;
+            hub.mend().await?;
+            (local::NAME.into(), connection.with_kubeconfig(&hub.running_kubeconfig()?).await?)
+        } else {
+            connection.resolve(&self.host).await?
+        };
+        Hub::new(name, config, self.limits, self.events.clone())
+    }
+
+    pub async fn hub_for(&self, writing: &Writing) -> Result<Hub> {
+        let mut hub = self.hub().await?;
+        hub.dry_run = writing.dry_run;
+        Ok(hub)
+    }
+
+    pub async fn system_namespace(&self, hub: &Hub) -> Result<String> {
+        system::namespace(hub, self.global.system_namespace.as_deref(), system::DEFAULT_NAMESPACE).await
+    }
+
+    /// The working namespace, for commands that have no hub.
+    pub fn namespace(&self) -> String {
+        self.global.connection.namespace(&self.host)
+    }
+
+    /// Prints a list, or says that it is empty.
+    pub fn list<T>(&self, format: Format, items: &Vec<T>, if_empty: &str) -> Result<()>
+    where
+        Vec<T>: Readable,
+    {
+        if items.is_empty() {
+            self.events.step(if_empty);
+        }
+        self.console.result(format, items)
+    }
+
+    /// Prints what a command that names its objects did to each.
+    pub fn changes(&self, writing: &Writing, changes: Vec<Change>) -> Result<()> {
+        let format = if writing.report.output == Format::Table { Format::Wide } else { writing.report.output };
+        self.console.result(format, &Applied { dry_run: writing.dry_run, changes, ..Applied::default() })
+    }
+
+    pub fn suggest(&self, arguments: &str) {
+        self.events.step(format!("Next: {COMMAND} {arguments}"));
+    }
+}
+
+pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime =
+        tokio::runtime::Runtime::new().map_err(|error| Error::failed(format!("cannot start: {error}"), ""))?;
+    let result = runtime.block_on(work);
+    runtime.shutdown_background();
+    result
+}
+
+/// Ends at Ctrl-C, or when a CI system cancels the job.
+pub async fn interrupt() {
+    #[cfg(unix)]
+    let terminated = async {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::terminate()).ok()?.recv().await
+    };
+    #[cfg(not(unix))]
+    let terminated = async { None::<()> };
+    tokio::select! {
+        Ok(()) = tokio::signal::ctrl_c() => {}
+        Some(()) = terminated => {}
+        else => std::future::pending().await,
+    }
+}
