@@ -16,15 +16,15 @@ clusterGroup:
       clusterDeployments:
         east:
           clusterName: east
-          # This release exists only as the image set in system-manifests/.
-          openshiftVersion: 4.21.0-hotfix.1
+          # Installed from the image set in system-manifests/.
+          openshiftVersion: 4.20.7
           baseDomain: example.com
           labels: {canary: "true"}
           platform:
             aws: {region: us-east-1}
         west:
           clusterName: west
-          openshiftVersion: 4.21.0-hotfix.1
+          openshiftVersion: 4.20.7
           baseDomain: example.com
           platform:
             aws: {region: us-west-2}

@@ -162,13 +162,12 @@ spec:
                                   key:
                                     type: string
                                   operator:
-                                    oneOf:
-                                    - enum:
-                                      - In
-                                      - NotIn
-                                      - Exists
-                                      - DoesNotExist
-                                      type: string
+                                    enum:
+                                    - In
+                                    - NotIn
+                                    - Exists
+                                    - DoesNotExist
+                                    type: string
                                   values:
                                     items:
                                       type: string

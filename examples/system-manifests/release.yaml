@@ -1,7 +1,7 @@
-# A release that only the site's own registry has. The clusters in values-hub.yaml install from it.
+# A release in the site's own registry. The clusters in values-hub.yaml install from it.
 apiVersion: hive.openshift.io/v1
 kind: ClusterImageSet
 metadata:
-  name: hotfix-4.21
+  name: mirror-4.20.7
 spec:
-  releaseImage: registry.example.com/ocp/release:4.21.0-hotfix.1-multi
+  releaseImage: registry.example.com/ocp/release:4.20.7-multi

@@ -31,7 +31,7 @@ pub enum Operator {
     NotIn,
     Exists,
     DoesNotExist,
-    /// What a hub stored without checking. It makes the selector invalid.
+    // What a hub stored without checking. It makes the selector invalid.
     #[serde(other)]
     #[schemars(skip)]
     Unknown,
