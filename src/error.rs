@@ -1,6 +1,6 @@
 //! What can go wrong, and the exit code of each.
 
-use std::{fmt, path::Path, sync::Arc};
+use std::{fmt, path::Path};
 
 use itertools::Itertools;
 
@@ -12,17 +12,18 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Where in the input something was written. Line 0 stands for the source as a whole.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin {
-    pub file: Arc<str>,
+    /// A run reads few files, so their names may live as long as it does.
+    pub file: &'static str,
     pub line: u32,
 }
 
 impl Origin {
     pub fn whole(source: impl fmt::Display) -> Self {
-        Self { file: source.to_string().into(), line: 0 }
+        Self { file: source.to_string().leak(), line: 0 }
     }
 
     pub fn at(&self, line: usize) -> Self {
-        Self { file: self.file.clone(), line: line.try_into().unwrap_or(u32::MAX) }
+        Self { file: self.file, line: line.try_into().unwrap_or(u32::MAX) }
     }
 
     pub fn finding(&self, problem: impl Into<String>, remedy: impl Into<String>) -> Finding {

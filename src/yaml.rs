@@ -2,12 +2,15 @@
 
 mod node;
 mod scalar;
+mod write;
 
 use std::{collections::HashMap, fs::File, io::Read, path::Path};
 
 pub use node::{Content, Field, Node};
-use serde::Serialize;
+
 use serde_saphyr::granit_parser::{Event, Parser, ScalarStyle, Span, StrInput};
+
+pub use write::{to_json, to_string};
 
 use crate::error::{Finding, Origin};
 
@@ -72,15 +75,6 @@ fn json_stream(text: &str, source: &Origin) -> Option<Vec<Node>> {
         documents.push(Some(node).filter(|node| Extent::of(node).depth <= MAX_DEPTH)?);
     }
     Some(documents)
-}
-
-/// One document that kubectl reads back as the same value.
-pub fn to_string(value: &impl Serialize) -> String {
-    // Folded scalars would hide where a long line really breaks.
-    let options = serde_saphyr::ser_options! { folded_wrap_chars: usize::MAX };
-    // JSON is YAML too, and has a spelling for everything.
-    serde_saphyr::to_string_with_options(value, options)
-        .unwrap_or_else(|_| serde_json::to_string(value).unwrap_or_default() + "\n")
 }
 
 /// How much room a node takes once it is copied.

@@ -43,9 +43,12 @@ fn system_namespace(session: &Session) -> &str {
     session.global.system_namespace.as_deref().unwrap_or(system::DEFAULT_NAMESPACE)
 }
 
-fn read(session: &Session, files: &Files) -> Result<Input> {
+/// The input lasts as long as the process: freeing a large fleet would take a tenth of the run.
+fn read(session: &Session, files: &Files) -> Result<&'static Input> {
     let outlook = Outlook { system_namespace: Some(system_namespace(session)), more_templates: false };
-    files.required()?.read(outlook).inspect(|input| input.announce(&session.events))
+    let input = files.required()?.read(outlook)?;
+    input.announce(&session.events);
+    Ok(Box::leak(Box::new(input)))
 }
 
 impl Validate {
@@ -61,7 +64,7 @@ impl Validate {
 impl Render {
     pub fn run(self, session: &Session) -> Result<()> {
         let format = if self.output == "json" { Format::Json } else { Format::Yaml };
-        render(session, &read(session, &self.files)?, system_namespace(session), format)
+        render(session, read(session, &self.files)?, system_namespace(session), format)
     }
 }
 
@@ -72,5 +75,5 @@ pub fn render(session: &Session, input: &Input, system_namespace: &str, format: 
         return report::print([r#"{"apiVersion":"v1","kind":"List","items":["#, "\n", &items.join(",\n"), "\n]}\n"]);
     }
     let documents = input.render(&namespace, system_namespace, events, |object| yaml::to_string(&object.body))?;
-    report::print(documents.iter().flat_map(|document| ["---\n", document]))
+    report::print(documents.leak().iter().flat_map(|document| ["---\n", document]))
 }

@@ -1,6 +1,7 @@
 //! The connection to a hub: requests, reads, watches and the apply engine.
 
 mod access;
+mod client;
 pub mod engine;
 mod read;
 pub mod record;
@@ -15,6 +16,7 @@ use std::{
 };
 
 pub use access::Right;
+pub use client::install_tls;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 pub use read::Query;
 use tokio::{sync::Semaphore, time::Instant};
@@ -46,14 +48,6 @@ impl Limits {
     }
 }
 
-/// Must precede the first connection of a process.
-pub fn install_tls() {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what kube and rcgen build on")]
-    let provider = rustls::crypto::ring::default_provider();
-    // It fails only if there is one already.
-    let _ = provider.install_default();
-}
-
 /// The moment that `duration` from now is. Ten years stand for anything longer.
 pub fn after(duration: Duration) -> Instant {
     Instant::now() + duration.min(Duration::from_secs(10 * 365 * 24 * 3600))
@@ -82,14 +76,10 @@ struct Link {
 }
 
 impl Hub {
-    pub fn new(name: impl Into<String>, mut config: kube::Config, limits: Limits, events: Events) -> Result<Self> {
+    pub fn new(name: impl Into<String>, config: kube::Config, limits: Limits, events: Events) -> Result<Self> {
         let name = name.into();
-        config.default_retry = false;
-        config.disable_compression |= matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
-        let agent = concat!("acm-provision/", env!("CARGO_PKG_VERSION"));
-        config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(agent)));
         let namespace = config.default_namespace.clone();
-        let client = kube::Client::try_from(config).map_err(|error| request::unusable(&name, &error))?;
+        let client = client::connect(config).map_err(|error| request::unusable(&name, &error))?;
         let in_flight = Arc::new(Semaphore::new(limits.concurrency));
         let link = Arc::new(Link { client, answered: false.into(), written: false.into(), warnings: Mutex::default() });
         Ok(Self { name, namespace, dry_run: false, limits, events, link, in_flight })

@@ -55,7 +55,7 @@ impl Hub {
             .with("fieldValidation", "Strict")
             .with("force", if how.force { "true" } else { "" })
             .with("dryRun", if how.rehearse { "All" } else { "" })
-            .body("application/apply-patch+yaml", as_yaml(body));
+            .body("application/apply-patch+yaml", crate::yaml::to_json(body));
         self.link.written.fetch_or(!how.rehearse && !self.dry_run, Ordering::Relaxed);
         self.write(request).await.map_err(|error| redacted(id, body, error))
     }
@@ -110,18 +110,6 @@ impl Hub {
             _ => Ok(()),
         }
     }
-}
-
-/// The server reads an apply as YAML, which forbids or folds a few characters that JSON leaves bare.
-fn as_yaml(body: &Value) -> String {
-    let is_special = |character| {
-        matches!(character, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
-    };
-    let json = body.to_string();
-    if !json.contains(is_special) {
-        return json;
-    }
-    json.chars().map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.into() }).collect()
 }
 
 fn redacted(id: &Id, body: &Value, mut error: Error) -> Error {

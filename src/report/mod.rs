@@ -32,7 +32,7 @@ impl Format {
         match self {
             Self::Table | Self::Wide => None,
             Self::Json => Some(serde_json::to_string_pretty(value).unwrap_or_default() + "\n"),
-            Self::Yaml => Some(yaml::to_string(value)),
+            Self::Yaml => Some(yaml::to_string(&serde_json::to_value(value).unwrap_or_default())),
         }
     }
 }

@@ -50,8 +50,9 @@ impl Node {
     }
 
     pub fn map<'a>(origin: &Origin, fields: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
-        let mut map = Self { origin: origin.clone(), content: Content::Map(Vec::new()) };
-        fields.into_iter().for_each(|(key, node)| map.set(key, node));
+        let fields = fields.into_iter();
+        let mut map = Self { origin: origin.clone(), content: Content::Map(Vec::with_capacity(fields.size_hint().0)) };
+        fields.for_each(|(key, node)| map.set(key, node));
         map
     }
 
@@ -153,7 +154,10 @@ impl Node {
         let field = Field { key: key.into(), bare_key: false, repeats: None, node };
         match (self.position(key), &mut self.content) {
             (Ok(index), Content::Map(fields)) => fields[index] = field,
-            (Err(index), Content::Map(fields)) => fields.insert(index, field),
+            (Err(index), Content::Map(fields)) => {
+                fields.reserve_exact(1);
+                fields.insert(index, field)
+            }
             (_, other) => *other = Content::Map(vec![field]),
         }
     }

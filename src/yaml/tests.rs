@@ -85,8 +85,8 @@ proptest! {
     #![proptest_config(crate::seeded(2000))]
 
     #[test]
-    fn any_text_survives_a_round_trip(text in "\\PC{0,12}|[-+.0-9_a-fA-FxXoO:]{1,6}|[ \t\n\r#:'\"a<=~|>\u{85}\u{2028}\u{feff}\0-]{0,8}") {
-        let written = json!({"value": text, "list": [text], "map": {&text: 1}});
+    fn any_text_survives_a_round_trip(text in "\\PC{0,12}|[-+.0-9_a-fA-FxXoO:]{1,6}|[ \t\n\r#:'\"a<=~|>\u{85}\u{2028}\u{feff}\0-]{0,8}|[a :,\n]{1,8}") {
+        let written = json!({"value": text, "list": [text, [text, {}], {"a": [], &text: [text]}], text.repeat(200): {"a": 1}});
         prop_assert_eq!(value(&to_string(&written)), written);
     }
 

@@ -57,8 +57,12 @@ fn obstacle(context: &Context, entry: &Entry, live: Option<&Live>) -> Option<Fin
         return left(twin.id(), "is what the Helm chart builds for this entry", &remedy);
     }
     let of_kind = |kind| Some((kind, context.find(kind, name, name)?));
-    let imported =
-        || of_kind(kinds::MANAGED_CLUSTER).filter(|(_, managed)| managed.meta.label(labels::ENTRY) != Some(name));
+    // One that is ours, and of the same topology, is left from an earlier cluster of this entry.
+    let is_another = |managed: &Live| {
+        managed.meta.label(labels::ENTRY) != Some(name)
+            || managed.meta.annotation(labels::HOSTING_CLUSTER).is_some() != matches!(entry.form, Form::Hosted)
+    };
+    let imported = || of_kind(kinds::MANAGED_CLUSTER).filter(|(_, managed)| is_another(managed));
     let (kind, other) =
         of_kind(kinds::CLUSTER_DEPLOYMENT).or_else(|| of_kind(kinds::HOSTED_CLUSTER)).or_else(imported)?;
     left(other.id(kind), "is another cluster of this name", "Rename the entry, or delete that cluster.")

@@ -106,9 +106,9 @@ impl Remarks {
 pub fn kinds_to_list(fleet: &Fleet) -> Vec<Kind> {
     let has = |kind| fleet.entries().any(|(_, entry)| entry.kind() == kind);
     let pools = [kinds::CLUSTER_POOL, kinds::CLUSTER_CLAIM, kinds::CLUSTER_DEPLOYMENT, kinds::MANAGED_CLUSTER];
-    let mut listed = vec![kinds::CLUSTER_IMAGE_SET, kinds::HOSTED_CLUSTER];
+    let mut listed = vec![kinds::CLUSTER_IMAGE_SET];
     listed.extend(if has(kinds::CLUSTER_POOL) { &pools[..] } else { &[] });
-    listed.extend(if has(kinds::HOSTED_CLUSTER) { &[kinds::MANAGED_CLUSTER][..] } else { &[] });
+    listed.extend(if has(kinds::HOSTED_CLUSTER) { &[kinds::HOSTED_CLUSTER, kinds::MANAGED_CLUSTER][..] } else { &[] });
     listed.into_iter().unique().collect()
 }
 
@@ -154,12 +154,14 @@ pub fn objects<T: Send>(fleet: &Fleet, site: &Site, pack: impl Fn(Object) -> T +
     for group in &fleet.groups {
         packed.extend(group::objects(group, site, &mut remarks).into_iter().map(&pack));
     }
-    let build = |(group, entry): (&Group, &Entry)| {
-        let mut remarks = Remarks::default();
+    let build = |(mut packed, mut remarks): (Vec<T>, Remarks), (group, entry): (&Group, &Entry)| {
         let objects = existing::resolve(&context, group, entry, &mut remarks).map(|build| build.objects(&mut remarks));
-        (objects.into_iter().flatten().map(&pack).collect_vec(), remarks)
+        packed.extend(objects.into_iter().flatten().map(&pack));
+        (packed, remarks)
     };
-    for (objects, found) in fleet.entries().collect_vec().into_par_iter().map(build).collect::<Vec<_>>() {
+    for (objects, found) in
+        fleet.entries().collect_vec().into_par_iter().fold(Default::default, build).collect::<Vec<_>>()
+    {
         packed.extend(objects);
         remarks.absorb(found);
     }

@@ -243,7 +243,8 @@ pub(super) fn install_config(
     }
     let text = yaml::to_string(&config);
     let object = if from_store {
-        let unquote = |text: String, slot: &String| text.replace(yaml::to_string(slot).trim_end(), slot);
+        let unquote =
+            |text: String, slot: &String| text.replace(yaml::to_string(&slot.as_str().into()).trim_end(), slot);
         Recipe::login(&cloud.login, INSTALL_CONFIG)
             .external(build, json!({INSTALL_CONFIG_KEY: slots.iter().fold(text, unquote)}))
     } else {

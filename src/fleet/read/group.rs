@@ -51,17 +51,16 @@ pub fn read(node: &Node, declared: bool, templates: &Catalog, review: &mut Revie
         entries: Vec::new(),
         declared,
     };
-    for (key, section) in SECTIONS {
-        for item in node.list(key) {
-            let Some((mut entry, settings)) = entry::read(item, section, node, templates, review) else { continue };
-            entry.labels =
-                cluster_labels(&group, &entry, [&stated_labels, &self::stated_labels(&settings, name, review)]);
-            if declared {
-                check_selected(&group, &entry, node.origin_of("clusterSelector"), review);
-            }
-            group.entries.push(entry);
+    let items = SECTIONS.into_iter().flat_map(|(key, section)| node.list(key).iter().map(move |item| (item, section)));
+    let entries = review.each(items.collect::<Vec<_>>(), |(item, section), review| {
+        let (mut entry, settings) = entry::read(item, section, node, templates, review)?;
+        entry.labels = cluster_labels(&group, &entry, [&stated_labels, &self::stated_labels(&settings, name, review)]);
+        if declared {
+            check_selected(&group, &entry, node.origin_of("clusterSelector"), review);
         }
-    }
+        Some(entry)
+    });
+    group.entries.extend(entries.into_iter().flatten());
     group.entries.sort_by(|a, b| a.name.cmp(&b.name));
     if name == ocm::GLOBAL_SET && !group.entries.is_empty() {
         review.error(&group.origin, "the set `global` holds every cluster, and none can join it", "Rename the group.");

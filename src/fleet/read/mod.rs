@@ -116,8 +116,9 @@ impl Values {
             name: self.root.text("secretStore.name").map_or(default.name, Into::into),
             kind: self.root.text("secretStore.kind").map_or(default.kind, Into::into),
         };
-        let read = |node| group::read(node, self.declared, templates, review);
-        let mut groups: Vec<_> = self.root.list(GROUPS_KEY).iter().filter_map(read).collect();
+        let groups =
+            review.each(self.root.list(GROUPS_KEY), |node, review| group::read(node, self.declared, templates, review));
+        let mut groups: Vec<_> = groups.into_iter().flatten().collect();
         group::check_names(&groups, review);
         groups.sort_by(|a, b| a.name.cmp(&b.name));
         Fleet { groups, store }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use rayon::prelude::*;
+
 use crate::{
     error::{Finding, Origin},
     yaml::{Field, Node},
@@ -18,6 +20,26 @@ pub struct Review {
 }
 
 impl Review {
+    /// Runs `work` on all items at once, and keeps what each finds.
+    pub fn each<I: Send, T: Send>(
+        &mut self,
+        items: impl IntoParallelIterator<Item = I>,
+        work: impl Fn(I, &mut Self) -> T + Sync,
+    ) -> Vec<T> {
+        let alone = |item| {
+            let mut review = Self::default();
+            (work(item, &mut review), review)
+        };
+        let absorb = |(result, found): (T, Self)| {
+            self.errors.extend(found.errors);
+            self.notices.extend(found.notices);
+            self.left_to_chart.extend(found.left_to_chart);
+            self.unknown_templates.extend(found.unknown_templates);
+            result
+        };
+        items.into_par_iter().map(alone).collect::<Vec<_>>().into_iter().map(absorb).collect()
+    }
+
     pub fn error(&mut self, origin: &Origin, problem: impl Into<String>, remedy: impl Into<String>) {
         self.errors.push(origin.finding(problem, remedy));
     }

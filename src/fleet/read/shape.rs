@@ -235,7 +235,7 @@ fn conform_fields(
     review: &mut Review,
     mut shape_of: impl FnMut(&mut Field, &mut Review) -> Option<Shape>,
 ) {
-    for mut field in std::mem::take(fields) {
+    for mut field in std::mem::replace(fields, Vec::with_capacity(fields.len())) {
         field.bare_key = false;
         if field.node.is_null() && field.repeats.is_none() {
             continue;
