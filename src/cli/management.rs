@@ -53,7 +53,10 @@ impl ManagementCluster {
     pub async fn run(self, session: &Session) -> Result<ExitCode> {
         match self {
             Self::Create(create) => create.run(session).await.map(|()| ExitCode::SUCCESS),
-            Self::Other(arguments) => hand_on(&arguments),
+            // As they were typed, which for `-v 6` is not as they were parsed.
+            Self::Other(parsed) => {
+                hand_on(&std::env::args_os().skip_while(|word| Some(word) != parsed.first()).collect::<Vec<_>>())
+            }
         }
     }
 }

@@ -1,1 +1,20 @@
+//! Tests through the binary, each against an API server of its own.
+//!
+//! The ignored ones need `kubectl` on PATH, or the folder that `ACM_PROVISION_SHARED` names, or minutes.
+#![cfg(unix)]
+
+mod acm;
+mod clusters;
+mod docs;
+mod faults;
+mod fleet;
 mod generated;
+mod hosts;
+mod local;
+mod manifests;
+mod offline;
+mod sets;
+mod support;
+mod templates;
+mod upgrades;
+mod upstream;
