@@ -12,13 +12,13 @@ spec:
   scope: Namespaced
   versions:
   - additionalPrinterColumns:
-    - jsonPath: .spec.provider
+    - jsonPath: ".spec.provider"
       name: provider
       type: string
-    - jsonPath: .spec.topology
+    - jsonPath: ".spec.topology"
       name: topology
       type: string
-    - jsonPath: .spec.version
+    - jsonPath: ".spec.version"
       name: version
       type: string
     name: v1alpha1
@@ -26,14 +26,14 @@ spec:
       openAPIV3Schema:
         properties:
           spec:
-            description: A starting point for clusters of one provider, topology and version.
+            description: "A starting point for clusters of one provider, topology and version."
             properties:
               defaults:
-                description: What an entry of the values file gets where it is silent.
+                description: "What an entry of the values file gets where it is silent."
                 type: object
                 x-kubernetes-preserve-unknown-fields: true
               provider:
-                description: The platform, as the values file names it.
+                description: "The platform, as the values file names it."
                 type: string
               topology:
                 description: "`standalone` for a Hive cluster, `hosted` for a HyperShift one."
@@ -43,7 +43,7 @@ spec:
                 type: string
               version:
                 description: "\"4.20\" for the newest 4.20.z on offer, or an exact version."
-                pattern: ^[0-9]+\.[0-9]+(\.[0-9]+(-[0-9A-Za-z.-]+)?)?$
+                pattern: "^[0-9]+\\.[0-9]+(\\.[0-9]+(-[0-9A-Za-z.-]+)?)?$"
                 type: string
             required:
             - provider
@@ -53,7 +53,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: "the spec is immutable: give the new one a new name"
-              rule: self == oldSelf
+              rule: "self == oldSelf"
         required:
         - spec
         type: object
@@ -77,13 +77,13 @@ spec:
       openAPIV3Schema:
         properties:
           spec:
-            description: Templates, and the upgrades allowed between them.
+            description: "Templates, and the upgrades allowed between them."
             properties:
               supportedTemplates:
                 items:
                   properties:
                     availableUpgrades:
-                      description: Templates of this chain that a cluster may move to in one step.
+                      description: "Templates of this chain that a cluster may move to in one step."
                       items:
                         properties:
                           name:
@@ -104,7 +104,7 @@ spec:
             type: object
             x-kubernetes-validations:
             - message: "the spec is immutable: give the new one a new name"
-              rule: self == oldSelf
+              rule: "self == oldSelf"
         required:
         - spec
         type: object
@@ -128,7 +128,7 @@ spec:
       openAPIV3Schema:
         properties:
           spec:
-            description: Which namespaces get which chains and credentials of the system namespace.
+            description: "Which namespaces get which chains and credentials of the system namespace."
             properties:
               accessRules:
                 items:
@@ -140,16 +140,16 @@ spec:
                       type: array
                     credentials:
                       default: []
-                      description: Names of ACM credential Secrets.
+                      description: "Names of ACM credential Secrets."
                       items:
                         type: string
                       type: array
                     targetNamespaces:
-                      description: Exactly one way to name the namespaces.
+                      description: "Exactly one way to name the namespaces."
                       properties:
                         list:
                           default: []
-                          description: Namespaces by name. Missing ones are created.
+                          description: "Namespaces by name. Missing ones are created."
                           items:
                             type: string
                           type: array
@@ -184,7 +184,7 @@ spec:
                           type: object
                         stringSelector:
                           default: ""
-                          description: A selector in the syntax of `kubectl -l`.
+                          description: "A selector in the syntax of `kubectl -l`."
                           type: string
                       type: object
                   type: object
@@ -195,7 +195,7 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - message: the name must be default
-          rule: self.metadata.name == 'default'
+        - message: "the name must be default"
+          rule: "self.metadata.name == 'default'"
     served: true
     storage: true

@@ -51,6 +51,11 @@ impl HostedCluster {
         self.status.version.available_updates.as_deref().unwrap_or_default()
     }
 
+    /// Its release never rolls out completely without workers.
+    pub fn is_scaled_to_zero(&self, hub: &Inventory) -> bool {
+        self.node_pools(hub).map(|pool| pool.spec.replicas).max_by_key(|replicas| *replicas != Some(0)) == Some(Some(0))
+    }
+
     pub fn node_pools<'a>(&'a self, hub: &'a Inventory) -> impl Iterator<Item = &'a NodePool> {
         hub.all_in::<NodePool>(&self.metadata.namespace).filter(|pool| pool.spec.cluster_name == self.name())
     }

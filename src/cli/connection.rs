@@ -7,14 +7,12 @@ use std::{
 
 use clap::Args;
 use itertools::Itertools;
-use kube::config::{
-    Context, KubeConfigOptions, Kubeconfig, KubeconfigError, NamedAuthInfo, NamedCluster, NamedContext,
-};
+use kube::config::{Kubeconfig, KubeconfigError};
 
 use super::{flags, host::Host, tanzu};
 use crate::{
     error::{Error, Origin, Result},
-    text::{suggest, with_causes},
+    hub::Login,
 };
 
 #[derive(Args, Clone)]
@@ -77,9 +75,6 @@ pub struct Connection {
     cache_dir: Option<PathBuf>,
 }
 
-/// The name of the context that the flags make.
-const CHOSEN: &str = "chosen by flags";
-
 impl Connection {
     /// Those that pick a hub, quoted for a shell.
     pub fn hub_flags(&self) -> String {
@@ -107,21 +102,24 @@ impl Connection {
                 .filter(|path| path.exists())
                 .collect(),
         };
-        let mut merged = files.iter().try_fold(Kubeconfig::default(), |merged, file| {
-            Kubeconfig::read_from(file).and_then(|next| merged.merge(next)).map_err(|error| unreadable(file, &error))
-        })?;
+        let add = |merged: Kubeconfig, file: &PathBuf| {
+            let mut next = Kubeconfig::read_from(file).map_err(|error| unreadable(file, &error))?;
+            next.current_context.take_if(|name| name.is_empty());
+            merged.merge(next).map_err(|error| unreadable(file, &error))
+        };
+        let mut merged = files.iter().try_fold(Kubeconfig::default(), add)?;
         merged.current_context =
-            self.context.clone().or(context).or(merged.current_context).filter(|name| !name.is_empty());
+            self.context.clone().or(context).filter(|name| !name.is_empty()).or(merged.current_context);
         Ok(merged)
     }
 
     pub fn namespace(&self, host: &Host) -> String {
-        let of_context = || current(&self.kubeconfig(host).ok()?).ok()?.namespace;
+        let of_context = || Login::of(&self.kubeconfig(host).ok()?, None, None).ok()?.namespace;
         self.namespace.clone().or_else(of_context).unwrap_or("default".into())
     }
 
     /// How messages name the hub, and how to reach it.
-    pub async fn resolve(&self, host: &Host) -> Result<(String, kube::Config)> {
+    pub fn resolve(&self, host: &Host) -> Result<(String, kube::Config)> {
         let kubeconfig = self.kubeconfig(host)?;
         let context = kubeconfig.current_context.clone();
         if context.is_none() && self.server.is_none() && self.cluster.is_none() {
@@ -133,7 +131,7 @@ impl Connection {
             self.override_user(&mut config.auth_info);
             return Ok(("the cluster that this runs in".into(), config));
         }
-        let config = self.configure(kubeconfig).await?;
+        let config = self.configure(&kubeconfig)?;
         let address = config.cluster_url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
         let address = address.unwrap_or_default();
         Ok((
@@ -142,16 +140,13 @@ impl Connection {
         ))
     }
 
-    pub async fn with_kubeconfig(&self, text: &str) -> Result<kube::Config> {
-        self.configure(Kubeconfig::from_yaml(text).map_err(|error| unreadable(Path::new("kubeconfig"), &error))?).await
+    pub fn with_kubeconfig(&self, text: &str) -> Result<kube::Config> {
+        self.configure(&Kubeconfig::from_yaml(text).map_err(|error| unreadable(Path::new("kubeconfig"), &error))?)
     }
 
-    async fn configure(&self, kubeconfig: Kubeconfig) -> Result<kube::Config> {
-        let context = current(&kubeconfig)?;
-        let clusters = kubeconfig.clusters.iter().map(|named| (named.name.as_str(), &named.cluster));
-        let mut cluster = pick("cluster", self.cluster.as_ref().or(Some(&context.cluster)), clusters)?;
-        let users = kubeconfig.auth_infos.iter().map(|named| (named.name.as_str(), &named.auth_info));
-        let mut user = pick("user", self.user.as_ref().or(context.user.as_ref()), users)?;
+    fn configure(&self, kubeconfig: &Kubeconfig) -> Result<kube::Config> {
+        let Login { mut cluster, mut user, namespace } =
+            Login::of(kubeconfig, self.cluster.as_ref(), self.user.as_ref())?;
         self.override_user(&mut user);
         cluster.server = self.server.clone().or(cluster.server);
         cluster.tls_server_name = self.tls_server_name.clone().or(cluster.tls_server_name);
@@ -161,32 +156,14 @@ impl Connection {
             cluster.insecure_skip_tls_verify = None;
         }
         cluster.insecure_skip_tls_verify = self.insecure_skip_tls_verify.or(cluster.insecure_skip_tls_verify);
-
-        let namespace = self.namespace.clone().or(context.namespace);
-        let context = Context { cluster: CHOSEN.into(), user: Some(CHOSEN.into()), namespace, ..Context::default() };
-        let chosen = Kubeconfig {
-            current_context: Some(CHOSEN.into()),
-            contexts: vec![NamedContext { name: CHOSEN.into(), context: Some(context), ..Default::default() }],
-            clusters: vec![NamedCluster { name: CHOSEN.into(), cluster: Some(cluster), ..Default::default() }],
-            auth_infos: vec![NamedAuthInfo { name: CHOSEN.into(), auth_info: Some(user), ..Default::default() }],
-            ..Kubeconfig::default()
-        };
-        let unusable = |error| {
-            Error::usage(
-                format!("the kubeconfig is not usable: {}", with_causes(&error)),
-                "Check it with `kubectl config view`.",
-            )
-        };
-        let mut config =
-            kube::Config::from_custom_kubeconfig(chosen, &KubeConfigOptions::default()).await.map_err(unusable)?;
-        config.disable_compression |= self.disable_compression;
-        Ok(config)
+        cluster.disable_compression = self.disable_compression.then_some(true).or(cluster.disable_compression);
+        Login { cluster, user, namespace: self.namespace.clone().or(namespace) }.into_config()
     }
 
     fn override_user(&self, user: &mut kube::config::AuthInfo) {
         if let Some(token) = &self.token {
             // A certificate would win at the server, and the command would run as someone else.
-            *user = kube::config::AuthInfo { token: Some(token.as_str().into()), ..Default::default() };
+            *user = kube::config::AuthInfo { token: Some(token.trim().into()), ..Default::default() };
         }
         if self.client_certificate.is_some() {
             (user.client_certificate, user.client_certificate_data) = (self.client_certificate.clone(), None);
@@ -199,27 +176,6 @@ impl Connection {
         if !self.as_group.is_empty() {
             user.impersonate_groups = Some(self.as_group.clone());
         }
-    }
-}
-
-fn current(kubeconfig: &Kubeconfig) -> Result<Context> {
-    let contexts = kubeconfig.contexts.iter().map(|named| (named.name.as_str(), &named.context));
-    pick("context", kubeconfig.current_context.as_ref(), contexts)
-}
-
-/// The kubeconfig's item of this name, or an empty one if none is named.
-fn pick<'a, T: Clone + Default + 'a>(
-    what: &str,
-    name: Option<&String>,
-    items: impl Iterator<Item = (&'a str, &'a Option<T>)> + Clone,
-) -> Result<T> {
-    let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(T::default()) };
-    match items.clone().find(|(known, _)| known == name) {
-        Some((_, item)) => Ok(item.clone().unwrap_or_default()),
-        None => Err(Error::usage(
-            format!("the kubeconfig has no {what} `{name}`"),
-            suggest(name, items.map(|(known, _)| known)),
-        )),
     }
 }
 

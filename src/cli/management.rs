@@ -15,7 +15,9 @@ use crate::{
         tanzu,
     },
     flows::{self, acm, input::Input, management::Management, system},
-    local, yaml,
+    local,
+    text::near_miss,
+    yaml,
 };
 
 const SYSTEM_NAMESPACE: &str = "tkg-system";
@@ -53,22 +55,22 @@ impl ManagementCluster {
     pub async fn run(self, session: &Session) -> Result<ExitCode> {
         match self {
             Self::Create(create) => create.run(session).await.map(|()| ExitCode::SUCCESS),
-            // As they were typed, which for `-v 6` is not as they were parsed.
-            Self::Other(parsed) => {
-                hand_on(&std::env::args_os().skip_while(|word| Some(word) != parsed.first()).collect::<Vec<_>>())
-            }
+            Self::Other(words) => hand_on(&words.first().map(|verb| verb.to_string_lossy()).unwrap_or_default()),
         }
     }
 }
 
 /// Our mapping hides VMware's group, which stays reachable under its target.
-fn hand_on(arguments: &[OsString]) -> Result<ExitCode> {
+fn hand_on(verb: &str) -> Result<ExitCode> {
     let remedy = "Only `create` is ours. VMware's verbs are under `tanzu kubernetes management-cluster`.";
-    let verb = arguments.first().map(|verb| verb.to_string_lossy()).unwrap_or_default();
-    let tanzu =
-        std::env::var_os("TANZU_BIN").ok_or_else(|| Error::usage(format!("there is no verb `{verb}`"), remedy))?;
+    // All words go on as they were typed: without a flag that picks its target, `delete` might hit another.
+    let typed: Vec<_> = std::env::args_os().skip(1).collect();
+    let is_plain = typed.first().is_some_and(|group| !group.as_encoded_bytes().starts_with(b"-"))
+        && near_miss(verb, ["create"]).is_none();
+    let tanzu = std::env::var_os("TANZU_BIN").filter(|_| is_plain);
+    let tanzu = tanzu.ok_or_else(|| Error::usage(format!("there is no verb `{verb}`"), remedy))?;
     let mut command = std::process::Command::new(&tanzu);
-    command.args(["kubernetes", "management-cluster"]).args(arguments);
+    command.args(["kubernetes", "management-cluster"]).args(&typed[1..]);
     let status = command.env_remove("TANZU_CLI_INVOKED_COMMAND").env_remove("TANZU_CLI_COMMAND_MAPPED_FROM").status();
     let status = status.map_err(|error| Error::failed(format!("cannot run {}: {error}", tanzu.display()), remedy))?;
     Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(3).into())

@@ -100,11 +100,13 @@ impl Session {
         let (name, config) = if self.global.local {
             let hub = LocalHub::locate()?;
             hub.mend().await?;
-            (local::NAME.into(), connection.with_kubeconfig(&hub.running_kubeconfig()?).await?)
+            (local::NAME.into(), connection.with_kubeconfig(&hub.running_kubeconfig()?)?)
         } else {
-            connection.resolve(&self.host).await?
+            connection.resolve(&self.host)?
         };
-        Hub::new(name, config, self.limits, self.events.clone())
+        let mut hub = Hub::new(name, config, self.limits, self.events.clone())?;
+        hub.namespace_is_stated = connection.namespace.is_some();
+        Ok(hub)
     }
 
     pub async fn hub_for(&self, writing: &Writing) -> Result<Hub> {

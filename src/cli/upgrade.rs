@@ -106,6 +106,7 @@ impl Rollout {
         let selection = self.targets.selection().ok_or_else(none)?;
         let goal = self.to.map(Goal::Version).or(self.template.map(Goal::Template)).unwrap_or(Goal::Next);
         let hub = session.hub().await?;
+        let selection = selection.unambiguous(&hub).await?;
         let system_namespace = &session.system_namespace(&hub).await?;
         let request = Request { selection, goal, system_namespace, restart: self.restart };
         let Some(pace) = pace else {
@@ -130,8 +131,13 @@ impl Upgrade {
             }
             Self::Status { targets, report } => {
                 let hub = session.hub().await?;
+                let selection = futures::future::OptionFuture::from(
+                    targets.selection().map(|selection| selection.unambiguous(&hub)),
+                )
+                .await
+                .transpose()?;
                 let rollouts =
-                    rollout::status(&hub, &session.system_namespace(&hub).await?, targets.selection().as_ref()).await?;
+                    rollout::status(&hub, &session.system_namespace(&hub).await?, selection.as_ref()).await?;
                 session.list(report.output, &rollouts, "No rollouts")
             }
         }

@@ -223,11 +223,8 @@ pub fn read(
     let reference = named.or(credential.as_ref().map(|_| Node::new_text(&file.origin, credential_name(&name))));
     reference.into_iter().for_each(|reference| entry.set("credentials", reference));
     // What is missing has been reported by its Tanzu name, and must not be again by its other.
-    let version = if is_docker { json!({"template": "aws-standalone-cp-4-21"}) } else { json!({"version": "4.21.0"}) };
     cloud.fill_with_placeholders(Topology::Standalone, &mut entry);
-    if entry.get("version").is_none() {
-        entry.default_to(&version);
-    }
+    entry.default_to(&json!({"version": "4.21.0"}));
     report(&config, review);
     Some(ManagementCluster { is_docker, cloud, name, entry, credential })
 }

@@ -60,6 +60,10 @@ pub async fn ready(hub: &Hub, settings: &AcmSettings) -> Result<bool> {
     };
     if !hub.dry_run {
         wait_until_running(hub, &id).await?;
+        let needed =
+            CORE.into_iter().chain(settings.needs_hosted_clusters.then_some(kinds::HOSTED_CLUSTER)).collect_vec();
+        hub.poll(|| async { Ok(hub.lacking(&needed).await?.first().map_or(Ok(()), |kind| Err(kind.resource()))) })
+            .await?;
     }
     Ok(!hub.dry_run)
 }
@@ -150,7 +154,7 @@ async fn wait_until_running(hub: &Hub, id: &Id) -> Result<()> {
         };
         if status.phase == "Running" && status.current_version == status.desired_version {
             hub.events.step(format!("ACM {} is running", status.current_version));
-            break;
+            return Ok(());
         }
         let behind = status.components.iter().filter(|(_, component)| component.status != "True").collect_vec();
         let causes = behind.iter().map(|(name, component)| format!("{name} ({})", component.cause()));
@@ -167,5 +171,4 @@ async fn wait_until_running(hub: &Hub, id: &Id) -> Result<()> {
             return Err(Error::timed_out(format!("timed out waiting for {awaited}")));
         }
     }
-    hub.poll(|| async { Ok(hub.lacking(&CORE).await?.first().map_or(Ok(()), |kind| Err(kind.resource()))) }).await
 }

@@ -86,15 +86,23 @@ pub async fn locate(hub: &Hub, name: &str) -> Result<Option<Found>> {
     Ok(Some(found))
 }
 
-/// Of objects that share a name: the only one, or the one in the working namespace.
-pub fn choose(hub: &Hub, mut candidates: Vec<Id>) -> Result<Id> {
-    if candidates.iter().any(|id| id.namespace == hub.namespace) {
-        candidates.retain(|id| id.namespace == hub.namespace);
+/// The one of `candidates`, which share a name, that is meant. After it is deleted, the same command must not pick
+/// another, so nothing is guessed.
+pub fn choose(hub: &Hub, candidates: Vec<Id>) -> Result<Id> {
+    let is_meant = |id: &&Id| {
+        let has_own_namespace =
+            !id.kind.namespaced || (id.kind == kinds::CLUSTER_DEPLOYMENT && id.name == id.namespace);
+        !hub.namespace_is_stated || id.namespace == hub.namespace || (has_own_namespace && candidates.len() == 1)
+    };
+    let all = || candidates.iter().join(" and ");
+    match candidates.iter().filter(is_meant).at_most_one() {
+        Ok(Some(id)) => Ok(id.clone()),
+        Ok(None) => Err(Error::failed(
+            format!("the name fits only {}, outside namespace {}", all(), hub.namespace),
+            "If you mean that, leave out -n.",
+        )),
+        Err(_) => Err(Error::usage(format!("the name fits {}", all()), "Pick its namespace with -n.")),
     }
-    candidates
-        .into_iter()
-        .exactly_one()
-        .map_err(|mut all| Error::usage(format!("the name fits {}", all.join(" and ")), "Pick its namespace with -n."))
 }
 
 pub async fn find(hub: &Hub, name: &str) -> Result<Found> {

@@ -78,11 +78,10 @@ impl Management {
                 "Set another CLUSTER_NAME.",
             ));
         }
-        let kubeconfig = cluster::kubeconfig(hub, &self.name).await?;
+        let kubeconfig = cluster::kubeconfig(&hub.anywhere(), &self.name).await?;
         Ok((
             applied,
-            Hub::with_kubeconfig(&format!("cluster {}", self.name), &kubeconfig, hub.limits, hub.events.clone())
-                .await?,
+            Hub::with_kubeconfig(&format!("cluster {}", self.name), &kubeconfig, hub.limits, hub.events.clone())?,
         ))
     }
 }

@@ -175,6 +175,7 @@ pub async fn find(hub: &Hub, reference: &str, only_groups: bool) -> Result<Place
             "`placement get` lists those that there are.",
         )
     };
+    let hub = &if only_groups || !namespace.is_empty() { hub.anywhere() } else { hub.clone() };
     let id = if candidates.is_empty() { return Err(missing()) } else { cluster::choose(hub, candidates)? };
     found.get(&id.namespace, &id.name).cloned().ok_or_else(missing)
 }

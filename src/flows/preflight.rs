@@ -163,7 +163,9 @@ fn rights(plan: &Plan, remarks: &Remarks) -> Vec<Right> {
         _ => None,
     };
     let creating = plan.created().flat_map(|id| special(id).into_iter().chain([Right::to("create", id.clone())]));
-    creating.chain(remarks.joins.iter().map(|set| Right::join(set))).collect()
+    // Every write is an apply, which is a patch even where it creates.
+    let writing = plan.written().map(|id| Right::to("patch", id.clone()));
+    creating.chain(writing).chain(remarks.joins.iter().map(|set| Right::join(set))).collect()
 }
 
 /// The Argo CD Application that runs the chart, if there is one. The outer `None` is "could not look".

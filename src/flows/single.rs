@@ -78,7 +78,7 @@ pub async fn create(
     wait: bool,
 ) -> Result<Applied> {
     let name = entry.text("clusterName").unwrap_or_default().to_owned();
-    if let Some(found) = cluster::locate(hub, &name).await? {
+    if let Some(found) = cluster::locate(&hub.anywhere(), &name).await? {
         let meta = found.inventory.live(&found.id).map(|live| &live.meta);
         if !meta.is_some_and(|meta| meta.is_ours() && meta.label(labels::GROUP).is_none()) {
             return Err(Error::failed(format!("{} exists already", found.id), "Choose another name."));

@@ -56,9 +56,13 @@ impl fmt::Display for Right {
 }
 
 impl Hub {
-    /// A finding for each right that the user lacks. One question settles a right that they hold on a whole kind.
+    /// A finding for each right that the user lacks. One question settles an admin, and one a right on a whole kind.
     pub async fn missing_rights(&self, rights: impl IntoIterator<Item = Right>) -> Result<Vec<Finding>> {
         let rights: BTreeSet<_> = rights.into_iter().collect();
+        let everything = Right::to("*", Kind { group: "*", plural: "*", ..kinds::NAMESPACE }.id("", ""));
+        if rights.is_empty() || self.denied(vec![everything]).await?.is_empty() {
+            return Ok(Vec::new());
+        }
         let broad: BTreeSet<_> = rights.iter().map(Right::on_all).collect();
         let lacked = self.denied(broad.into_iter().collect()).await?;
         let denied = self.denied(rights.into_iter().filter(|right| lacked.contains(&right.on_all())).collect()).await?;
@@ -94,13 +98,10 @@ impl Hub {
     /// Whether ACM's webhook and label sync guard the cluster sets. Users differ in which sign of it they may see.
     pub async fn has_acm(&self) -> Result<bool> {
         let webhook = kinds::VALIDATING_WEBHOOK.named("ocm-validating-webhook");
-        let (views, webhook, hubs) = tokio::join!(
-            self.lacking(&[kinds::VISIBLE_CLUSTER_SET]),
-            self.get_live(&webhook),
-            self.list(kinds::MULTI_CLUSTER_HUB),
-        );
+        let (webhook, hubs) = tokio::join!(self.get_live(&webhook), self.list(kinds::MULTI_CLUSTER_HUB));
         let (webhook, hubs) = (unless_forbidden(webhook)?.flatten(), unless_forbidden(hubs)?.unwrap_or_default());
-        Ok(views?.is_empty() || webhook.is_some() || !hubs.is_empty())
+        // The views come last: they are an aggregated API, which may be down.
+        Ok(webhook.is_some() || !hubs.is_empty() || self.lacking(&[kinds::VISIBLE_CLUSTER_SET]).await?.is_empty())
     }
 
     async fn denied(&self, rights: Vec<Right>) -> Result<Vec<Right>> {

@@ -1,10 +1,15 @@
 //! The HTTP client under a [`super::Hub`].
 
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
 use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
-use kube::client::ConfigExt;
+use kube::client::{Body, ConfigExt};
 use tower_http::decompression::DecompressionLayer;
 
 /// Must precede the first connection of a process.
@@ -15,7 +20,39 @@ pub fn install_tls() {
     let _ = provider.install_default();
 }
 
-pub fn connect(mut config: kube::Config) -> kube::Result<kube::Client> {
+/// A credential plugin's certificate may last five minutes, and a wait an hour. So when the hub stops taking a login
+/// that is not brand new, the plugin is asked again.
+pub fn connect(config: kube::Config) -> kube::Result<kube::Client> {
+    let first = log_in(config.clone())?;
+    if config.auth_info.exec.is_none() {
+        return Ok(first);
+    }
+    let namespace = config.default_namespace.clone();
+    let shared = Arc::new((config, tokio::sync::Mutex::new((first, Instant::now()))));
+    let send = move |request: http::Request<Body>| {
+        let shared = shared.clone();
+        async move {
+            let ((config, latest), (head, body)) = (&*shared, request.into_parts());
+            let body = body.collect_bytes().await?;
+            let request = || http::Request::from_parts(head.clone(), body.clone().into());
+            let client = latest.lock().await.0.clone();
+            let response = client.send(request()).await?;
+            if response.status() != http::StatusCode::UNAUTHORIZED {
+                return Ok(response);
+            }
+            let mut latest = latest.lock().await;
+            if latest.1.elapsed() > Duration::from_secs(2) {
+                *latest = (log_in(config.clone())?, Instant::now());
+            }
+            let client = latest.0.clone();
+            drop(latest);
+            client.send(request()).await
+        }
+    };
+    Ok(kube::Client::new(tower::service_fn(send), namespace))
+}
+
+fn log_in(mut config: kube::Config) -> kube::Result<kube::Client> {
     config.default_retry = false;
     config.disable_compression |= matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
     let agent = concat!("acm-provision/", env!("CARGO_PKG_VERSION"));
@@ -28,7 +65,7 @@ pub fn connect(mut config: kube::Config) -> kube::Result<kube::Client> {
     tcp.enforce_http(false);
     tcp.set_nodelay(true);
     tcp.set_connect_timeout(config.connect_timeout);
-    tcp.set_keepalive(Some(std::time::Duration::from_secs(30)));
+    tcp.set_keepalive(Some(Duration::from_secs(30)));
     let http = Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
         .build(config.rustls_https_connector_with_connector(tcp)?);

@@ -3,6 +3,7 @@
 mod access;
 mod client;
 pub mod engine;
+mod kubeconfig;
 mod read;
 pub mod record;
 mod request;
@@ -18,6 +19,7 @@ use std::{
 pub use access::Right;
 pub use client::install_tls;
 use futures::{Stream, StreamExt, TryStreamExt, stream};
+pub use kubeconfig::Login;
 pub use read::Query;
 use tokio::{sync::Semaphore, time::Instant};
 pub use watch::Mirror;
@@ -26,7 +28,6 @@ pub use write::Deletion;
 use crate::{
     error::{Error, Result},
     events::{Events, Question},
-    text::with_causes,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -59,6 +60,8 @@ pub struct Hub {
     pub name: String,
     /// The working namespace.
     pub namespace: String,
+    /// Whether the user named it. A name then stands for nothing in another namespace.
+    pub namespace_is_stated: bool,
     /// Every write is passed over.
     pub dry_run: bool,
     pub limits: Limits,
@@ -82,30 +85,32 @@ impl Hub {
         let client = client::connect(config).map_err(|error| request::unusable(&name, &error))?;
         let in_flight = Arc::new(Semaphore::new(limits.concurrency));
         let link = Arc::new(Link { client, answered: false.into(), written: false.into(), warnings: Mutex::default() });
-        Ok(Self { name, namespace, dry_run: false, limits, events, link, in_flight })
+        Ok(Self { name, namespace, namespace_is_stated: false, dry_run: false, limits, events, link, in_flight })
     }
 
     /// Connects with the text of a kubeconfig, such as that of a cluster we made.
-    pub async fn with_kubeconfig(name: &str, kubeconfig: &str, limits: Limits, events: Events) -> Result<Self> {
+    pub fn with_kubeconfig(name: &str, kubeconfig: &str, limits: Limits, events: Events) -> Result<Self> {
         // The parser's own message would quote the credentials.
         let broken = || Error::failed(format!("the kubeconfig of {name} is not valid"), "Look at where it is stored.");
         let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).map_err(|_| broken())?;
+        let login = Login::of(&kubeconfig, None, None)?;
         // Whoever can write a Secret must not get to run programs, or read files, on this machine.
-        let users = kubeconfig.auth_infos.iter().filter_map(|user| user.auth_info.as_ref());
-        if users
-            .into_iter()
-            .any(|user| user.exec.is_some() || user.auth_provider.is_some() || user.token_file.is_some())
+        let user = &login.user;
+        if user.exec.is_some() || user.auth_provider.is_some() || user.token_file.is_some() || user.client_key.is_some()
         {
             return Err(broken());
         }
-        let config = kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await;
-        let config = config.map_err(|error| Error::failed(format!("{name}: {}", with_causes(&error)), ""))?;
-        Self::new(name, config, limits, events)
+        Self::new(name, login.into_config()?, limits, events)
     }
 
     /// The same connection with a deadline of its own.
     pub fn until(&self, deadline: Instant) -> Self {
         Self { limits: Limits { deadline, ..self.limits }, ..self.clone() }
+    }
+
+    /// The same connection, on which a name may stand for something in any namespace.
+    pub fn anywhere(&self) -> Self {
+        Self { namespace_is_stated: false, ..self.clone() }
     }
 
     /// The same connection, telling another audience.

@@ -9,6 +9,7 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use http::{Method, StatusCode, header};
 use http_body_util::BodyExt;
+use kube::client::AuthError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
@@ -107,17 +108,24 @@ enum Fault {
     Passing(Error, Option<Duration>),
 }
 
+fn login_error(error: &kube::Error) -> Option<&AuthError> {
+    match error {
+        kube::Error::Auth(error) => Some(error),
+        // That of a renewal.
+        kube::Error::Service(error) => error.downcast_ref(),
+        _ => None,
+    }
+}
+
 /// A client that cannot be built, or cannot log in.
 pub fn unusable(hub: &str, error: &kube::Error) -> Error {
-    let cause = match error {
+    let cause = match login_error(error) {
         // The library's message would hold the plugin's output, and so perhaps a token.
-        kube::Error::Auth(kube::client::AuthError::AuthExecRun { out, .. }) => {
+        Some(AuthError::AuthExecRun { out, .. }) => {
             format!("its credential plugin ended with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
         }
-        kube::Error::Auth(kube::client::AuthError::AuthExecParse(_)) => {
-            "its credential plugin printed no credential".into()
-        }
-        other => with_causes(other),
+        Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
+        _ => with_causes(error),
     };
     Error::failed(
         format!("cannot log in to {hub}: {cause}"),
@@ -174,7 +182,7 @@ impl Hub {
         let (head, body) =
             match timeout_at(after(self.limits.request_timeout).min(self.limits.deadline), exchange).await {
                 Ok(Ok(answer)) => answer,
-                Ok(Err(error @ (kube::Error::Auth(_) | kube::Error::HttpError(_)))) => {
+                Ok(Err(error)) if login_error(&error).is_some() || matches!(error, kube::Error::HttpError(_)) => {
                     return Err(Fault::Final(unusable(&self.name, &error)));
                 }
                 Ok(Err(error)) => return Err(unreachable(with_causes(&error).trim_start_matches("ServiceError: "))),

@@ -17,7 +17,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::{Hub, Query, after};
 use crate::{
     api::{Id, Inventory, Kind, Live},
-    error::{Error, Result},
+    error::{Error, Result, unless_forbidden},
 };
 
 /// Changes that come this close together are handled as one.
@@ -50,6 +50,8 @@ pub struct Mirror {
     feeds: Vec<Feed>,
     steps: SelectAll<BoxStream<'static, (usize, Step)>>,
     next_poll: Instant,
+    /// Whether a watch has failed since the hub last answered.
+    is_in_doubt: bool,
 }
 
 impl Hub {
@@ -107,8 +109,14 @@ impl Mirror {
                 listing: Vec::new(),
             });
         }
-        let mut mirror =
-            Self { hub: hub.clone(), inventory: Inventory::default(), feeds, steps, next_poll: Instant::now() };
+        let mut mirror = Self {
+            hub: hub.clone(),
+            inventory: Inventory::default(),
+            feeds,
+            steps,
+            next_poll: Instant::now(),
+            is_in_doubt: false,
+        };
         while mirror.feeds.iter().any(|feed| feed.state == FeedState::Starting) {
             match timeout_at(hub.limits.deadline, mirror.steps.next()).await {
                 Ok(Some((index, step))) => mirror.take(index, step)?,
@@ -137,6 +145,13 @@ impl Mirror {
             }
             Ok(None) => tokio::time::sleep_until(until).await,
             Err(_) => {}
+        }
+        // Watches retry for ever, and would hide a login that has ended or a hub that is gone.
+        if std::mem::take(&mut self.is_in_doubt) {
+            match unless_forbidden(self.hub.version().await) {
+                Err(Error::TimedOut(_)) => return Ok(false),
+                answer => drop(answer?),
+            }
         }
         if Instant::now() >= self.hub.limits.deadline {
             return Ok(false);
@@ -193,7 +208,10 @@ impl Mirror {
             {
                 feed.state = FeedState::Polling;
             }
-            Err(error) => self.hub.events.detail(1, format!("watching {} again: {error}", kind.resource())),
+            Err(_) => {
+                self.hub.events.detail(1, format!("watching {} again", kind.resource()));
+                self.is_in_doubt = true;
+            }
         }
         Ok(())
     }

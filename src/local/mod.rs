@@ -140,7 +140,7 @@ impl LocalHub {
         }
         let start_hub = async {
             plane.start(&release, events).await?;
-            apis::install(&plane.connect(limits, events).await?).await
+            apis::install(&plane.connect(limits, events)?).await
         };
         let members = self.members();
         let (started, revived) = tokio::join!(start_hub, join_all(members.iter().map(|member| member.revive(events))));
@@ -228,7 +228,7 @@ impl LocalHub {
 /// The version that the plane reports, if it is ready.
 async fn answering(plane: &Plane, limits: Limits, events: &Events) -> Option<String> {
     plane.is_running().then_some(())?;
-    let client = plane.connect(limits, events).await.ok()?;
+    let client = plane.connect(limits, events).ok()?;
     client.probe("/readyz").await.then_some(())?;
     client.version().await.ok()
 }

@@ -111,8 +111,8 @@ impl Plane {
         std::fs::read_to_string(self.kubeconfig_path()).map_err(Error::io(&self.kubeconfig_path()))
     }
 
-    pub async fn connect(&self, limits: Limits, events: &Events) -> Result<Hub> {
-        Hub::with_kubeconfig(&self.name, &self.kubeconfig()?, limits, events.clone()).await
+    pub fn connect(&self, limits: Limits, events: &Events) -> Result<Hub> {
+        Hub::with_kubeconfig(&self.name, &self.kubeconfig()?, limits, events.clone())
     }
 
     /// Makes it run as `release`, with whatever data it has, and returns when it is ready.
@@ -165,7 +165,7 @@ impl Plane {
 
     async fn run(&self, ports: Ports, binaries: &Binaries, events: &Events) -> Result<()> {
         let [etcd, api_server, controllers] = self.processes();
-        let client = self.connect(Limits::lasting(START_TIMEOUT), events).await?;
+        let client = self.connect(Limits::lasting(START_TIMEOUT), events)?;
         let until = |process: &Process, is_up: bool| match process.is_running() {
             true => Ok(if is_up { Ok(()) } else { Err(format!("{} of {} to start", process.name, self.name)) }),
             false => Err(process.ended()),
@@ -307,5 +307,20 @@ impl Ports {
         }
         let [api, etcd, peer] = ports;
         Ok(Self { api, etcd, peer })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Users' machines hold files like this one.
+    #[test]
+    fn a_record_of_format_1_is_read_whole() {
+        let directory = tempfile::tempdir().unwrap();
+        let stored =
+            json!({"format": 1, "release": "4.20.1", "awake": false, "ports": {"api": 1, "etcd": 2, "peer": 3}});
+        std::fs::write(directory.path().join("plane.json"), stored.to_string()).unwrap();
+        assert_eq!(json!(Plane::new(directory.path().into(), "a").record().unwrap()), stored);
     }
 }

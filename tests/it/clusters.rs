@@ -161,3 +161,36 @@ fn pruning_asks_and_keeps_to_the_groups_that_are_named() {
     hub.ok("apply -f v.yaml --prune --yes --force");
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["x"]);
 }
+
+#[test]
+fn a_name_never_stands_for_another_namespaces_claim() {
+    let hub = TestHub::new();
+    for team in ["a", "b"] {
+        hub.api.create(NAMESPACE.named(team), json!({}));
+        hub.api.create(CLUSTER_CLAIM.id(team, "dev"), json!({"spec": {"clusterPoolName": "p"}}));
+    }
+    hub.read_only("cluster delete dev --yes").exits(2).says("Pick its namespace with -n");
+    hub.ok("cluster delete dev -n a --yes");
+    hub.read_only("cluster delete dev -n a --yes").exits(3).says("outside namespace a");
+
+    // ACM deletes the namespace of a cluster that it loses, with whatever claims are in it.
+    hub.api.import("default", &["b"]);
+    hub.ok("cluster delete b --yes").says("detach");
+    assert_eq!(
+        hub.api.get(NAMESPACE.named("b"))["metadata"]["annotations"]["open-cluster-management.io/retain-namespace"],
+        ""
+    );
+}
+
+#[test]
+fn a_pools_secrets_go_with_their_external_secrets() {
+    let hub = TestHub::new();
+    hub.write("v.yaml", crate::fleet::pool(""));
+    hub.ok("apply -f v.yaml");
+    let uid = hub.api.get(EXTERNAL_SECRET.id("g-fleet", "p-g-creds"))["metadata"]["uid"].take();
+    let owner =
+        json!({"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "name": "p-g-creds", "uid": uid});
+    hub.api.create(SECRET.id("g-fleet", "p-g-creds"), json!({"metadata": {"ownerReferences": [owner]}}));
+    hub.ok("cluster delete p-g --yes");
+    eventually("no Secret is left", || hub.api.list(SECRET).is_empty());
+}

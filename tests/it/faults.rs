@@ -82,7 +82,9 @@ fn the_server_may_restart_and_watches_may_expire() {
     let second = hub.start(&format!("apply -f v.yaml --wait {}", relay.flags));
     eventually("a watch after two expiries", || expiries.load(Ordering::SeqCst) > 2);
     hub.api.finish_install(&names[0]);
-    [apply, second].map(|run| run.finish().exits(0).shows("c00 cluster ready"));
+    for run in [apply, second] {
+        run.finish().exits(0).shows("c00 cluster ready");
+    }
     hub.read_only("diff -f v.yaml").exits(0);
 }
 

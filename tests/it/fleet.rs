@@ -140,7 +140,8 @@ fn preflight_names_what_the_hub_or_the_user_lacks() {
     hub.read_only("apply -f v.yaml --as alice")
         .exits(3)
         .says("managedclustersets.cluster.open-cluster-management.io/join for `g`")
-        .says("/bind for `g`");
+        .says("/bind for `g`")
+        .says("may not patch managedclusters");
     hub.api.patch(SECRET.id("default", "aws-prod"), json!({"data": {"aws_access_key_id": ""}}));
     hub.read_only("diff -f v.yaml").exits(3).says("has no value for aws_access_key_id");
     hub.ok("credentials list").shows("default aws-prod aws aws_access_key_id");

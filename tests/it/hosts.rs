@@ -63,6 +63,12 @@ fn tanzus_protocol_needs_no_cluster() {
     Ran::of(&mut as_tanzu(&home, "management-cluster get x -v 6 --show-details"))
         .exits(7)
         .shows("kubernetes management-cluster get x -v 6 --show-details");
+    Ran::of(&mut as_tanzu(&home, "management-cluster --context a delete"))
+        .exits(7)
+        .shows("management-cluster --context a delete");
+    for line in ["--context a management-cluster delete", "management-cluster creat"] {
+        Ran::of(&mut as_tanzu(&home, line)).exits(2);
+    }
 }
 
 #[test]
@@ -81,7 +87,7 @@ fn the_hub_is_picked_as_kubectl_and_tanzu_pick_it() {
     let api_version = "client.authentication.k8s.io/v1";
     hub.write("login.json", json!({"apiVersion": api_version, "kind": "ExecCredential", "status": login}).to_string());
     let exec = json!({"apiVersion": api_version, "command": "cat", "args": ["login.json"], "interactiveMode": "Never"});
-    hub.write("users", json!({"users": [{"name": "test", "user": {"exec": exec}}]}).to_string());
+    hub.write("users", json!({"current-context": "", "users": [{"name": "test", "user": {"exec": exec}}]}).to_string());
     config["users"] = json!([]);
     hub.write("clusters", config.to_string());
     reaches(hub.command(BINARY, "status").env("KUBECONFIG", "missing:users:clusters"));
@@ -90,7 +96,7 @@ fn the_hub_is_picked_as_kubectl_and_tanzu_pick_it() {
     reaches(as_tanzu(&hub, "status").env("KUBECONFIG", "missing"));
     Ran::of(hub.command(BINARY, "status").env("KUBECONFIG", "missing")).exits(2).says("no hub is chosen");
     hub.run("status --context tset").exits(2).says("Did you mean `test`?");
-    hub.run("status --token wrong").exits(3).says("Unauthorized").hides("wrong");
+    hub.run("status --token 'wrong\r\n'").exits(3).says("Unauthorized").hides("wrong");
     hub.run("status --as bob --as-group nobody").exits(3).says("User \"bob\" cannot list");
     hub.write("broken", "users: [{name: a, user: {token: hunter2}}\n  x");
     hub.run("status --kubeconfig broken").exits(2).hides("hunter2");
@@ -207,4 +213,51 @@ fn the_package_is_what_krew_and_tanzu_install_and_runs_the_main_job() {
         [&plugin["name"], &plugin["target"], &plugin["versions"][0]]
     );
     assert!(folder.join("tanzu-acm-provision-windows_amd64.exe").is_file() && !out.join("tanzu/discovery").exists());
+}
+
+#[test]
+fn a_login_that_ends_is_renewed_and_a_failed_renewal_shows_no_token() {
+    let hub = TestHub::new();
+    let mut config = documents(&hub.read("kubeconfig")).remove(0);
+    let api_version = "client.authentication.k8s.io/v1";
+    let login = |status: Value| {
+        hub.write(
+            "login.json",
+            json!({"apiVersion": api_version, "kind": "ExecCredential", "status": status}).to_string(),
+        )
+    };
+    config["users"][0]["user"] =
+        json!({"exec": {"apiVersion": api_version, "command": "./plugin", "interactiveMode": "Never"}});
+    hub.write("plugged", config.to_string());
+    write_script(&hub, "plugin", "#!/bin/sh\ncat login.json\n");
+    hub.api.allow(
+        "system:serviceaccount:default:robot",
+        None,
+        json!([{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}]),
+    );
+    // A token ends with its account, and the server forgets that it was good when it restarts.
+    let new_token = || {
+        let id = SERVICE_ACCOUNT.id("default", "robot");
+        hub.api.delete(id.clone());
+        hub.api.create(id, json!({}));
+        let request =
+            http::Request::post("/api/v1/namespaces/default/serviceaccounts/robot/token").body(b"{}".into()).unwrap();
+        let config = config_of(&hub.read("kubeconfig"));
+        let answer: Value = block_on(async { kube::Client::try_from(config).unwrap().request(request).await }).unwrap();
+        answer["status"]["token"].as_str().unwrap().to_owned()
+    };
+    let first = new_token();
+    login(json!({"token": first}));
+    let [mut renewing, mut fixed] = ["--kubeconfig plugged", &format!("--token {first}")]
+        .map(|flags| hub.start(&format!("status --watch {flags}")));
+    [&mut renewing, &mut fixed].into_iter().for_each(|watch| watch.until_it_says("No clusters"));
+    login(json!({"token": new_token()}));
+    hub.restart();
+    hub.api.import("default", &["late"]);
+    renewing.until_it_says("ready");
+    fixed.finish().exits(3).says("Log in to the hub again");
+
+    login(json!({"token": "hunter2", "expirationTimestamp": "2001-01-01T00:00:00Z"}));
+    write_script(&hub, "plugin", "#!/bin/sh\ncat login.json\necho >> calls\n[ $(wc -l < calls) -le 2 ]\n");
+    hub.run("status --kubeconfig plugged -v 9").exits(3).says("its credential plugin ended with").hides("hunter2");
 }

@@ -44,14 +44,13 @@ fn the_main_job_survives_any_kill_and_leaves_nothing_behind() {
     let home = Home::new();
     home.start(&main_job()).until_it_says("Starting the local hub");
     home.start(&main_job()).until_it_says("Fleet objects");
-    let [first, second] = [(); 2].map(|()| home.start(&main_job()));
-    [first, second].map(|run| {
+    for run in [(); 2].map(|()| home.start(&main_job())) {
         run.finish()
             .exits(0)
             .shows("east cluster ready 4.20.7 v1.33")
             .shows("west cluster ready")
-            .says("no cloud resources")
-    });
+            .says("no cloud resources");
+    }
     let hub = Api::new(&home.ok("local kubeconfig").out);
     assert_eq!(
         hub.get(CLUSTER_DEPLOYMENT.named("east"))["spec"]["provisioning"]["imageSetRef"]["name"],
@@ -203,7 +202,11 @@ fn a_corrupt_download_is_refused_and_not_kept() {
 
 #[test]
 fn nothing_answers_without_a_certificate() {
-    let home = Home::new();
+    let mut home = Home::new();
+    // Loopback passes any proxy by.
+    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    block_on(acm_provision::local::Binaries::for_release(&acm_provision::local::hub_release(), &silence())).unwrap();
+    home.environment.extend([("HTTPS_PROXY", closed.to_string()), ("NO_PROXY", "other,".into())]);
     home.ok("local start");
     let ports: Value = serde_json::from_str(&home.read("state/acm-provision/hub/plane.json")).unwrap();
     let client = reqwest::Client::builder();

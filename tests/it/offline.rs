@@ -87,6 +87,15 @@ fn what_is_written_is_what_is_built() {
         "25%"
     );
     assert_eq!(find(&objects, "ManagedCluster", "virt-all")["metadata"]["labels"][labels::CLUSTER_SET], "all");
+    assert_eq!(find(&objects, "ClusterPool", "vmware-pool-all")["spec"]["runningCount"], 1);
+    assert_eq!(
+        find(&objects, "MachinePool", "vmware-all-worker")["spec"]["platform"]["vsphere"]["resourcePool"],
+        "/dc/host/c/Resources/r"
+    );
+    assert_eq!(
+        find(&objects, "HostedCluster", "aws-hosted-all")["spec"]["platform"]["aws"]["resourceTags"][1]["key"],
+        "kubernetes.io/cluster/infra"
+    );
     let template = &find(&objects, "ExternalSecret", "vmware-all-install-config")["spec"]["target"]["template"];
     assert!(
         template["data"]["install-config.yaml"]
@@ -186,4 +195,27 @@ fn canaries_come_first_in_groups_of_the_stated_size() {
         .exits(2)
         .says("p.yaml:5: ")
         .says("groupStrategy.clustersPerDecisionGroup");
+}
+
+#[test]
+fn workers_that_hive_would_mishandle_get_no_machine_pool() {
+    let domain = |name| {
+        format!(
+            "{{name: {name}, region: r, zone: {name}, server: vc, topology: {{datacenter: dc, networks: [n], computeCluster: /dc/host/c, datastore: /dc/datastore/d}}}}"
+        )
+    };
+    let site = "apiVIPs: [10.0.0.2], ingressVIPs: [10.0.0.3], vcenters: [{server: vc, datacenters: [dc]}]";
+    let vsphere = format!("platform: {{vsphere: {{{site}, failureDomains: [{}, {}]}}}}", domain("a"), domain("b"));
+    let subnets = "platform: {aws: {region: us-east-1, subnets: [subnet-1, subnet-2]}}";
+    let zoned = format!("{subnets}, workers: {{platform: {{aws: {{zones: [us-east-1a]}}}}}}");
+    let home = Home::new();
+    home.write("v.yaml", values("g", "", &[("a", &vsphere), ("b", subnets), ("c", &zoned)]));
+    let rendered =
+        home.ok("render -f v.yaml").says("workers of a cannot be scaled").says("workers of b cannot be scaled");
+    rendered.shows("name: c-worker").hides("name: a-worker").hides("name: b-worker");
+
+    let older =
+        std::fs::read_to_string(repository("tests/fixtures/every-platform.yaml")).unwrap().replace("4.20.1", "4.19.1");
+    home.write("v.yaml", older);
+    home.run("validate -f v.yaml").exits(2).says("`workers.platform.azure.image` is missing");
 }

@@ -66,6 +66,9 @@ fn with_acm_only_what_takes_effect_is_written() {
 fn a_grant_opens_a_set_and_a_move_needs_both() {
     let hub = hub_with_members();
     hub.read_only("clusterset grant g --role admin --to-user alice").exits(3).says("a, g-fleet, p-g-abcde");
+    hub.read_only("clusterset grant g --role bind --to-user alice")
+        .exits(3)
+        .says("view in every namespace that holds a member: a,");
     hub.ok("clusterset grant new --role admin --to-user alice --yes");
     hub.api.allow(
         "alice",

@@ -118,3 +118,52 @@ fn a_rollout_over_3500_clusters_needs_few_watches_and_a_request_each() {
     let others = requests.iter().filter(|request| request.resource != "leases").count();
     assert!(others < 2 * CLUSTERS + 200, "{others} requests");
 }
+
+#[test]
+fn placements_of_one_name_have_rollouts_of_their_own() {
+    let hub = TestHub::new();
+    let curator = Curator::start(&hub.api);
+    for team in ["a", "b"] {
+        hub.api.import(team, &[team]);
+        hub.ok(&format!("clusterset create {team}"));
+        hub.ok(&format!("clusterset bind {team} {team} --yes"));
+        hub.api.create(PLACEMENT.id(team, "prod"), json!({"spec": {}}));
+    }
+    curator.jobs().failing.insert("a".into());
+    hub.run("upgrade run --placement prod -n a --to 4.20.2").exits(3);
+    hub.ok("upgrade run --placement prod -n b --to 4.20.2").shows("--placement b/prod");
+    assert_eq!(curator.jobs().started, ["a", "b"]);
+}
+
+#[test]
+fn an_upgrade_that_someone_else_began_is_awaited_and_never_retargeted() {
+    let hub = hub_with_waves(&["a"], 1);
+    hub.api.set_status(CLUSTER_INFO.named("a"), json!({"distributionInfo": {"ocp": {"desiredVersion": "4.20.3"}}}));
+    hub.run("upgrade run a --to 4.21.0").exits(3).says("already upgrading to 4.20.3");
+    hub.run("upgrade run a --to 4.20.3 --timeout 2s").exits(4).says("a: upgrading to 4.20.3");
+    assert!(hub.api.list(CLUSTER_CURATOR).is_empty());
+}
+
+#[test]
+fn a_hosted_cluster_gets_no_release_that_hypershift_would_hold_up() {
+    let hub = TestHub::new();
+    let entry = "{clusterName: h, version: 4.20.1, platform: {kubevirt: {}}, workers: {replicas: 0}}";
+    hub.write("v.yaml", format!("managedClusterGroups: {{g: {{hostedClusters: {{h: {entry}}}}}}}"));
+    hub.ok("apply -f v.yaml");
+    hub.api.create(SECRET.id("g-fleet", "h-pull-secret"), json!({}));
+    hub.api.import("g", &["other"]);
+    hub.api.set_status(MANAGED_CLUSTER.named("h"), hub.api.get(MANAGED_CLUSTER.named("other"))["status"].take());
+    let conditions =
+        [condition("Available", "True", "Up", ""), condition("ClusterVersionUpgradeable", "False", "AdminAck", "")];
+    let updates = json!([{"version": "4.20.2", "image": "r:4.20.2"}, {"version": "4.21.0", "image": "r:4.21.0"}]);
+    hub.api.set_status(
+        HOSTED_CLUSTER.id("g-fleet", "h"),
+        json!({"conditions": conditions, "version": {"availableUpdates": updates}}),
+    );
+    hub.ok("status h").shows("h hosted ready");
+    hub.run("upgrade run h --to 4.20.2").exits(3).says("it has no workers");
+    hub.run("upgrade run h --to 4.21.0").exits(3).says("cannot take a minor upgrade: AdminAck");
+    assert!(
+        hub.api.get(HOSTED_CLUSTER.id("g-fleet", "h"))["spec"]["release"]["image"].as_str().unwrap().contains("4.20.1")
+    );
+}

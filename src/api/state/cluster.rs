@@ -207,7 +207,8 @@ impl<'a> Cluster<'a> {
         let conditions = &hosted.status.conditions;
         let installed = hosted.completed_version();
         let pull_secret = vec![kinds::SECRET.id(&self.meta.namespace, &hosted.spec.pull_secret.name)];
-        let unmet = REQUIRED.iter().find_map(|name| conditions.if_false(name));
+        let held = conditions.if_false("Progressing").filter(|condition| condition.reason == "Blocked");
+        let unmet = REQUIRED.iter().find_map(|name| conditions.if_false(name)).or(held);
         let unmet = unmet.map(|unmet| State::Blocked.because(unmet.cause()).then_run("describe", self.name));
         if let Some(blocked) = late_secret(self.hub, pull_secret).or(unmet) {
             return Some(blocked);
@@ -237,7 +238,8 @@ impl<'a> Cluster<'a> {
                 return Some(State::Installing.because(format!("NodePool {}: {why}", pool.name())));
             }
         }
-        installed.is_none().then(|| State::Installing.because("its release is rolling out"))
+        (installed.is_none() && !hosted.is_scaled_to_zero(self.hub))
+            .then(|| State::Installing.because("its release is rolling out"))
     }
 
     fn upgrade(&self) -> Option<Verdict> {

@@ -178,9 +178,10 @@ impl Build<'_> {
         let (name, wanted) = (&self.entry.name, &self.group.name);
         match managed.or(self.live).map(|live| live.meta.cluster_set()) {
             Some(Some(current)) if current == wanted => return,
-            Some(Some(current)) if self.entry.pool().is_some() && self.context.site.has_acm => {
+            Some(current) if self.entry.pool().is_some() && self.context.site.has_acm => {
+                let current = current.map_or("no set".into(), |set| format!("the set `{set}`"));
                 remarks.errors.push(self.entry.origin.finding(
-                    format!("pool {name} is in the set `{current}`, and ACM never lets a pool change its set"),
+                    format!("pool {name} is in {current}, and ACM never lets a pool change its set"),
                     "Rename the pool, to build a new one in this group.",
                 ))
             }
@@ -270,6 +271,18 @@ impl Build<'_> {
                 self.entry.origin.finding(problem, format!("Remove its `{autoscaling}` to scale it from this file.")),
             );
         }
-        (kept.names().next().is_none() && !autoscales).then_some(workers)
+        let scales = kept.names().next().is_none() && !autoscales;
+        if scales
+            && self.is_adopted()
+            && workers.id.kind == kinds::MACHINE_POOL
+            && self.hub().live(&workers.id).is_none()
+        {
+            let problem =
+                format!("{} was installed without a MachinePool, so Hive does not know its workers", self.entry.name);
+            let remedy =
+                "Label its worker MachineSets `hive.openshift.io/machine-pool=worker`, and the count takes effect.";
+            remarks.notices.push(self.entry.origin.finding(problem, remedy));
+        }
+        scales.then_some(workers)
     }
 }

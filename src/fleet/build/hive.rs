@@ -62,15 +62,14 @@ pub(super) fn deployment(build: &Build, install_attempts: u32, remarks: &mut Rem
         carry(&mut deployment, &live.to_json(), "provisioning");
     }
     let started = build.hub().named::<ClusterDeployment>(name).is_some_and(ClusterDeployment::has_started);
-    if build.hold_settings(&mut deployment, &fixed_settings(&config, build.entry.cloud.name, cloud), started, remarks)
-        && !build.is_adopted()
-    {
+    let workers = machine_pool(build, cloud, remarks);
+    let fixed = fixed_settings(&config, build.entry.cloud.name, cloud, workers.is_some());
+    if build.hold_settings(&mut deployment, &fixed, started, remarks) && !build.is_adopted() {
         let install_config = secrets::install_config(build, cloud, config, remarks);
         deployment.after.extend(install_config.iter().map(|secret| secret.id.clone()));
         secrets.extend(install_config);
     }
-    let workers = machine_pool(build, cloud, remarks);
-    let workers = build.scaled(&mut deployment, workers, "autoscaling", remarks);
+    let workers = workers.and_then(|workers| build.scaled(&mut deployment, workers, "autoscaling", remarks));
     let login = build.secret(CLOUD_LOGIN).name;
     let mut objects = vec![Object::namespace(name)];
     objects.extend(
@@ -81,9 +80,11 @@ pub(super) fn deployment(build: &Build, install_attempts: u32, remarks: &mut Rem
 }
 
 /// The install-config without what may change later: the worker count, and logins.
-fn fixed_settings(config: &Value, cloud_name: &str, cloud: &Standalone) -> Value {
+fn fixed_settings(config: &Value, cloud_name: &str, cloud: &Standalone, scales: bool) -> Value {
     let mut fixed = config.clone();
-    fixed["compute"][0]["replicas"].take();
+    if scales {
+        fixed["compute"][0]["replicas"].take();
+    }
     for login in secrets::logins_in(&mut fixed, cloud_name, cloud) {
         login.retain(|key, _| key != "user" && key != "password");
     }
@@ -94,18 +95,24 @@ fn fixed_settings(config: &Value, cloud_name: &str, cloud: &Standalone) -> Value
 }
 
 /// Hive scales the installer's workers through it.
-fn machine_pool(build: &Build, cloud: &Standalone, remarks: &mut Remarks) -> Object {
+fn machine_pool(build: &Build, cloud: &Standalone, remarks: &mut Remarks) -> Option<Object> {
     let entry = build.entry;
     let machine = entry.workers().and_then(|workers| workers.get("platform")?.get(entry.cloud.name));
+    let machine = (cloud.hive_machine)(entry.platform(), machine.unwrap_or(&entry.config)).inspect_err(|why| {
+        let problem = format!("the workers of {} cannot be scaled from this file: {why}", entry.name);
+        remarks.notices.extend(
+            build.live.is_none().then(|| entry.origin.finding(problem, "Scale their MachineSets on the cluster.")),
+        );
+    });
     let spec = json!({
         "clusterDeploymentRef": {"name": entry.name},
         "name": "worker",
         "replicas": entry.worker_count(),
-        "platform": {entry.cloud.name: (cloud.hive_machine)(entry.platform(), machine.unwrap_or(&entry.config))},
+        "platform": {entry.cloud.name: machine.ok()?},
     });
     let mut pool = Object::new(machine_pool_id(&entry.name), json!({"spec": spec})).after([build.id.clone()]);
     build.freeze(&mut pool, &[("platform", "compute")], remarks);
-    pool
+    Some(pool)
 }
 
 pub(super) fn pool(build: &Build, settings: &Pool, remarks: &mut Remarks) -> Vec<Object> {
@@ -144,7 +151,11 @@ pub(super) fn pool(build: &Build, settings: &Pool, remarks: &mut Remarks) -> Vec
 /// Keeps what the entry leaves to the hub, and tells which spares the rest would cost.
 fn edit_pool(build: &Build, pool: &mut Object, live: &Live, remarks: &mut Remarks) {
     const REPLACING: [&str; 4] = ["platform", "baseDomain", "imageSetRef", "installConfigSecretTemplateRef"];
-    let live = live.to_json();
+    let mut live = live.to_json();
+    // Hive derives it from the flat fields.
+    live.pointer_mut(&format!("/spec/platform/{}", build.entry.cloud.name))
+        .and_then(Value::as_object_mut)
+        .map(|platform| platform.remove("infrastructure"));
     let mut stated = pool.body["spec"].clone();
     stated["imageSetRef"] = build.entry.version.to_string().into();
     for field in build.kept_since_adoption(pool, &stated).names() {

@@ -20,7 +20,7 @@ pub const CLOUD: Cloud = Cloud {
         platform: Record(&[&[("agentNamespace", Text)]]),
         machine: Record(&[&[("agentLabelSelector", SELECTOR)]]),
         upgrade_type: "InPlace",
-        complete: |entry, review| {
+        complete: |entry, _, review| {
             review.check(entry, "platform.agent.agentNamespace", is_dns_label, "Name the namespace of the InfraEnv.");
         },
         required: &["baseDomain", "platform.agent.agentNamespace"],

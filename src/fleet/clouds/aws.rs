@@ -12,7 +12,7 @@ use crate::{
             TEXTS,
         },
     },
-    yaml::Node,
+    yaml::{Content, Node},
 };
 
 const DEFAULT_TYPE: &str = "m5.xlarge";
@@ -119,7 +119,7 @@ fn check(install: &Install, review: &mut Review) {
     check_tags(user_tags(install.platform), 25, valid, remedy, review);
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Value {
+fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
     let mut pool = pick(machine, &["type", "zones", "amiID", "metadataService"]);
     let volume = machine.at("rootVolume").unwrap_or(machine);
     pool["rootVolume"] = pick(volume, &["iops", "kmsKeyARN"]);
@@ -127,10 +127,13 @@ fn hive_machine(platform: &Node, machine: &Node) -> Value {
     pool["rootVolume"]["type"] = machine.text("rootVolume.type").unwrap_or("gp3").into();
     let newer = platform.list("vpc.subnets").iter().filter_map(|subnet| subnet.text("id"));
     let subnets: Vec<_> = platform.list("subnets").iter().filter_map(Node::as_text).chain(newer).collect();
-    if !subnets.is_empty() {
+    let zones = machine.list("zones").len();
+    if ![0, zones, 2 * zones].contains(&subnets.len()) {
+        return Err("Hive needs the workers' `zones`, and one or two subnets for each");
+    } else if !subnets.is_empty() {
         pool["subnets"] = subnets.into();
     }
-    pool
+    Ok(pool)
 }
 
 const ROLES: [(&str, Shape); 7] = [
@@ -172,7 +175,15 @@ const HOSTED_MACHINE: Shape = Record(&[&[
     ("placement", Any),
 ]]);
 
-fn complete_hosted(entry: &mut Node, review: &mut Review) {
+fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review) {
+    // HyperShift appends this tag to the list, which would then never be ours again.
+    let own = format!("kubernetes.io/cluster/{}", entry.text("infraID").unwrap_or_default());
+    if let Some(Node { origin, content: Content::List(tags) }) =
+        entry.map_at(&["platform", "aws"]).get_mut("resourceTags")
+        && tags.iter().all(|tag| tag.text("key") != Some(&own))
+    {
+        tags.push(Node::from_json(&json!({"key": own, "value": "owned"}), origin));
+    }
     for (role, _) in ROLES {
         review.require(
             entry,

@@ -163,14 +163,14 @@ fn check(install: &Install, review: &mut Review) {
     check_tags(user_tags(platform), 10, valid, remedy, review);
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Value {
+fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
     let mut pool = pick(machine, &["type", "zones", "osImage", "vmNetworkingType"]);
     pool["osDisk"] = pick(machine.at("osDisk").unwrap_or(machine), &["diskType", "diskEncryptionSet"]);
     pool["osDisk"]["diskSizeGB"] = machine.number("osDisk.diskSizeGB").unwrap_or(128).into();
     for key in ["networkResourceGroupName", "virtualNetwork", "computeSubnet", "outboundType"] {
         platform.text(key).into_iter().for_each(|value| pool[key] = value.into());
     }
-    pool
+    Ok(pool)
 }
 
 const IDENTITIES: [(&str, Shape); 7] = {
@@ -224,7 +224,14 @@ const HOSTED_MACHINE: Shape = Record(&[&[
     ("diagnostics", Any),
 ]]);
 
-fn complete_hosted(entry: &mut Node, review: &mut Review) {
+fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Review) {
+    if minor.is_some_and(|minor| minor < (4, 20)) {
+        review.require(
+            entry,
+            "workers.platform.azure.image",
+            "HyperShift has a default image only from OpenShift 4.20 on.",
+        );
+    }
     let platform = entry.map_at(&["platform", "azure"]);
     review.unify(platform, "location", "region");
     review.check(platform, "location", is_dns_label, "Write it in lower case without spaces, such as eastus.");
@@ -254,6 +261,7 @@ fn hosted_placeholder() -> Value {
     json!({
         "issuerURL": "https://placeholder.invalid",
         "serviceAccountSigningKey": {"name": "placeholder"},
+        "workers": {"platform": {"azure": {"image": {"type": "AzureMarketplace"}}}},
         "platform": {"azure": {
             "location": "eastus",
             "resourceGroup": "placeholder",

@@ -115,9 +115,9 @@ fn check(install: &Install, review: &mut Review) {
     );
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Value {
+fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
     let mut pool =
         pick(machine, &["type", "zones", "osDisk", "tags", "secureBoot", "onHostMaintenance", "serviceAccount"]);
     platform.text("networkProjectID").into_iter().for_each(|project| pool["networkProjectID"] = project.into());
-    pool
+    Ok(pool)
 }

@@ -29,7 +29,7 @@ pub const CLOUD: Cloud = Cloud {
         ]]),
         upgrade_type: "Replace",
         // Without a domain of its own, a cluster lives under the hub's.
-        complete: |entry, _| {
+        complete: |entry, _, _| {
             if entry.text("baseDomain").is_none() {
                 entry.default_to(&json!({"platform": {"kubevirt": {"baseDomainPassthrough": true}}}));
             }

@@ -65,8 +65,9 @@ pub struct Standalone {
     pub check: fn(&Install, &mut Review),
     /// `spec.platform.<name>` of a ClusterDeployment, without its Secrets, from the install-config's.
     pub hive_platform: fn(&Node) -> Value,
-    /// `spec.platform.<name>` of a MachinePool, from the platform's and the workers' settings.
-    pub hive_machine: fn(&Node, &Node) -> Value,
+    /// `spec.platform.<name>` of a MachinePool, from the platform's and the workers' settings; or why Hive would
+    /// mishandle such workers.
+    pub hive_machine: fn(&Node, &Node) -> Result<Value, &'static str>,
     /// Settings that pass every check and name nothing real, for rehearsals.
     pub placeholder: fn() -> Value,
 }
@@ -92,8 +93,8 @@ pub struct Hosted {
     pub platform: Shape,
     pub machine: Shape,
     pub upgrade_type: &'static str,
-    /// Fills in an entry's defaults.
-    pub complete: fn(&mut Node, &mut Review),
+    /// Fills in an entry's defaults. It gets the minor of the version, if that is known.
+    pub complete: fn(&mut Node, Option<(u64, u64)>, &mut Review),
     /// Paths that an entry must state.
     pub required: &'static [&'static str],
     /// An entry that passes every check and names nothing real, for rehearsals.

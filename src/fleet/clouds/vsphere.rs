@@ -48,7 +48,7 @@ pub const CLOUD: Cloud = Cloud {
         complete,
         check,
         hive_platform,
-        hive_machine: |_, machine| pick(machine, &["cpus", "coresPerSocket", "memoryMB", "osDisk"]),
+        hive_machine,
         placeholder: || {
             json!({
                 "vCenter": "placeholder.invalid", "datacenter": "dc", "cluster": "c", "defaultDatastore": "d", "network": "n",
@@ -264,4 +264,14 @@ fn hive_platform(platform: &Node) -> Value {
     flat["defaultDatastore"] = domain.text("topology.datastore").into();
     flat["network"] = domain.list("topology.networks").first().and_then(Node::as_text).into();
     flat
+}
+
+/// Hive deletes the MachineSets that it would not have made itself.
+fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
+    let [domain] = platform.list("failureDomains") else {
+        return Err("Hive would keep only those of the first failure domain");
+    };
+    let mut pool = pick(machine, &["cpus", "coresPerSocket", "memoryMB", "osDisk"]);
+    domain.text("topology.resourcePool").into_iter().for_each(|name| pool["resourcePool"] = name.into());
+    Ok(pool)
 }

@@ -341,8 +341,17 @@ fn pool(node: &Node, cloud: &Cloud, group: &str, install_attempts: u32, review: 
     let room = |text: &str| text.parse().is_ok_and(|most: usize| most >= claims.len());
     review.check(node, "maxSize", room, "It counts claimed clusters too, so it cannot be less than the claims.");
     review.check(node, "maxConcurrent", |most| most != "0", "With 0 the pool would never build a cluster.");
-    let [running_count, max_size, max_concurrent] =
+    let [mut running_count, max_size, max_concurrent] =
         ["runningCount", "maxSize", "maxConcurrent"].map(|key| node.number(key));
+    if cloud.standalone.as_ref().is_some_and(|standalone| !standalone.hibernates) {
+        review.check(
+            node,
+            "runningCount",
+            |_| running_count == size,
+            "Nothing hibernates on this platform, so it must equal `size`.",
+        );
+        running_count = size;
+    }
     Pool { size, running_count, max_size, max_concurrent, install_attempts, inventory, claims }
 }
 

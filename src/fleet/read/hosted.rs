@@ -43,7 +43,7 @@ pub fn assemble(
         "workers": {"replicas": 3, "platform": {cloud.name: {}}},
         "networking": {"networkType": "OVNKubernetes", "clusterNetwork": [{"cidr": pods}], "serviceNetwork": [services]},
     }));
-    (hosted.complete)(&mut config, review);
+    (hosted.complete)(&mut config, minor, review);
     let remedy = "HyperShift builds no infrastructure: create it first (`hypershift create infra` and `create iam`), and state its IDs.";
     hosted.required.iter().for_each(|path| review.require(&config, path, remedy));
     Some(config)

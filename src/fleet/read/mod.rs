@@ -40,6 +40,8 @@ pub struct AcmSettings {
     pub engine_subscription: Option<Value>,
     pub channel: Option<String>,
     pub source: Option<String>,
+    /// HyperShift comes some time after the rest.
+    pub needs_hosted_clusters: bool,
 }
 
 impl Values {
@@ -103,6 +105,11 @@ impl Values {
     pub fn acm(&self) -> AcmSettings {
         let stated = |path| self.root.at(path).filter(|node| !node.fields().is_empty()).map(Node::to_json);
         AcmSettings {
+            needs_hosted_clusters: self
+                .root
+                .list(GROUPS_KEY)
+                .iter()
+                .any(|group| !group.list("hostedClusters").is_empty()),
             hub_spec: stated("acm.mch_spec"),
             engine_subscription: stated("acm.mce_operator"),
             channel: self.root.text("subscription.channel").map(Into::into),

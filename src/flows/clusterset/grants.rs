@@ -67,14 +67,16 @@ pub async fn grant(hub: &Hub, name: &str, role: Role, subjects: &[Subject]) -> R
     let members = members_of(&set, &contents);
     let namespaces: BTreeSet<_> =
         members.iter().map(|id| if id.kind.namespaced { &id.namespace } else { &id.name }).collect();
-    let opens = match role {
-        Role::Bind => "they may bind the set to their namespaces, and so place work on its clusters".into(),
-        _ if namespaces.is_empty() => {
-            format!("ACM gives them {role} in every namespace that will hold a member; there is none yet")
-        }
-        _ => format!("ACM gives them {role} in every namespace that holds a member: {}", namespaces.iter().join(", ")),
-    };
-    hub.confirm(format!("give {} the {role} role of the set {name}", subjects.iter().join(" and ")), vec![opens])?;
+    // ACM takes anyone who may get the set for a viewer.
+    let right = if role == Role::Admin { Role::Admin } else { Role::View };
+    let opened = if namespaces.is_empty() { "none yet".into() } else { namespaces.iter().join(", ") };
+    let mut opens = vec![format!("ACM gives them {right} in every namespace that holds a member: {opened}")];
+    opens.extend(
+        (role != Role::View)
+            .then(|| "they may bind the set to their namespaces, and so place work on its clusters".into()),
+    );
+    hub.confirm(format!("give {} the {role} role of the set {name}", subjects.iter().join(" and ")), opens)?;
+
     let binding = |subject: &Subject| {
         // A subject's name may hold anything, and an object's may not.
         let id = format!("acm-provision:{name}:{role}:{}", hex::encode(&Sha256::digest(subject.to_string())[..8]));

@@ -80,7 +80,7 @@ async fn run_case(
     let began = Instant::now();
     let suffix = if case.topology == Topology::Hosted { "-hosted" } else { "" };
     let name = format!("e2e-{}{suffix}-{:05x}", case.provider, rand::random_range(0..1 << 20));
-    let hub = &mut hub.telling(hub.events.prefixed(format!("{} {}", case.provider, case.topology)));
+    let hub = &mut hub.anywhere().telling(hub.events.prefixed(format!("{} {}", case.provider, case.topology)));
     hub.namespace = NAMESPACE.into();
     let hub = &*hub;
     let stated = (case.template.as_deref().or(case.values.text("template")), case.upgrade_template.as_deref());
@@ -179,8 +179,7 @@ async fn healthy(hub: &Hub, name: &str) -> Result<Hub> {
     }
     let id = cluster::find(hub, name).await?.id;
     wait::until(hub, &[id], "ready", |row| row.verdict.state == State::Ready).await?;
-    let cluster =
-        Hub::with_kubeconfig(name, &cluster::kubeconfig(hub, name).await?, hub.limits, hub.events.clone()).await?;
+    let cluster = Hub::with_kubeconfig(name, &cluster::kubeconfig(hub, name).await?, hub.limits, hub.events.clone())?;
     let is_ready = |conditions: &Conditions| conditions.is_true("Ready");
     let check = || async {
         if !cluster.probe("/readyz").await {

@@ -39,6 +39,18 @@ pub enum Selection {
     Placement(String),
 }
 
+impl Selection {
+    /// The same words must never find the record of another namespace's Placement.
+    pub async fn unambiguous(self, hub: &Hub) -> Result<Self> {
+        match self {
+            Self::Placement(name) if !name.contains('/') => {
+                Ok(Self::Placement(flows::placement::find(hub, &name, false).await?.id().path()))
+            }
+            other => Ok(other),
+        }
+    }
+}
+
 /// As on the command line.
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
@@ -206,18 +218,30 @@ async fn groups(
     Error::unless_allowed(empty.map(no_canary).collect()).map(|()| groups)
 }
 
-/// What the hub has decided or, where it is behind, what it will.
+/// How long the hub's controller gets to catch up with a Placement or a label that has just changed.
+const CATCH_UP: std::time::Duration = std::time::Duration::from_secs(5);
+
+/// What the hub has decided or, where it has not yet, what it will. OCM does not say which generation it has seen, so
+/// only our own answer can show that it is behind.
 async fn decision_groups(hub: &Hub, placement: &Placement) -> Result<Vec<(String, Vec<String>)>> {
-    let decisions = hub.survey([Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace)]).await?;
-    let mut outcome = placement::decided(&decisions, placement);
-    let is_stale = placement
-        .status
-        .conditions
-        .0
-        .iter()
-        .any(|seen| seen.observed_generation.is_some_and(|seen| seen < placement.metadata.generation));
-    if is_stale || outcome.decision_groups.is_empty() {
-        outcome = placement::decide(&flows::placement::survey(hub).await?, placement, Timestamp::now());
+    let mut world = flows::placement::survey(hub).await?;
+    let expected = placement::decide(&world, placement, Timestamp::now());
+    let mut outcome = placement::decided(&world, placement);
+    let patience = crate::hub::after(CATCH_UP);
+    while outcome.decision_groups != expected.decision_groups {
+        if outcome.decision_groups.is_empty() {
+            outcome = expected;
+            break;
+        } else if tokio::time::Instant::now() >= patience {
+            hub.events.notice(format!(
+                "the waves are the hub's decisions for {}, which differ from `placement preview`",
+                placement.id()
+            ));
+            break;
+        }
+        tokio::time::sleep(CATCH_UP / 10).await;
+        world = hub.survey([Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace)]).await?;
+        outcome = placement::decided(&world, placement);
     }
     match outcome.misconfigured {
         Some(problem) => {
@@ -261,7 +285,12 @@ fn route(
     match step::offer(fleet, cluster, &first.version) {
         Offer::Release(release) => first.version = Wanted::Exact(release.version),
         Offer::AfterSwitchTo(_) => {}
-        Offer::None if is_past || first.version.admits(&running) => {}
+        Offer::None
+            if is_past
+                || [Some(running.clone()), step::heading(cluster)]
+                    .iter()
+                    .flatten()
+                    .any(|version| first.version.admits(version)) => {}
         Offer::None => {
             let offered = step::offered(fleet, cluster)
                 .into_iter()

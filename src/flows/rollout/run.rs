@@ -169,9 +169,10 @@ impl WaveRun<'_> {
                 return Ok(());
             }
             task.update(total - open.len(), waiting.first().map_or("", String::as_str));
+            let patience = self.pace.cluster_timeout;
             let perform = |(name, write): (String, Write)| {
                 let curator = mirror.inventory.live(&kinds::CLUSTER_CURATOR.named(&name));
-                async move { Ok((write::perform(hub, &name, curator, &write).await, name, write)) }
+                async move { Ok((write::perform(hub, &name, curator, &write, patience).await, name, write)) }
             };
             let results = hub.each(writes, perform).await?;
             let longest = if results.is_empty() { Duration::from_secs(5) } else { Duration::from_millis(200) };
@@ -219,7 +220,13 @@ impl WaveRun<'_> {
             }
             attempt.idle = since.elapsed();
             let step = match step::next(&mirror.inventory, &cluster, route, attempt) {
-                Step::Wait(why) if attempt.idle >= self.pace.cluster_timeout => Step::Fail(format!("timed out: {why}")),
+                Step::Wait(why) if attempt.idle >= self.pace.cluster_timeout => {
+                    // Only the curator's own pod ever says that its job has ended.
+                    let is_stuck = cluster.curator().is_some_and(|curator| curator.is_busy());
+                    let remedy =
+                        if is_stuck { "; if the curator's pod is gone, delete the ClusterCurator" } else { "" };
+                    Step::Fail(format!("timed out: {why}{remedy}"))
+                }
                 step => step,
             };
             let stays_open = matches!(step, Step::Write(_) | Step::Wait(_));

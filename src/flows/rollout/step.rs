@@ -118,6 +118,11 @@ pub fn under_way(cluster: &Cluster) -> Option<Version> {
     is_open.then_some(version)
 }
 
+/// The version that the cluster itself says it is on its way to, whoever asked for it.
+pub fn heading(cluster: &Cluster) -> Option<Version> {
+    cluster.info().filter(|_| cluster.hosted.is_none())?.upgrading_to()?.parse().ok()
+}
+
 pub fn next(hub: &Inventory, cluster: &Cluster, route: &[Hop], attempt: &Attempt) -> Step {
     let lags = |(id, written): &(Id, Meta)| {
         let version = |meta: &Meta| meta.resource_version.parse::<u64>().ok();
@@ -184,6 +189,22 @@ fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attemp
     if curator.is_some_and(|curator| curator.is_busy()) {
         return wait_or_fail(cluster, attempt, "its curator is busy".into());
     }
+    let has_failed = |version: &Version| {
+        matches!(curator.and_then(|curator| curator.curation(&version.to_string())), Some(Curation::Failed(_)))
+    };
+    let can_be_retried = |version: &Version| {
+        has_failed(version) && offered(hub, cluster).iter().any(|release| release.version == *version)
+    };
+    match heading(cluster).filter(|version| !can_be_retried(version)) {
+        Some(version) if wanted.admits(&version) => return Step::Wait(format!("upgrading to {version}")),
+        Some(version) => return Step::Fail(format!("it is already upgrading to {version}")),
+        None => {}
+    }
+    if let Some(why) =
+        cluster.hosted.and_then(|hosted| hosted_obstacle(hub, hosted, wanted.minor() != (running.major, running.minor)))
+    {
+        return Step::Fail(why);
+    }
     let upgrade = curator.map(|curator| &curator.spec.upgrade);
     let is_frozen = upgrade.is_some_and(|upgrade| !upgrade.intermediate_update.is_empty());
     match (offer(hub, cluster, wanted), cluster.hosted) {
@@ -212,6 +233,16 @@ fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attemp
         _ if attempt.started && attempt.idle < OFFER_DELAY => Step::Wait(format!("it does not offer {wanted} yet")),
         _ => Step::Fail(format!("it does not offer {wanted}")),
     }
+}
+
+/// HyperShift takes a release that it will not roll out, and then stops looking after the cluster.
+fn hosted_obstacle(hub: &Inventory, hosted: &HostedCluster, is_next_minor: bool) -> Option<String> {
+    let veto =
+        hosted.status.conditions.get("ClusterVersionUpgradeable").filter(|said| is_next_minor && said.status != "True");
+    let veto = veto.map(|said| format!("it cannot take a minor upgrade: {}", said.cause()));
+    veto.or_else(|| {
+        hosted.is_scaled_to_zero(hub).then(|| "it has no workers, without which an upgrade never ends".into())
+    })
 }
 
 fn progress(cluster: &Cluster, version: &Version) -> String {

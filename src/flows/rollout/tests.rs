@@ -103,3 +103,16 @@ fn a_record_of_format_1_opens() {
     let record: super::Record = serde_json::from_str(stored).unwrap();
     assert_eq!(serde_json::json!(record), serde_json::from_str::<serde_json::Value>(stored).unwrap());
 }
+
+/// Users' hubs hold records like this one.
+#[test]
+fn a_record_of_format_1_is_read_whole() {
+    let stored = serde_json::json!({
+        "format": 1, "name": "rollout-0123456789", "selection": "--group prod", "goal": "", "started": "2027-01-01T00:00:00Z",
+        "phase": "failed", "passed": 1, "failures": {"b": "why"},
+        "routes": [[{"version": "4.20.3", "template": "default/t"}, {"version": "4.21"}]],
+        "waves": [{"name": "canary", "clusters": {"a": 0}}, {"name": "", "clusters": {"b": 0}}],
+    });
+    let record: super::record::Record = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!((serde_json::json!(record), record.format), (stored, super::record::FORMAT));
+}

@@ -1,5 +1,7 @@
 //! The writes that move a cluster along.
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
 use super::step::Write;
@@ -12,9 +14,16 @@ use crate::{
 /// Holds a curator between its deletion and its creation, so that being killed there loses no hook.
 const BACKUP: &str = "acm-provision-curator";
 const BACKUP_KEY: &str = "curator.json";
+const DEFAULT_MONITOR_MINUTES: u64 = 120;
 
 /// `curator` is the cluster's, if it has one. Returns each object as the hub then had it.
-pub async fn perform(hub: &Hub, cluster: &str, curator: Option<&Live>, write: &Write) -> Result<Vec<(Id, Meta)>> {
+pub async fn perform(
+    hub: &Hub,
+    cluster: &str,
+    curator: Option<&Live>,
+    write: &Write,
+    patience: Duration,
+) -> Result<Vec<(Id, Meta)>> {
     let patches = match write {
         Write::Arrive(template) => vec![(
             kinds::MANAGED_CLUSTER.named(cluster),
@@ -25,7 +34,15 @@ pub async fn perform(hub: &Hub, cluster: &str, curator: Option<&Live>, write: &W
         }
         Write::Curate { version, channel, anew } => {
             let id = kinds::CLUSTER_CURATOR.named(cluster);
-            let upgrade = json!({"desiredUpdate": version, "channel": channel, "intermediateUpdate": null});
+            let mut upgrade = json!({"desiredUpdate": version, "channel": channel, "intermediateUpdate": null});
+            // The curator must not give up on a slow upgrade before we do, unless its owner says so.
+            if curator
+                .and_then(|live| live.to_json()["spec"]["upgrade"]["monitorTimeout"].as_u64())
+                .is_none_or(|minutes| minutes == DEFAULT_MONITOR_MINUTES)
+            {
+                upgrade["monitorTimeout"] =
+                    (patience.as_secs() / 60).clamp(DEFAULT_MONITOR_MINUTES, 7 * 24 * 60).into();
+            }
             if curator.is_none() || *anew {
                 return Ok(create_curator(hub, &id, curator, &upgrade)
                     .await?

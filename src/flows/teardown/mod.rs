@@ -97,15 +97,12 @@ pub async fn run(hub: &Hub, mut removals: Vec<Removal>) -> Result<Vec<Change>> {
     let total = removals.len();
     let task = hub.events.task("Removing", total);
     loop {
-        let due = removals
-            .iter_mut()
-            .filter_map(|removal| removal.stages.front_mut())
-            .flat_map(|stage| std::mem::take(&mut stage.deletes));
-        hub.each(
-            due.collect_vec(),
-            |(id, meta)| async move { hub.delete_with(&id, &meta, removal::deletion(&id)).await },
-        )
-        .await?;
+        let due = removals.iter_mut().flat_map(|Removal { stages, deletion, .. }| {
+            let deletes = stages.front_mut().map(|stage| std::mem::take(&mut stage.deletes));
+            deletes.into_iter().flatten().map(|(id, meta)| (id, meta, *deletion))
+        });
+        hub.each(due.collect_vec(), |(id, meta, deletion)| async move { hub.delete_with(&id, &meta, deletion).await })
+            .await?;
         let mut held = Vec::new();
         for removal in &mut removals {
             let awaits = removal.stages.front().into_iter().flat_map(|stage| &stage.awaits);

@@ -12,7 +12,7 @@ use crate::{
     api::{Id, Inventory, Kind, Meta, hive::ClusterDeployment, kinds, labels},
     error::{Error, Result},
     fleet::{Fleet, SecretSource, build::Remarks},
-    hub::{Hub, engine::Plan},
+    hub::{Deletion, Hub, engine::Plan},
 };
 
 /// Fails if anything is protected, or if a group would be emptied without `force`.
@@ -90,7 +90,9 @@ pub async fn prunable(hub: &Hub, fleet: &Fleet, plan: &Plan, remarks: &Remarks, 
         entries.get(&*entry_of(meta)).is_some_and(|entry| matches!(entry.secrets, SecretSource::Credential { .. }))
     };
     for (id, _) in unwanted(&[kinds::EXTERNAL_SECRET]).into_iter().filter(|(_, meta)| has_credential(meta)) {
-        removals.push(planner.in_turn(format!("delete {id}, since a credential has taken its place"), [id]));
+        // Its Secret has another source by now, and stays.
+        let removal = planner.in_turn(format!("delete {id}, since a credential has taken its place"), [id]);
+        removals.push(Removal { deletion: Deletion::Orphan, ..removal });
     }
     super::check_rights(hub, &removals).await?;
     Ok(removals)

@@ -25,6 +25,7 @@ pub struct Removal {
     pub(super) stages: VecDeque<Stage>,
     /// A namespace that holds more than this cluster.
     pub(super) retained: Option<Id>,
+    pub(super) deletion: Deletion,
 }
 
 #[derive(Default)]
@@ -32,11 +33,6 @@ pub(super) struct Stage {
     pub deletes: Vec<(Id, Meta)>,
     /// What must be gone before the next stage, each with its uid.
     pub awaits: Vec<(Id, String)>,
-}
-
-/// An ExternalSecret leaves its Secret, which goes by itself or has another source by now.
-pub fn deletion(id: &Id) -> Deletion {
-    if id.kind == kinds::EXTERNAL_SECRET { Deletion::Orphan } else { Deletion::Background }
 }
 
 /// Whether we may remove it. What a manifest defines is never removed.
@@ -83,6 +79,7 @@ impl<'a> Planner<'a> {
             description,
             stages: ids.into_iter().map(|id| self.stage([id.clone()], [id])).collect(),
             retained: None,
+            deletion: Deletion::Background,
         }
     }
 
@@ -112,7 +109,7 @@ impl<'a> Planner<'a> {
         let is_ours = owner.and_then(|owner| self.hub.live(owner)).is_some_and(|live| live.meta.is_ours());
         let has_home = owner.is_some_and(|owner| owner.kind != kinds::CLUSTER_POOL);
         let home = Some(kinds::NAMESPACE.named(name)).filter(|home| self.hub.live(home).is_some());
-        removal.retained = home.filter(|_| namespace.is_none() && is_ours && has_home);
+        removal.retained = home.filter(|_| namespace.is_none() && (is_ours || is_shared) && has_home);
         let (sources, rest): (Vec<_>, Vec<_>) = rest
             .into_iter()
             .filter(|id| namespace.is_none() || id.namespace != name)
@@ -211,9 +208,13 @@ impl<'a> Planner<'a> {
             self.stage([id.clone()], members.iter().map(|member| member.id()).chain([id.clone()])),
         ];
         Ok(Removal {
-            description: format!("delete pool {} and destroy its {spares}", id.path()),
+            description: format!(
+                "delete pool {} and the Secrets that it refers to, and destroy its {spares}",
+                id.path()
+            ),
             stages: stages.into(),
             retained: None,
+            deletion: Deletion::Background,
         })
     }
 }

@@ -172,6 +172,10 @@ impl Plan {
         self.steps.iter().filter(|step| step.action == Action::Created).map(|step| &step.desired.id)
     }
 
+    pub fn written(&self) -> impl Iterator<Item = &Id> {
+        self.steps.iter().filter(|step| step.writes()).map(|step| &step.desired.id)
+    }
+
     /// Sends one object, with our marks.
     async fn send(&self, hub: &Hub, step: &Step, rehearse: bool) -> Result<Option<Live>> {
         let Step { desired, ours, .. } = step;

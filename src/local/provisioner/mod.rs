@@ -51,7 +51,7 @@ struct Pass {
 
 /// Runs until it is killed, or the hub's state is removed.
 pub async fn run(local: LocalHub, events: Events) -> Result<()> {
-    let hub = local.plane().connect(Limits::lasting(Duration::MAX), &events).await?;
+    let hub = local.plane().connect(Limits::lasting(Duration::MAX), &events)?;
     let limit = std::env::var(LIMIT_VARIABLE).ok().and_then(|limit| limit.parse().ok()).unwrap_or(DEFAULT_LIMIT);
     let awake = local
         .members()

@@ -58,13 +58,10 @@ impl Pass {
             })
         };
         let problem = outcome.misconfigured.as_deref();
-        let mut conditions = [
+        let conditions = [
             condition("PlacementMisconfigured", truth(problem.is_some()), "Configuration", problem.unwrap_or_default()),
             condition("PlacementSatisfied", truth(outcome.reason == placement::SATISFIED), &outcome.reason, ""),
         ];
-        conditions
-            .iter_mut()
-            .for_each(|condition| condition["observedGeneration"] = placement.metadata.generation.into());
         let status = json!({
             "numberOfSelectedClusters": outcome.number_of_selected_clusters,
             "decisionGroups": outcome.decision_groups.iter().map(summary).collect_vec(),

@@ -5,7 +5,7 @@ use std::{ops::Deref, time::Duration};
 use acm_provision::{
     api::{Kind, Object},
     error::Origin,
-    hub::{Hub, Limits, engine::Source},
+    hub::{Hub, Limits, Login, engine::Source},
     local::{self, Plane},
     manifests::{Document, Manifests},
     yaml,
@@ -13,7 +13,7 @@ use acm_provision::{
 
 use super::*;
 
-/// The user that the tests act as, which keeps their requests out of the log.
+/// The user agent of the tests, which keeps their requests out of the log.
 const TESTER: &str = "tester";
 
 /// The tests' own way to an API server.
@@ -22,14 +22,13 @@ pub struct Api(pub Hub);
 
 pub fn config_of(kubeconfig: &str) -> kube::Config {
     let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).unwrap();
-    block_on(kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default())).unwrap()
+    Login::of(&kubeconfig, None, None).unwrap().into_config().unwrap()
 }
 
 impl Api {
     pub fn new(kubeconfig: &str) -> Self {
         let mut config = config_of(kubeconfig);
-        config.auth_info.impersonate = Some(TESTER.into());
-        config.auth_info.impersonate_groups = Some(vec!["system:masters".into()]);
+        config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(TESTER)));
         block_on(async {
             Self(Hub::new("the test hub", config, Limits::lasting(Duration::from_secs(900)), silence()).unwrap())
         })
@@ -176,9 +175,7 @@ impl TestHub {
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let log = self.read("audit.log");
         let events = log[before..].lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-        let own = events.filter(|event| {
-            text(&event["userAgent"]).starts_with("acm-provision/") && event["impersonatedUser"]["username"] != TESTER
-        });
+        let own = events.filter(|event| text(&event["userAgent"]).starts_with("acm-provision/"));
         let logged = |event: Value| Logged {
             verb: text(&event["verb"]),
             resource: text(&event["objectRef"]["resource"]),

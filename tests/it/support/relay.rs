@@ -47,7 +47,7 @@ impl Relay {
     /// `fault` gets each request with its number.
     pub fn new(hub: &TestHub, fault: impl Fn(usize, &Parts) -> Option<Fault> + Send + Sync + 'static) -> Self {
         let mut config = config_of(&hub.read("kubeconfig"));
-config.default_retry = false;
+        config.default_retry = false;
         let (fault, load) = (Arc::new(fault), Arc::<Load>::default());
         let listener = block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
         let flags = format!("--server http://{}", listener.local_addr().unwrap());
