@@ -28,7 +28,8 @@ struct Sample {
     mebibytes: f64,
 }
 
-const OURS: &str = "kubectl acm-provision";
+const OURS: &str = "kubectl-acm_provision";
+const THROUGH_KUBECTL: &str = "kubectl acm-provision";
 
 fn first_and_again(name: String, hub: &'static str, setup: String, rtt: u32, ours: &str, peer: Option<&str>) -> Race {
     let link = if rtt == 0 { String::new() } else { format!("slow-link {rtt} -- ") };
@@ -58,9 +59,22 @@ fn single(name: &str, hub: Option<&'static str>, setup: &str, rows: &[(&'static 
     Race { name: name.into(), hub, setup: setup.into(), rows: rows.collect() }
 }
 
+/// As a plugin, which adds kubectl's own start.
+fn through_kubectl(mut race: Race) -> Race {
+    race.rows.iter_mut().for_each(|(_, ours, _)| *ours = ours.replace(OURS, THROUGH_KUBECTL));
+    Race { name: format!("{}, through kubectl", race.name), ..race }
+}
+
 fn races() -> Vec<Race> {
     let mut races = vec![manifests(10, 0), manifests(1000, 0), manifests(10_000, 0), manifests(400, 40)];
-    races.extend([fleet(1, 0), fleet(100, 0), fleet(350, 0), fleet(3500, 0), fleet(50, 40)]);
+    races.extend([
+        through_kubectl(manifests(1000, 0)),
+        fleet(1, 0),
+        fleet(100, 0),
+        fleet(350, 0),
+        fleet(3500, 0),
+        fleet(50, 40),
+    ]);
     races.push(single(
         "3 manifests beside 10000 others",
         Some(""),
@@ -92,7 +106,8 @@ fn races() -> Vec<Race> {
     if std::env::var_os("ACM_CHART").is_some() {
         let helm = "helm template \"$ACM_CHART\" -f values.yaml";
         let rows = [("validate", "validate -f values.yaml", helm), ("render", "render -f values.yaml", helm)];
-        races.push(single("values of 3500", None, "workload fleet 3500 f > values.yaml", &rows));
+        let race = || single("values of 3500", None, "workload fleet 3500 f > values.yaml", &rows);
+        races.extend([race(), through_kubectl(race())]);
     }
     races.push(single(
         "local hub with 3 clusters",

@@ -4,7 +4,7 @@ mod node;
 mod scalar;
 mod write;
 
-use std::{collections::HashMap, fs::File, io::Read, path::Path};
+use std::{borrow::Cow, collections::HashMap, fs::File, io::Read, path::Path};
 
 pub use node::{Content, Field, Node};
 
@@ -16,30 +16,32 @@ use crate::error::{Finding, Origin};
 
 const MAX_FILE_BYTES: u64 = 64 << 20;
 const MAX_DEPTH: usize = 100;
-const MAX_NODES_PER_DOCUMENT: usize = 2_000_000;
+const MAX_ITEMS: usize = 250_000;
+const MAX_NODES_PER_DOCUMENT: usize = 1_500_000;
 /// What anchors and aliases may add to one file: a node counts 100, and text its length.
 const MAX_ALIAS_WEIGHT: usize = 128 << 20;
 const NODE_WEIGHT: usize = 100;
+const BROKEN: &str = "broken YAML";
 
-/// A file's text, whatever byte order mark it was saved with. `-` is standard input.
-pub fn read_text(path: &Path) -> Result<String, Finding> {
-    let origin = Origin::whole(path.display());
+/// `-` is standard input.
+fn read_bytes(path: &Path, origin: &Origin) -> Result<Vec<u8>, Finding> {
     let unreadable = |error| origin.finding(format!("cannot be read: {error}"), "Check the path and its permissions.");
     let source: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
         _ => Box::new(File::open(path).map_err(unreadable)?),
     };
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(MAX_FILE_BYTES) as usize + 1));
     source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
         return Err(origin.finding("is larger than the limit of 64 MiB", "Split it into several files."));
     }
-    decode(&bytes, &origin)
+    Ok(bytes)
 }
 
-pub fn decode(bytes: &[u8], origin: &Origin) -> Result<String, Finding> {
+/// Text, whatever byte order mark it was saved with.
+pub fn decode<'a>(bytes: &'a [u8], origin: &Origin) -> Result<Cow<'a, str>, Finding> {
     match encoding_rs::UTF_8.decode(bytes) {
-        (text, _, false) => Ok(text.into_owned()),
+        (text, _, false) => Ok(text),
         (text, _, true) => {
             let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0) + 1;
             Err(origin.at(line).finding("this is not UTF-8 text", "Save the file as UTF-8."))
@@ -47,16 +49,34 @@ pub fn decode(bytes: &[u8], origin: &Origin) -> Result<String, Finding> {
     }
 }
 
+pub fn read_text(path: &Path) -> Result<String, Finding> {
+    let origin = Origin::whole(path.display());
+    decode(&read_bytes(path, &origin)?, &origin).map(Cow::into_owned)
+}
+
 /// The documents of a file, without the empty ones.
 pub fn read(path: &Path) -> Result<Vec<Node>, Finding> {
-    parse(&read_text(path)?, &Origin::whole(path.display()))
+    let origin = Origin::whole(path.display());
+    parse(&decode(&read_bytes(path, &origin)?, &origin)?, &origin)
 }
 
 /// The documents of YAML or JSON text, without the empty ones.
 pub fn parse(text: &str, source: &Origin) -> Result<Vec<Node>, Finding> {
     let parser = Parser::new_from_str(text);
     let reader = Reader { parser, source, anchors: HashMap::new(), nodes: 0, alias_weight: 0 };
-    reader.documents().or_else(|finding| json_stream(text, source).ok_or(finding))
+    reader.documents().or_else(|finding| json_stream(text, source).ok_or_else(|| with_cause(finding, text)))
+}
+
+/// Text that was pasted from a page may hold what no editor shows.
+fn with_cause(mut finding: Finding, text: &str) -> Finding {
+    let causes =
+        [("\u{a0}", "a non-breaking space: replace it with a plain one"), ("```", "a Markdown fence: remove it")];
+    let found =
+        causes.iter().find_map(|(mark, cause)| Some((text.lines().position(|line| line.contains(mark))? + 1, cause)));
+    if let Some((line, cause)) = found.filter(|_| finding.problem.starts_with(BROKEN)) {
+        finding.remedy = format!("{} Line {line} has {cause}.", finding.remedy);
+    }
+    finding
 }
 
 /// JSON objects one after another, as `jq` prints them and kubectl reads them.
@@ -117,8 +137,12 @@ impl<'a> Reader<'a> {
     fn next(&mut self) -> Result<Option<(Event<'a>, Span)>, Finding> {
         for step in self.parser.by_ref() {
             let (event, span) = step.map_err(|error| {
+                // The parser looks far ahead in brackets, and so meets its own limit before we meet ours.
+                if error.info().contains("recursion limit") {
+                    return too_deep(&self.source.at(error.marker().line()));
+                }
                 let remedy = "Check the indentation (spaces, not tabs), quotes and brackets on this line and above it.";
-                self.source.at(error.marker().line()).finding(format!("broken YAML: {}", error.info()), remedy)
+                self.source.at(error.marker().line()).finding(format!("{BROKEN}: {}", error.info()), remedy)
             })?;
             if event.is_node()
                 || event.is_alias()
@@ -130,16 +154,21 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
-    /// The next node of a collection, or `None` at its end.
-    fn child(&mut self, depth: usize) -> Result<Option<Node>, Finding> {
-        self.next()?.map_or(Ok(None), |first| self.node(first, depth + 1))
+    /// The next node of a collection that has `earlier` items so far, or `None` at its end.
+    fn child(&mut self, depth: usize, earlier: usize) -> Result<Option<Node>, Finding> {
+        match self.next()?.map_or(Ok(None), |first| self.node(first, depth + 1))? {
+            Some(extra) if earlier >= MAX_ITEMS => {
+                Err(extra.origin.finding("this list or map is past the limit of 250,000 items", "Split it up."))
+            }
+            child => Ok(child),
+        }
     }
 
     fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize) -> Result<Option<Node>, Finding> {
         let origin = self.source.at(span.start.line());
         self.nodes += 1;
         if self.nodes > MAX_NODES_PER_DOCUMENT {
-            return Err(origin.finding("this document is past the limit of 2,000,000 keys and values", "Split it up."));
+            return Err(origin.finding("this document is past the limit of 1,500,000 keys and values", "Split it up."));
         }
         let anchor = event.anchor_id();
         let content = match event {
@@ -151,9 +180,9 @@ impl<'a> Reader<'a> {
                 scalar::content(value.into_owned(), bare, tag.as_ref().map(|tag| tag.suffix()))
                     .map_err(|problem| origin.finding(problem, "Correct the value or drop its tag."))?
             }
-            Event::SequenceStart { .. } => {
-                Content::List(std::iter::from_fn(|| self.child(depth).transpose()).collect::<Result<_, _>>()?)
-            }
+            Event::SequenceStart { .. } => Content::List(
+                (0..).map_while(|earlier| self.child(depth, earlier).transpose()).collect::<Result<_, _>>()?,
+            ),
             _ => self.map(depth)?,
         };
         let node = Node { origin, content };
@@ -186,8 +215,8 @@ impl<'a> Reader<'a> {
     fn map(&mut self, depth: usize) -> Result<Content, Finding> {
         // Each field, and whether a merge key brought it.
         let mut fields = Vec::new();
-        while let Some(key) = self.child(depth)? {
-            let Some(Node { content, .. }) = self.child(depth)? else { break };
+        while let Some(key) = self.child(depth, fields.len())? {
+            let Some(Node { content, .. }) = self.child(depth, fields.len())? else { break };
             let node = Node { origin: key.origin, content };
             match key.content {
                 Content::Bare(key) if key == "<<" => fields.extend(merged(node)?.map(|field| (field, true))),

@@ -18,7 +18,6 @@ resources! {
     ClusterPool = CLUSTER_POOL(PoolSpec, PoolStatus);
     ClusterClaim = CLUSTER_CLAIM(ClaimSpec, ClaimStatus);
     ClusterImageSet = CLUSTER_IMAGE_SET(ImageSetSpec, Unread);
-    MachinePool = MACHINE_POOL(MachinePoolSpec, Unread);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
@@ -53,7 +52,6 @@ views! {
         conditions: Conditions,
         power_state: String,
         provision_ref: NameRef,
-        install_restarts: u32,
         install_version: String,
         #[serde(rename = "apiURL")]
         api_url: String,
@@ -79,7 +77,6 @@ views! {
 
     ImageSetSpec { release_image: String }
 
-    MachinePoolSpec { replicas: Option<u32>, autoscaling: Option<Unread> }
 }
 
 impl Platforms {

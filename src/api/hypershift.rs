@@ -18,8 +18,7 @@ views! {
         #[serde(rename = "type")]
         name: String,
     }
-    HostedStatus { conditions: Conditions, version: HostedVersion, kubeconfig: NameRef, control_plane_endpoint: Endpoint }
-    Endpoint { host: String, port: u16 }
+    HostedStatus { conditions: Conditions, version: HostedVersion, kubeconfig: NameRef }
     HostedVersion { history: Option<Vec<History>>, available_updates: Option<Vec<Update>> }
     History { state: String, version: String }
     Update { version: String, image: String }

@@ -82,7 +82,7 @@ views! {
     ScoreStatus { scores: Vec<Score>, valid_until: Option<Timestamp> }
     Score { name: String, value: i64 }
 
-    CuratorSpec { desired_curation: String, curator_job: String, upgrade: CuratorUpgrade }
+    CuratorSpec { desired_curation: String, upgrade: CuratorUpgrade }
     CuratorUpgrade { desired_update: String, intermediate_update: String, channel: String }
 
     InfoStatus { distribution_info: Distribution }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::{hive::PowerState, ocm::DEFAULT_SET},
-    error::{Origin, Result},
+    error::{Error, Origin, Result},
     fleet::clouds::Cloud,
     flows::{cluster, single, teardown},
     report,
@@ -170,7 +170,19 @@ impl Create {
             value.iter().for_each(|value| entry.map_at(parent).set(key, flag(name, value)));
         }
         self.labels.iter().for_each(|(key, value)| entry.map_at(&["labels"]).set(key, flag("--label", value)));
-        let applied = single::create(&hub, &self.clusterset, (cloud, topology), entry, self.waiting.wait).await?;
-        apply::conclude(session, &self.writing, &applied)
+        let applied = single::create(&hub, &self.clusterset, (cloud, topology), entry, self.waiting.wait).await;
+        apply::conclude(session, &self.writing, &applied.map_err(with_flags)?)
     }
+}
+
+/// The checks speak of the values file's keys.
+fn with_flags(mut error: Error) -> Error {
+    if let Error::Input(findings) = &mut error {
+        for (key, flag) in [("openshiftVersion", "--version"), ("baseDomain", "--base-domain"), ("region", "--region")]
+        {
+            let missing = findings.iter_mut().filter(|finding| finding.problem == format!("`{key}` is missing"));
+            missing.for_each(|finding| finding.remedy = format!("Pass {flag}."));
+        }
+    }
+    error
 }

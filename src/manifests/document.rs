@@ -52,7 +52,7 @@ impl Document {
         };
         let not_a_manifest = "Every object needs it. Move a file that is no manifest out of the directory.";
         let api_version = word("apiVersion", |text| text.splitn(2, '/').all(labels::is_dns_name), not_a_manifest)?;
-        let kind = word("kind", |text| !text.is_empty(), not_a_manifest)?;
+        let kind = word("kind", |text| labels::is_dns_label(&text.to_ascii_lowercase()), not_a_manifest)?;
         let name = match kind.as_str() {
             "Kustomization" if api_version.starts_with("kustomize.config.") => {
                 "Pass the output of `kubectl kustomize` instead."

@@ -106,7 +106,9 @@ impl Readable for Description {
 impl Readable for Applied {
     fn text(&self, wide: bool) -> String {
         if !self.clusters.is_empty() {
-            return self.clusters.text(true);
+            // Which Kubernetes each runs is news; its platform is not.
+            let rows = self.clusters.iter().map(|row| Row { platform: only_if(wide, &row.platform), ..row.clone() });
+            return rows.collect_vec().text(true);
         }
         let changed = self.changes.iter().filter(|change| wide || change.action != Action::Unchanged);
         let suffix = if self.dry_run { " (dry run)" } else { "" };

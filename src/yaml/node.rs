@@ -169,11 +169,17 @@ impl Node {
         }
     }
 
-    /// Lays `over` on top as Helm does: maps merge, and anything else, null included, replaces.
+    /// Lays `over` on top as Helm does: maps merge, null removes a single value, and anything else replaces.
     pub fn merge(&mut self, over: Node) {
         match (&mut self.content, over.content) {
             (Content::Map(fields), Content::Map(later)) => {
-                fields.extend(later);
+                let removed: Vec<_> =
+                    later.iter().filter(|field| field.node.is_null()).map(|field| field.key.clone()).collect();
+                let removed: Vec<_> = fields
+                    .extract_if(.., |field| field.node.as_text().is_some() && removed.binary_search(&field.key).is_ok())
+                    .map(|field| field.key)
+                    .collect();
+                fields.extend(later.into_iter().filter(|field| removed.binary_search(&field.key).is_err()));
                 fields.sort_by(|a, b| a.key.cmp(&b.key));
                 fields.dedup_by(|later, kept| {
                     let same = later.key == kept.key;

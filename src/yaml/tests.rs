@@ -69,7 +69,7 @@ fn layers_merge_as_in_helm() {
     let [mut base, over] =
         documents("a: {b: 1, c: [1], d: 1}\n---\na: {c: [2], d: null, e: 2}").unwrap().try_into().unwrap();
     base.merge(over);
-    assert_eq!(base.to_json(), json!({"a": {"b": 1, "c": [2], "d": null, "e": 2}}));
+    assert_eq!(base.to_json(), json!({"a": {"b": 1, "c": [2], "e": 2}}));
 }
 
 #[test]

@@ -97,6 +97,7 @@ fn a_single_cluster_goes_through_the_same_model() {
         .exits(3)
         .says("there is no cluster set `prod`");
     hub.read_only(&format!("{create} --version 4.21.0")).exits(2).says("--version: ");
+    hub.read_only("cluster create one --platform aws").exits(2).says("Pass --version.").says("Pass --region.");
     hub.ok("clusterset create prod");
     hub.ok(&format!("{create} --version 4.20.1 --clusterset prod"));
     hub.read_only(&format!("{create} --version 4.20.1 --clusterset prod")).exits(0);

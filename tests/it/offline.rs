@@ -49,6 +49,8 @@ fn each_mistake_is_refused_with_its_line() {
             "groupStrategy.clustersPerDecisionGroup",
         ),
         (("managedClusterGroups:\n  g: [\n".into(), 2), "broken YAML"),
+        ((values("g", "clusterSelector: {matchLabels: {tier: }}", &[]), 3), "`tier` has no value"),
+        (("a: 1\nb:\u{a0}2\nc: 3\n".into(), 2), "Line 2 has a non-breaking space"),
         (("global: {}\n".into(), 1), "no `managedClusterGroups`"),
     ];
     let home = Home::new();
@@ -139,6 +141,8 @@ fn input_past_a_limit_is_refused() {
     for (text, limit) in [
         (" ".repeat(65 << 20), "64 MiB"),
         ("- ".repeat(100_000), "100 levels"),
+        ("[".repeat(100_000), "100 levels"),
+        ("- a\n".repeat(250_001), "250,000 items"),
         (format!("a0: &a0 x\n{bomb}"), "128 MiB"),
     ] {
         home.write("big.yaml", text);

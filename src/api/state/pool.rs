@@ -62,7 +62,11 @@ pub fn claim_row(hub: &Inventory, claim: &ClusterClaim, pool_members: &[&Cluster
         },
         (None, None, None) => State::Blocked.because(format!("there is no {}", claim.pool())).then("Create the pool."),
         (None, None, Some(pool)) => trouble(hub, pool, pool_members).unwrap_or_else(|| {
-            let building = pool_members.iter().any(|member| member.is_spare() && member.has_started());
+            // A cluster names its claim a moment before the claim names it.
+            let is_for_it = |member: &ClusterDeployment| {
+                member.spec.cluster_pool_ref.iter().any(|pool| ["", claim.name()].contains(&&*pool.claim_name))
+            };
+            let building = pool_members.iter().any(|member| is_for_it(member) && member.has_started());
             let state = if building { State::Installing } else { State::Pending };
             let full = pool.status.conditions.if_false("CapacityAvailable").filter(|_| !building);
             state.because(full.map_or(format!("waiting for a cluster of pool {}", pool.name()), |full| full.cause()))

@@ -116,7 +116,17 @@ impl Shape {
                 node.content = joined(std::mem::take(items), matches!(self, Self::Pairs), review);
                 return self.fit(node, name, review);
             }
-            (Self::Pairs, Content::Map(fields)) => conform_fields(fields, review, |_, _| Some(Self::Text)),
+            (Self::Pairs, Content::Map(fields)) => {
+                // Dropping it from a selector would select more.
+                for Field { key, node, .. } in fields.iter().filter(|field| field.node.is_null()) {
+                    review.error(
+                        &node.origin,
+                        format!("`{key}` has no value"),
+                        "State one, write \"\" for an empty one, or drop the line.",
+                    );
+                }
+                conform_fields(fields, review, |_, _| Some(Self::Text))
+            }
             (Self::Record(keys), Content::Map(fields)) => conform_record(fields, keys, None, name, review),
             (Self::Open(keys, others), Content::Map(fields)) => {
                 conform_record(fields, keys, Some(others), name, review)

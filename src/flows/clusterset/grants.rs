@@ -67,6 +67,9 @@ pub async fn grant(hub: &Hub, name: &str, role: Role, subjects: &[Subject]) -> R
     let members = members_of(&set, &contents);
     let namespaces: BTreeSet<_> =
         members.iter().map(|id| if id.kind.namespaced { &id.namespace } else { &id.name }).collect();
+    if !has_acm {
+        hub.events.notice("this hub has no ACM, so the role covers the set itself and opens no namespace");
+    }
     // ACM takes anyone who may get the set for a viewer.
     let right = if role == Role::Admin { Role::Admin } else { Role::View };
     let opened = if namespaces.is_empty() { "none yet".into() } else { namespaces.iter().join(", ") };
@@ -89,9 +92,7 @@ pub async fn grant(hub: &Hub, name: &str, role: Role, subjects: &[Subject]) -> R
             .label(labels::GRANT, name)
             .after([kinds::CLUSTER_ROLE.named(&role.name(name))])
     };
-    if !has_acm {
-        hub.events.notice("this hub has no ACM, so the role covers the set itself and opens no namespace");
-    }
+
     hub.apply(
         Source::Fleet,
         (!has_acm).then(|| role.stand_in(name)).into_iter().chain(subjects.iter().map(binding)).collect(),

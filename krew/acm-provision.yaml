@@ -1,0 +1,21 @@
+# Written by `cargo run --example package`.
+apiVersion: krew.googlecontainertools.github.com/v1alpha2
+kind: Plugin
+metadata:
+  name: acm-provision
+spec:
+  caveats: |
+    For tab completion, put one more executable on your PATH:
+      kubectl acm-provision completion kubectl > ~/.local/bin/kubectl_complete-acm_provision
+      chmod +x ~/.local/bin/kubectl_complete-acm_provision
+  description: "Bootstrap a Red Hat ACM hub, then provision, group and upgrade OpenShift clusters"
+  platforms:
+  - bin: kubectl-acm_provision
+    selector:
+      matchLabels:
+        arch: amd64
+        os: linux
+    sha256: a56906d90e4e0edad8f3958d64b4fdd4e7c60875fc1819f7020469f13c6cc52b
+    uri: acm-provision-v0.1.0-linux-amd64.tar.gz
+  shortDescription: "Provision and upgrade OpenShift fleets on ACM"
+  version: v0.1.0
