@@ -64,7 +64,12 @@ pub fn read(path: &Path) -> Result<Vec<Node>, Finding> {
 pub fn parse(text: &str, source: &Origin) -> Result<Vec<Node>, Finding> {
     let parser = Parser::new_from_str(text);
     let reader = Reader { parser, source, anchors: HashMap::new(), nodes: 0, alias_weight: 0 };
-    reader.documents().or_else(|finding| json_stream(text, source).ok_or_else(|| with_cause(finding, text)))
+    let documents =
+        reader.documents().or_else(|finding| json_stream(text, source).ok_or_else(|| with_cause(finding, text)))?;
+    match documents.get(MAX_ITEMS) {
+        Some(extra) => Err(extra.origin.finding("this file is past the limit of 250,000 documents", "Split it up.")),
+        None => Ok(documents),
+    }
 }
 
 /// Text that was pasted from a page may hold what no editor shows.
@@ -83,7 +88,9 @@ fn with_cause(mut finding: Finding, text: &str) -> Finding {
 fn json_stream(text: &str, source: &Origin) -> Option<Vec<Node>> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&serde_json::value::RawValue>();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
-    while let Some(raw) = stream.next() {
+    while documents.len() <= MAX_ITEMS
+        && let Some(raw) = stream.next()
+    {
         let raw = raw.ok()?.get();
         if !raw.starts_with('{') || raw.len() > MAX_NODES_PER_DOCUMENT {
             return None;
@@ -126,7 +133,9 @@ struct Reader<'a> {
 impl<'a> Reader<'a> {
     fn documents(mut self) -> Result<Vec<Node>, Finding> {
         let mut documents = Vec::new();
-        while let Some(first) = self.next()? {
+        while documents.len() <= MAX_ITEMS
+            && let Some(first) = self.next()?
+        {
             self.nodes = 0;
             documents.extend(self.node(first, 1)?.filter(|document| !document.is_null()));
         }

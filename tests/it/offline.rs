@@ -143,6 +143,8 @@ fn input_past_a_limit_is_refused() {
         ("- ".repeat(100_000), "100 levels"),
         ("[".repeat(100_000), "100 levels"),
         ("- a\n".repeat(250_001), "250,000 items"),
+        ("---\na\n".repeat(250_001), "250,000 documents"),
+        ("{}\n".repeat(250_001), "250,000 documents"),
         (format!("a0: &a0 x\n{bomb}"), "128 MiB"),
     ] {
         home.write("big.yaml", text);
