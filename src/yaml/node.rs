@@ -102,7 +102,8 @@ impl Node {
     }
 
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.fields().binary_search_by(|field| field.key.as_str().cmp(key))
+        // Keys differ early, so a call to `memcmp` would cost more than it saves.
+        self.fields().binary_search_by(|field| field.key.bytes().cmp(key.bytes()))
     }
 
     /// The value under `key`, null included.
