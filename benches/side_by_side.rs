@@ -50,7 +50,8 @@ fn manifests(count: usize, rtt: u32) -> Race {
 fn fleet(count: usize, rtt: u32) -> Race {
     let setup = format!("workload fleet {count} f > values.yaml && {OURS} render -f values.yaml > objects.yaml");
     let peer = (count <= 100).then_some("kubectl apply --server-side -f objects.yaml");
-    first_and_again(format!("{count} clusters"), "--crds", setup, rtt, &format!("{OURS} apply -f values.yaml"), peer)
+    let name = if count == 1 { "1 cluster".into() } else { format!("{count} clusters") };
+    first_and_again(name, "--crds", setup, rtt, &format!("{OURS} apply -f values.yaml"), peer)
 }
 
 fn single(name: &str, hub: Option<&'static str>, setup: &str, rows: &[(&'static str, &str, &str)]) -> Race {
