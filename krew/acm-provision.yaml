@@ -15,7 +15,7 @@ spec:
       matchLabels:
         arch: amd64
         os: linux
-    sha256: a56906d90e4e0edad8f3958d64b4fdd4e7c60875fc1819f7020469f13c6cc52b
+    sha256: "0d121568965241debe54fa25584dc2763c402c1a5ca44faad58cdda711d729d1"
     uri: acm-provision-v0.1.0-linux-amd64.tar.gz
   shortDescription: "Provision and upgrade OpenShift fleets on ACM"
   version: v0.1.0
