@@ -9,6 +9,7 @@ use std::{
     time::Instant,
 };
 
+use acm_provision::text;
 use tempfile::TempDir;
 
 /// A piece of work, as shell commands that run in a scratch directory.
@@ -50,7 +51,7 @@ fn manifests(count: usize, rtt: u32) -> Race {
 fn fleet(count: usize, rtt: u32) -> Race {
     let setup = format!("workload fleet {count} f > values.yaml && {OURS} render -f values.yaml > objects.yaml");
     let peer = (count <= 100).then_some("kubectl apply --server-side -f objects.yaml");
-    let name = if count == 1 { "1 cluster".into() } else { format!("{count} clusters") };
+    let name = text::count(count, "cluster");
     first_and_again(name, "--crds", setup, rtt, &format!("{OURS} apply -f values.yaml"), peer)
 }
 
