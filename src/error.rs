@@ -19,15 +19,25 @@ pub struct Origin {
 
 impl Origin {
     pub fn whole(source: impl fmt::Display) -> Self {
-        Self { file: source.to_string().leak(), line: 0 }
+        Self {
+            file: source.to_string().leak(),
+            line: 0,
+        }
     }
 
     pub fn at(&self, line: usize) -> Self {
-        Self { file: self.file, line: line.try_into().unwrap_or(u32::MAX) }
+        Self {
+            file: self.file,
+            line: line.try_into().unwrap_or(u32::MAX),
+        }
     }
 
     pub fn finding(&self, problem: impl Into<String>, remedy: impl Into<String>) -> Finding {
-        Finding { origin: Some(self.clone()), problem: problem.into(), remedy: remedy.into() }
+        Finding {
+            origin: Some(self.clone()),
+            problem: problem.into(),
+            remedy: remedy.into(),
+        }
     }
 }
 
@@ -50,7 +60,11 @@ pub struct Finding {
 
 impl Finding {
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
-        Self { origin: None, problem: problem.into(), remedy: remedy.into() }
+        Self {
+            origin: None,
+            problem: problem.into(),
+            remedy: remedy.into(),
+        }
     }
 }
 
@@ -101,7 +115,10 @@ impl Error {
     /// Turns an I/O error into one that names `path`.
     pub fn io(path: &Path) -> impl FnOnce(std::io::Error) -> Self {
         move |error| {
-            Self::failed(format!("{}: {error}", path.display()), "Check its permissions and the free disk space.")
+            Self::failed(
+                format!("{}: {error}", path.display()),
+                "Check its permissions and the free disk space.",
+            )
         }
     }
 
@@ -118,7 +135,11 @@ impl Error {
     fn unless_empty(mut findings: Vec<Finding>, error: fn(Vec<Finding>) -> Self) -> Result<()> {
         findings.sort();
         findings.dedup();
-        if findings.is_empty() { Ok(()) } else { Err(error(findings)) }
+        if findings.is_empty() {
+            Ok(())
+        } else {
+            Err(error(findings))
+        }
     }
 
     pub fn has_status(&self, status: http::StatusCode) -> bool {

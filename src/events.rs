@@ -39,8 +39,15 @@ pub struct Question {
 /// The action, and under it what it affects.
 impl std::fmt::Display for Question {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "{}{}", self.action, if self.affected.is_empty() { "." } else { ":" })?;
-        self.affected.iter().try_for_each(|line| write!(f, "\n  {line}"))
+        write!(
+            f,
+            "{}{}",
+            self.action,
+            if self.affected.is_empty() { "." } else { ":" }
+        )?;
+        self.affected
+            .iter()
+            .try_for_each(|line| write!(f, "\n  {line}"))
     }
 }
 
@@ -87,7 +94,14 @@ impl Events {
 
     /// Starts a task that is shown as a bar until it is dropped.
     pub fn task(&self, task: impl Into<String>, total: usize) -> Task<'_> {
-        Task { events: self, start: Progress { task: task.into(), total: total as u64, ..Progress::default() } }
+        Task {
+            events: self,
+            start: Progress {
+                task: task.into(),
+                total: total as u64,
+                ..Progress::default()
+            },
+        }
     }
 }
 
@@ -95,7 +109,9 @@ struct Filtered<F>(Events, F);
 
 impl<F: Fn(Event) -> Option<Event> + Send + Sync> Audience for Filtered<F> {
     fn show(&self, event: Event) {
-        self.1(event).into_iter().for_each(|event| self.0.0.show(event));
+        self.1(event)
+            .into_iter()
+            .for_each(|event| self.0.0.show(event));
     }
 
     fn confirm(&self, question: &Question) -> Result<()> {
@@ -119,7 +135,11 @@ impl Task<'_> {
     }
 
     pub fn update(&self, done: usize, note: impl Into<String>) {
-        self.events.0.show(Event::Progress(Progress { done: done as u64, note: note.into(), ..self.start.clone() }));
+        self.events.0.show(Event::Progress(Progress {
+            done: done as u64,
+            note: note.into(),
+            ..self.start.clone()
+        }));
     }
 }
 

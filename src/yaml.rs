@@ -25,15 +25,29 @@ const BROKEN: &str = "broken YAML";
 
 /// `-` is standard input.
 fn read_bytes(path: &Path, origin: &Origin) -> Result<Vec<u8>, Finding> {
-    let unreadable = |error| origin.finding(format!("cannot be read: {error}"), "Check the path and its permissions.");
+    let unreadable = |error| {
+        origin.finding(
+            format!("cannot be read: {error}"),
+            "Check the path and its permissions.",
+        )
+    };
     let source: Box<dyn Read> = match path.to_str() {
         Some("-") => Box::new(std::io::stdin()),
         _ => Box::new(File::open(path).map_err(unreadable)?),
     };
-    let mut bytes = Vec::with_capacity(path.metadata().map_or(0, |file| file.len().min(MAX_FILE_BYTES) as usize + 1));
-    source.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(unreadable)?;
+    let mut bytes = Vec::with_capacity(
+        path.metadata()
+            .map_or(0, |file| file.len().min(MAX_FILE_BYTES) as usize + 1),
+    );
+    source
+        .take(MAX_FILE_BYTES + 1)
+        .read_to_end(&mut bytes)
+        .map_err(unreadable)?;
     if bytes.len() as u64 > MAX_FILE_BYTES {
-        return Err(origin.finding("is larger than the limit of 64 MiB", "Split it into several files."));
+        return Err(origin.finding(
+            "is larger than the limit of 64 MiB",
+            "Split it into several files.",
+        ));
     }
     Ok(bytes)
 }
@@ -43,8 +57,14 @@ pub fn decode<'a>(bytes: &'a [u8], origin: &Origin) -> Result<Cow<'a, str>, Find
     match encoding_rs::UTF_8.decode(bytes) {
         (text, _, false) => Ok(text),
         (text, _, true) => {
-            let line = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER)).unwrap_or(0) + 1;
-            Err(origin.at(line).finding("this is not UTF-8 text", "Save the file as UTF-8."))
+            let line = text
+                .lines()
+                .position(|line| line.contains(char::REPLACEMENT_CHARACTER))
+                .unwrap_or(0)
+                + 1;
+            Err(origin
+                .at(line)
+                .finding("this is not UTF-8 text", "Save the file as UTF-8."))
         }
     }
 }
@@ -63,21 +83,40 @@ pub fn read(path: &Path) -> Result<Vec<Node>, Finding> {
 /// The documents of YAML or JSON text, without the empty ones.
 pub fn parse(text: &str, source: &Origin) -> Result<Vec<Node>, Finding> {
     let parser = Parser::new_from_str(text);
-    let reader = Reader { parser, source, anchors: HashMap::new(), nodes: 0, alias_weight: 0 };
-    let documents =
-        reader.documents().or_else(|finding| json_stream(text, source).ok_or_else(|| with_cause(finding, text)))?;
+    let reader = Reader {
+        parser,
+        source,
+        anchors: HashMap::new(),
+        nodes: 0,
+        alias_weight: 0,
+    };
+    let documents = reader
+        .documents()
+        .or_else(|finding| json_stream(text, source).ok_or_else(|| with_cause(finding, text)))?;
     match documents.get(MAX_ITEMS) {
-        Some(extra) => Err(extra.origin.finding("this file is past the limit of 250,000 documents", "Split it up.")),
+        Some(extra) => Err(extra.origin.finding(
+            "this file is past the limit of 250,000 documents",
+            "Split it up.",
+        )),
         None => Ok(documents),
     }
 }
 
 /// Text that was pasted from a page may hold what no editor shows.
 fn with_cause(mut finding: Finding, text: &str) -> Finding {
-    let causes =
-        [("\u{a0}", "a non-breaking space: replace it with a plain one"), ("```", "a Markdown fence: remove it")];
-    let found =
-        causes.iter().find_map(|(mark, cause)| Some((text.lines().position(|line| line.contains(mark))? + 1, cause)));
+    let causes = [
+        (
+            "\u{a0}",
+            "a non-breaking space: replace it with a plain one",
+        ),
+        ("```", "a Markdown fence: remove it"),
+    ];
+    let found = causes.iter().find_map(|(mark, cause)| {
+        Some((
+            text.lines().position(|line| line.contains(mark))? + 1,
+            cause,
+        ))
+    });
     if let Some((line, cause)) = found.filter(|_| finding.problem.starts_with(BROKEN)) {
         finding.remedy = format!("{} Line {line} has {cause}.", finding.remedy);
     }
@@ -86,7 +125,8 @@ fn with_cause(mut finding: Finding, text: &str) -> Finding {
 
 /// JSON objects one after another, as `jq` prints them and kubectl reads them.
 fn json_stream(text: &str, source: &Origin) -> Option<Vec<Node>> {
-    let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&serde_json::value::RawValue>();
+    let mut stream =
+        serde_json::Deserializer::from_str(text).into_iter::<&serde_json::value::RawValue>();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);
     while documents.len() <= MAX_ITEMS
         && let Some(raw) = stream.next()
@@ -113,12 +153,25 @@ struct Extent {
 
 impl Extent {
     fn of(node: &Node) -> Self {
-        let own = Self { weight: NODE_WEIGHT + node.as_text().map_or(0, str::len), depth: 1 };
-        let fields = node.fields().iter().map(|field| (field.key.len(), &field.node));
-        node.items().iter().map(|item| (0, item)).chain(fields).fold(own, |sum, (key, child)| {
-            let child = Self::of(child);
-            Self { weight: sum.weight + key + child.weight, depth: sum.depth.max(child.depth + 1) }
-        })
+        let own = Self {
+            weight: NODE_WEIGHT + node.as_text().map_or(0, str::len),
+            depth: 1,
+        };
+        let fields = node
+            .fields()
+            .iter()
+            .map(|field| (field.key.len(), &field.node));
+        node.items()
+            .iter()
+            .map(|item| (0, item))
+            .chain(fields)
+            .fold(own, |sum, (key, child)| {
+                let child = Self::of(child);
+                Self {
+                    weight: sum.weight + key + child.weight,
+                    depth: sum.depth.max(child.depth + 1),
+                }
+            })
     }
 }
 
@@ -165,32 +218,51 @@ impl<'a> Reader<'a> {
 
     /// The next node of a collection that has `earlier` items so far, or `None` at its end.
     fn child(&mut self, depth: usize, earlier: usize) -> Result<Option<Node>, Finding> {
-        match self.next()?.map_or(Ok(None), |first| self.node(first, depth + 1))? {
-            Some(extra) if earlier >= MAX_ITEMS => {
-                Err(extra.origin.finding("this list or map is past the limit of 250,000 items", "Split it up."))
-            }
+        match self
+            .next()?
+            .map_or(Ok(None), |first| self.node(first, depth + 1))?
+        {
+            Some(extra) if earlier >= MAX_ITEMS => Err(extra.origin.finding(
+                "this list or map is past the limit of 250,000 items",
+                "Split it up.",
+            )),
             child => Ok(child),
         }
     }
 
-    fn node(&mut self, (event, span): (Event<'a>, Span), depth: usize) -> Result<Option<Node>, Finding> {
+    fn node(
+        &mut self,
+        (event, span): (Event<'a>, Span),
+        depth: usize,
+    ) -> Result<Option<Node>, Finding> {
         let origin = self.source.at(span.start.line());
         self.nodes += 1;
         if self.nodes > MAX_NODES_PER_DOCUMENT {
-            return Err(origin.finding("this document is past the limit of 1,500,000 keys and values", "Split it up."));
+            return Err(origin.finding(
+                "this document is past the limit of 1,500,000 keys and values",
+                "Split it up.",
+            ));
         }
         let anchor = event.anchor_id();
         let content = match event {
             Event::SequenceEnd { .. } | Event::MappingEnd { .. } => return Ok(None),
             _ if depth > MAX_DEPTH => return Err(too_deep(&origin)),
             Event::Alias { anchor_id, .. } => self.alias(anchor_id, depth, &origin)?,
-            Event::Scalar { value, style, tag, .. } => {
+            Event::Scalar {
+                value, style, tag, ..
+            } => {
                 let bare = matches!(style, ScalarStyle::Plain { .. });
-                scalar::content(value.into_owned(), bare, tag.as_ref().map(|tag| tag.suffix()))
-                    .map_err(|problem| origin.finding(problem, "Correct the value or drop its tag."))?
+                scalar::content(
+                    value.into_owned(),
+                    bare,
+                    tag.as_ref().map(|tag| tag.suffix()),
+                )
+                .map_err(|problem| origin.finding(problem, "Correct the value or drop its tag."))?
             }
             Event::SequenceStart { .. } => Content::List(
-                (0..).map_while(|earlier| self.child(depth, earlier).transpose()).collect::<Result<_, _>>()?,
+                (0..)
+                    .map_while(|earlier| self.child(depth, earlier).transpose())
+                    .collect::<Result<_, _>>()?,
             ),
             _ => self.map(depth)?,
         };
@@ -204,7 +276,12 @@ impl<'a> Reader<'a> {
     }
 
     fn alias(&mut self, id: usize, depth: usize, origin: &Origin) -> Result<Content, Finding> {
-        let cyclic = || origin.finding("this alias is inside the value that it names", "Move the anchor out of it.");
+        let cyclic = || {
+            origin.finding(
+                "this alias is inside the value that it names",
+                "Move the anchor out of it.",
+            )
+        };
         let extent = self.anchors.get(&id).ok_or_else(cyclic)?.1;
         if depth + extent.depth - 1 > MAX_DEPTH {
             return Err(too_deep(origin));
@@ -216,7 +293,10 @@ impl<'a> Reader<'a> {
     fn spend(&mut self, extent: Extent, origin: &Origin) -> Result<(), Finding> {
         self.alias_weight += extent.weight;
         if self.alias_weight > MAX_ALIAS_WEIGHT {
-            return Err(origin.finding("aliases expand past the limit of 128 MiB", "Use fewer aliases inside anchors."));
+            return Err(origin.finding(
+                "aliases expand past the limit of 128 MiB",
+                "Use fewer aliases inside anchors.",
+            ));
         }
         Ok(())
     }
@@ -225,15 +305,41 @@ impl<'a> Reader<'a> {
         // Each field, and whether a merge key brought it.
         let mut fields = Vec::new();
         while let Some(key) = self.child(depth, fields.len())? {
-            let Some(Node { content, .. }) = self.child(depth, fields.len())? else { break };
-            let node = Node { origin: key.origin, content };
+            let Some(Node { content, .. }) = self.child(depth, fields.len())? else {
+                break;
+            };
+            let node = Node {
+                origin: key.origin,
+                content,
+            };
             match key.content {
-                Content::Bare(key) if key == "<<" => fields.extend(merged(node)?.map(|field| (field, true))),
-                Content::Bare(key) => fields.push((Field { key, bare_key: true, repeats: None, node }, false)),
-                Content::Text(key) => fields.push((Field { key, bare_key: false, repeats: None, node }, false)),
+                Content::Bare(key) if key == "<<" => {
+                    fields.extend(merged(node)?.map(|field| (field, true)))
+                }
+                Content::Bare(key) => fields.push((
+                    Field {
+                        key,
+                        bare_key: true,
+                        repeats: None,
+                        node,
+                    },
+                    false,
+                )),
+                Content::Text(key) => fields.push((
+                    Field {
+                        key,
+                        bare_key: false,
+                        repeats: None,
+                        node,
+                    },
+                    false,
+                )),
                 _ => {
                     let problem = "a key must be text; this one is empty, a list or an unexpanded `{{ }}` template";
-                    return Err(node.origin.finding(problem, "Write the real value, and quote it if it has braces."));
+                    return Err(node.origin.finding(
+                        problem,
+                        "Write the real value, and quote it if it has braces.",
+                    ));
                 }
             }
         }
@@ -242,7 +348,11 @@ impl<'a> Reader<'a> {
         fields.dedup_by(|later, kept| {
             let same = later.0.key == kept.0.key;
             if same {
-                later.0.repeats = if kept.1 { kept.0.repeats } else { Some(kept.0.node.origin.line) };
+                later.0.repeats = if kept.1 {
+                    kept.0.repeats
+                } else {
+                    Some(kept.0.node.origin.line)
+                };
                 std::mem::swap(later, kept);
             }
             same
@@ -259,15 +369,23 @@ fn merged(node: Node) -> Result<impl Iterator<Item = Field>, Finding> {
         Content::List(items) => items,
         _ => vec![node],
     };
-    let maps = sources.into_iter().rev().map(|source| match source.content {
-        Content::Map(fields) => Ok(fields),
-        _ => Err(source.origin.finding("`<<` merges only maps", "Point it at the anchor of a map.")),
-    });
+    let maps = sources
+        .into_iter()
+        .rev()
+        .map(|source| match source.content {
+            Content::Map(fields) => Ok(fields),
+            _ => Err(source
+                .origin
+                .finding("`<<` merges only maps", "Point it at the anchor of a map.")),
+        });
     Ok(maps.collect::<Result<Vec<_>, _>>()?.into_iter().flatten())
 }
 
 fn too_deep(origin: &Origin) -> Finding {
-    origin.finding(format!("nesting is past the limit of {MAX_DEPTH} levels"), "Flatten it.")
+    origin.finding(
+        format!("nesting is past the limit of {MAX_DEPTH} levels"),
+        "Flatten it.",
+    )
 }
 
 #[cfg(test)]

@@ -47,9 +47,15 @@ struct Platform {
 }
 
 fn platform(text: &str) -> std::result::Result<Platform, &'static str> {
-    let parts = text.split_once('=').and_then(|(platform, path)| Some((platform.split_once('/')?, path)));
+    let parts = text
+        .split_once('=')
+        .and_then(|(platform, path)| Some((platform.split_once('/')?, path)));
     parts
-        .map(|((os, arch), path)| Platform { os: os.into(), arch: arch.into(), binary: path.into() })
+        .map(|((os, arch), path)| Platform {
+            os: os.into(),
+            arch: arch.into(),
+            binary: path.into(),
+        })
         .ok_or("write OS/ARCH=PATH")
 }
 
@@ -57,13 +63,22 @@ impl Platform {
     fn built_here() -> Result<Self> {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
-            .args(["build", "--release", "--locked", "--message-format=json-render-diagnostics"])
+            .args([
+                "build",
+                "--release",
+                "--locked",
+                "--message-format=json-render-diagnostics",
+            ])
             .stderr(std::io::stderr());
         let messages = cargo.output()?.stdout;
-        let mut messages = serde_json::Deserializer::from_slice(&messages).into_iter::<Value>().flatten();
-        let binary =
-            messages.find_map(|message| Some(message["executable"].as_str()?.into())).ok_or("the build failed")?;
-        let [os, arch] = [std::env::consts::OS, std::env::consts::ARCH].map(|name| tanzu::go_name(name).into());
+        let mut messages = serde_json::Deserializer::from_slice(&messages)
+            .into_iter::<Value>()
+            .flatten();
+        let binary = messages
+            .find_map(|message| Some(message["executable"].as_str()?.into()))
+            .ok_or("the build failed")?;
+        let [os, arch] =
+            [std::env::consts::OS, std::env::consts::ARCH].map(|name| tanzu::go_name(name).into());
         Ok(Self { os, arch, binary })
     }
 
@@ -73,7 +88,10 @@ impl Platform {
 
     /// The same binary gives the same bytes, whenever and by whomever it is packed.
     fn archive(&self) -> Result<Vec<u8>> {
-        let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default()));
+        let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(
+            Vec::new(),
+            flate2::Compression::default(),
+        ));
         let files = [
             (self.executable(PROGRAM), fs::read(&self.binary)?, 0o755),
             ("LICENSE".into(), include_bytes!("../LICENSE").into(), 0o644),
@@ -104,15 +122,24 @@ impl Package {
         let info = tanzu::info()?;
         let [name, target] = ["name", "target"].map(|key| info[key].as_str().unwrap_or_default());
         let plugin = json!({"name": name, "target": target, "description": info["description"], "versions": [VERSION]});
-        write(&self.out.join("tanzu/plugin_manifest.yaml"), yaml::to_string(&json!({"plugins": [plugin]})))?;
+        write(
+            &self.out.join("tanzu/plugin_manifest.yaml"),
+            yaml::to_string(&json!({"plugins": [plugin]})),
+        )?;
         let folder = self.out.join("tanzu").join(target).join(name).join(VERSION);
         fs::create_dir_all(&folder)?;
 
         let mut platforms = Vec::new();
         for platform @ Platform { os, arch, binary } in &self.binary {
-            let (file, archive) = (format!("{name}-{VERSION}-{os}-{arch}.tar.gz"), platform.archive()?);
+            let (file, archive) = (
+                format!("{name}-{VERSION}-{os}-{arch}.tar.gz"),
+                platform.archive()?,
+            );
             write(&self.out.join(&file), &archive)?;
-            fs::copy(binary, folder.join(platform.executable(&format!("tanzu-{name}-{os}_{arch}"))))?;
+            fs::copy(
+                binary,
+                folder.join(platform.executable(&format!("tanzu-{name}-{os}_{arch}"))),
+            )?;
             platforms.push(json!({
                 "selector": {"matchLabels": {"os": os, "arch": arch}},
                 "uri": format!("{}{file}", self.base_url),
@@ -134,7 +161,10 @@ impl Package {
         });
         write(
             &self.krew_manifest,
-            format!("# Written by `cargo run --example package`.\n{}", yaml::to_string(&manifest)),
+            format!(
+                "# Written by `cargo run --example package`.\n{}",
+                yaml::to_string(&manifest)
+            ),
         )
     }
 }

@@ -20,12 +20,20 @@ impl Secret {
     /// The text under `key`, unless it is missing or blank.
     pub fn text(&self, key: &str) -> Option<String> {
         let bytes = BASE64_STANDARD.decode(self.data.get(key)?.as_ref()?).ok()?;
-        String::from_utf8(bytes).ok().filter(|text| !text.trim().is_empty())
+        String::from_utf8(bytes)
+            .ok()
+            .filter(|text| !text.trim().is_empty())
     }
 
-    pub fn object<'a>(id: Id, secret_type: &str, data: impl IntoIterator<Item = (&'a str, String)>) -> Object {
-        let data: Map<_, _> =
-            data.into_iter().map(|(key, text)| (key.into(), BASE64_STANDARD.encode(text).into())).collect();
+    pub fn object<'a>(
+        id: Id,
+        secret_type: &str,
+        data: impl IntoIterator<Item = (&'a str, String)>,
+    ) -> Object {
+        let data: Map<_, _> = data
+            .into_iter()
+            .map(|(key, text)| (key.into(), BASE64_STANDARD.encode(text).into()))
+            .collect();
         let mut secret = Object::new(id, json!({"type": secret_type}));
         secret.set(&["data"], data);
         secret
@@ -33,12 +41,23 @@ impl Secret {
 
     /// Moves a Secret's `stringData` into `data`, as the server would, so that it compares with what is stored.
     pub fn fold_string_data(body: &mut Value) {
-        let Some(fields) = body.as_object_mut() else { return };
-        let Some(Value::Object(strings)) = fields.remove("stringData") else { return };
-        let mut data = fields.get("data").and_then(Value::as_object).cloned().unwrap_or_default();
-        data.extend(
-            strings.into_iter().map(|(key, text)| (key, BASE64_STANDARD.encode(text.as_str().unwrap_or("")).into())),
-        );
+        let Some(fields) = body.as_object_mut() else {
+            return;
+        };
+        let Some(Value::Object(strings)) = fields.remove("stringData") else {
+            return;
+        };
+        let mut data = fields
+            .get("data")
+            .and_then(Value::as_object)
+            .cloned()
+            .unwrap_or_default();
+        data.extend(strings.into_iter().map(|(key, text)| {
+            (
+                key,
+                BASE64_STANDARD.encode(text.as_str().unwrap_or("")).into(),
+            )
+        }));
         fields.insert("data".into(), data.into());
     }
 
@@ -46,22 +65,42 @@ impl Secret {
     pub fn redact(body: &Value, message: &str) -> String {
         const SHORTEST: usize = 3;
         let mut secrets = Vec::new();
-        for encoded in body["data"].as_object().into_iter().flat_map(Map::values).filter_map(Value::as_str) {
-            let decoded = String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default()).into_owned();
-            let passwords = decoded.lines().filter_map(|line| Some(line.split_once("password: ")?.1));
-            let pieces = decoded.lines().chain(passwords).map(str::trim).chain([encoded, &decoded]);
-            secrets.extend(pieces.flat_map(|piece| [piece.to_owned(), piece.escape_debug().to_string()]));
+        for encoded in body["data"]
+            .as_object()
+            .into_iter()
+            .flat_map(Map::values)
+            .filter_map(Value::as_str)
+        {
+            let decoded =
+                String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default())
+                    .into_owned();
+            let passwords = decoded
+                .lines()
+                .filter_map(|line| Some(line.split_once("password: ")?.1));
+            let pieces = decoded
+                .lines()
+                .chain(passwords)
+                .map(str::trim)
+                .chain([encoded, &decoded]);
+            secrets.extend(
+                pieces.flat_map(|piece| [piece.to_owned(), piece.escape_debug().to_string()]),
+            );
         }
         secrets.retain(|secret| secret.len() >= SHORTEST);
         secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.iter().fold(message.to_owned(), |message, secret| message.replace(secret, "***"))
+        secrets.iter().fold(message.to_owned(), |message, secret| {
+            message.replace(secret, "***")
+        })
     }
 }
 
 impl View for Secret {
     const KIND: Kind = kinds::SECRET;
     fn bare(metadata: Meta) -> Self {
-        Self { metadata, ..Self::default() }
+        Self {
+            metadata,
+            ..Self::default()
+        }
     }
 }
 
@@ -72,7 +111,10 @@ super::resource::views! {
 impl View for ConfigMap {
     const KIND: Kind = kinds::CONFIG_MAP;
     fn bare(metadata: Meta) -> Self {
-        Self { metadata, ..Self::default() }
+        Self {
+            metadata,
+            ..Self::default()
+        }
     }
 }
 
@@ -85,7 +127,11 @@ pub fn quantity(text: &str) -> Option<f64> {
         "u" => 1e-6,
         "m" => 1e-3,
         suffix => {
-            let (base, units) = if suffix.ends_with('i') { (1024f64, "KMGTPE") } else { (1000f64, "kMGTPE") };
+            let (base, units) = if suffix.ends_with('i') {
+                (1024f64, "KMGTPE")
+            } else {
+                (1000f64, "kMGTPE")
+            };
             let unit = Some(suffix.trim_end_matches('i')).filter(|unit| unit.len() == 1)?;
             base.powi(units.find(unit)? as i32 + 1)
         }
@@ -100,14 +146,35 @@ mod tests {
     #[test]
     fn quantities_are_read_with_their_suffix() {
         let read = ["1000m", "2Ki", "1.5k", "1e3", "3", "1Zi", "m", ""].map(quantity);
-        assert_eq!(read, [Some(1.0), Some(2048.0), Some(1500.0), Some(1000.0), Some(3.0), None, None, None]);
+        assert_eq!(
+            read,
+            [
+                Some(1.0),
+                Some(2048.0),
+                Some(1500.0),
+                Some(1000.0),
+                Some(3.0),
+                None,
+                None,
+                None
+            ]
+        );
     }
 
     #[test]
     fn every_form_of_a_secret_value_is_redacted() {
-        let secret =
-            Secret::object(kinds::SECRET.id("a", "b"), "Opaque", [("k", "user: me\npassword: hunter2\n".into())]);
-        let message = format!("{} or hunter2 or \"user: me\\npassword: hunter2\\n\"", secret.body["data"]["k"]);
-        assert_eq!(Secret::redact(&secret.body, &message), "\"***\" or *** or \"***\"");
+        let secret = Secret::object(
+            kinds::SECRET.id("a", "b"),
+            "Opaque",
+            [("k", "user: me\npassword: hunter2\n".into())],
+        );
+        let message = format!(
+            "{} or hunter2 or \"user: me\\npassword: hunter2\\n\"",
+            secret.body["data"]["k"]
+        );
+        assert_eq!(
+            Secret::redact(&secret.body, &message),
+            "\"***\" or *** or \"***\""
+        );
     }
 }

@@ -81,23 +81,40 @@ views! {
 
 impl Platforms {
     pub fn first(&self) -> Option<(&str, &Platform)> {
-        self.by_cloud.iter().next().map(|(cloud, platform)| (cloud.as_str(), platform))
+        self.by_cloud
+            .iter()
+            .next()
+            .map(|(cloud, platform)| (cloud.as_str(), platform))
     }
 
     fn secrets(&self) -> impl Iterator<Item = &NameRef> {
-        self.by_cloud.values().flat_map(|cloud| [&cloud.credentials_secret_ref, &cloud.certificates_secret_ref])
+        self.by_cloud.values().flat_map(|cloud| {
+            [
+                &cloud.credentials_secret_ref,
+                &cloud.certificates_secret_ref,
+            ]
+        })
     }
 }
 
 fn secret_ids<'a>(namespace: &str, references: impl Iterator<Item = &'a NameRef>) -> Vec<Id> {
-    references.filter_map(NameRef::get).map(|name| kinds::SECRET.id(namespace, name)).collect()
+    references
+        .filter_map(NameRef::get)
+        .map(|name| kinds::SECRET.id(namespace, name))
+        .collect()
 }
 
 impl ClusterDeployment {
     /// The Secrets without which Hive waits in silence.
     pub fn needed_secrets(&self) -> Vec<Id> {
-        let own = [&self.spec.pull_secret_ref, &self.spec.provisioning.install_config_secret_ref];
-        secret_ids(&self.metadata.namespace, self.spec.platform.secrets().chain(own))
+        let own = [
+            &self.spec.pull_secret_ref,
+            &self.spec.provisioning.install_config_secret_ref,
+        ];
+        secret_ids(
+            &self.metadata.namespace,
+            self.spec.platform.secrets().chain(own),
+        )
     }
 
     pub fn has_started(&self) -> bool {
@@ -110,23 +127,38 @@ impl ClusterDeployment {
 
     pub fn is_protected(&self) -> bool {
         // Hive reads the annotation with Go's `ParseBool`.
-        matches!(self.metadata.annotation(labels::PROTECTED), Some("true" | "True" | "TRUE" | "t" | "T" | "1"))
+        matches!(
+            self.metadata.annotation(labels::PROTECTED),
+            Some("true" | "True" | "TRUE" | "t" | "T" | "1")
+        )
     }
 
     /// An unclaimed cluster of a pool.
     pub fn is_spare(&self) -> bool {
-        self.spec.cluster_pool_ref.as_ref().is_some_and(|pool| pool.claim_name.is_empty())
+        self.spec
+            .cluster_pool_ref
+            .as_ref()
+            .is_some_and(|pool| pool.claim_name.is_empty())
     }
 
     pub fn pool(&self) -> Option<Id> {
-        self.spec.cluster_pool_ref.as_ref().map(|pool| kinds::CLUSTER_POOL.id(&pool.namespace, &pool.pool_name))
+        self.spec
+            .cluster_pool_ref
+            .as_ref()
+            .map(|pool| kinds::CLUSTER_POOL.id(&pool.namespace, &pool.pool_name))
     }
 }
 
 impl ClusterPool {
     pub fn needed_secrets(&self) -> Vec<Id> {
-        let own = [&self.spec.pull_secret_ref, &self.spec.install_config_secret_template_ref];
-        secret_ids(&self.metadata.namespace, self.spec.platform.secrets().chain(own))
+        let own = [
+            &self.spec.pull_secret_ref,
+            &self.spec.install_config_secret_template_ref,
+        ];
+        secret_ids(
+            &self.metadata.namespace,
+            self.spec.platform.secrets().chain(own),
+        )
     }
 }
 

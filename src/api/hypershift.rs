@@ -34,12 +34,19 @@ impl HostedCluster {
 
     /// The newest version that was rolled out completely.
     pub fn completed_version(&self) -> Option<Version> {
-        self.history().iter().find(|entry| entry.state == "Completed")?.version.parse().ok()
+        self.history()
+            .iter()
+            .find(|entry| entry.state == "Completed")?
+            .version
+            .parse()
+            .ok()
     }
 
     /// Whether the newest release that it began is rolled out.
     pub fn is_settled(&self) -> bool {
-        self.history().first().is_some_and(|entry| entry.state == "Completed")
+        self.history()
+            .first()
+            .is_some_and(|entry| entry.state == "Completed")
     }
 
     pub fn wanted_version(&self) -> Option<Version> {
@@ -47,16 +54,24 @@ impl HostedCluster {
     }
 
     pub fn updates(&self) -> &[Update] {
-        self.status.version.available_updates.as_deref().unwrap_or_default()
+        self.status
+            .version
+            .available_updates
+            .as_deref()
+            .unwrap_or_default()
     }
 
     /// Its release never rolls out completely without workers.
     pub fn is_scaled_to_zero(&self, hub: &Inventory) -> bool {
-        self.node_pools(hub).map(|pool| pool.spec.replicas).max_by_key(|replicas| *replicas != Some(0)) == Some(Some(0))
+        self.node_pools(hub)
+            .map(|pool| pool.spec.replicas)
+            .max_by_key(|replicas| *replicas != Some(0))
+            == Some(Some(0))
     }
 
     pub fn node_pools<'a>(&'a self, hub: &'a Inventory) -> impl Iterator<Item = &'a NodePool> {
-        hub.all_in::<NodePool>(&self.metadata.namespace).filter(|pool| pool.spec.cluster_name == self.name())
+        hub.all_in::<NodePool>(&self.metadata.namespace)
+            .filter(|pool| pool.spec.cluster_name == self.name())
     }
 }
 
@@ -65,7 +80,8 @@ impl NodePool {
         match self.spec.replicas {
             Some(0) => true,
             wanted => {
-                self.status.conditions.is_true("Ready") && wanted.is_none_or(|count| count == self.status.replicas)
+                self.status.conditions.is_true("Ready")
+                    && wanted.is_none_or(|count| count == self.status.replicas)
             }
         }
     }

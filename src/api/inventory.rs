@@ -25,7 +25,11 @@ impl Live {
         struct Head {
             metadata: Meta,
         }
-        Ok(Self { meta: serde_json::from_str::<Head>(json)?.metadata, json: json.into(), view: OnceLock::new() })
+        Ok(Self {
+            meta: serde_json::from_str::<Head>(json)?.metadata,
+            json: json.into(),
+            view: OnceLock::new(),
+        })
     }
 
     pub fn id(&self, kind: Kind) -> Id {
@@ -47,7 +51,9 @@ impl Live {
     }
 
     fn view<T: View>(&self) -> Option<&T> {
-        self.view.get_or_init(|| Arc::new(self.to_view::<T>())).downcast_ref()
+        self.view
+            .get_or_init(|| Arc::new(self.to_view::<T>()))
+            .downcast_ref()
     }
 }
 
@@ -68,8 +74,17 @@ impl Inventory {
         if !self.absent.is_empty() {
             self.absent.remove(&live.id(kind));
         }
-        let namespace = if kind.namespaced { live.meta.namespace.clone() } else { String::new() };
-        self.shelves.entry(kind).or_default().entry(namespace).or_default().insert(live.meta.name.clone(), live);
+        let namespace = if kind.namespaced {
+            live.meta.namespace.clone()
+        } else {
+            String::new()
+        };
+        self.shelves
+            .entry(kind)
+            .or_default()
+            .entry(namespace)
+            .or_default()
+            .insert(live.meta.name.clone(), live);
     }
 
     pub fn insert_all(&mut self, kind: Kind, objects: impl IntoIterator<Item = Live>) {
@@ -104,7 +119,9 @@ impl Inventory {
 
     /// Records that the hub has no such object.
     pub fn mark_absent(&mut self, id: Id) {
-        self.shelves.get_mut(&id.kind).and_then(|shelf| shelf.get_mut(&id.namespace)?.remove(&id.name));
+        self.shelves
+            .get_mut(&id.kind)
+            .and_then(|shelf| shelf.get_mut(&id.namespace)?.remove(&id.name));
         self.absent.insert(id);
     }
 
@@ -137,11 +154,18 @@ impl Inventory {
     }
 
     fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Live> {
-        self.shelves.get(&kind)?.get(if kind.namespaced { namespace } else { "" })?.get(name)
+        self.shelves
+            .get(&kind)?
+            .get(if kind.namespaced { namespace } else { "" })?
+            .get(name)
     }
 
     pub fn all_live(&self, kind: Kind) -> impl Iterator<Item = &Live> {
-        self.shelves.get(&kind).into_iter().flat_map(Shelf::values).flat_map(BTreeMap::values)
+        self.shelves
+            .get(&kind)
+            .into_iter()
+            .flat_map(Shelf::values)
+            .flat_map(BTreeMap::values)
     }
 
     pub fn get<T: View>(&self, namespace: &str, name: &str) -> Option<&T> {
@@ -157,9 +181,18 @@ impl Inventory {
         self.all_live(T::KIND).filter_map(Live::view)
     }
 
-    pub fn all_in<'a, T: View>(&'a self, namespace: &str) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        let objects = self.shelves.get(&T::KIND).and_then(|shelf| shelf.get(namespace));
-        objects.into_iter().flat_map(BTreeMap::values).filter_map(Live::view)
+    pub fn all_in<'a, T: View>(
+        &'a self,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'a T> + use<'a, T> {
+        let objects = self
+            .shelves
+            .get(&T::KIND)
+            .and_then(|shelf| shelf.get(namespace));
+        objects
+            .into_iter()
+            .flat_map(BTreeMap::values)
+            .filter_map(Live::view)
     }
 }
 
@@ -169,7 +202,10 @@ impl Inventory {
     pub fn of(text: &str) -> Self {
         let mut inventory = Self::default();
         for document in crate::yaml::parse(text, &crate::error::Origin::whole("test")).unwrap() {
-            let kind = super::kinds::KNOWN.iter().find(|kind| Some(kind.name) == document.text("kind")).unwrap();
+            let kind = super::kinds::KNOWN
+                .iter()
+                .find(|kind| Some(kind.name) == document.text("kind"))
+                .unwrap();
             inventory.insert_json(*kind, &document.to_json()).unwrap();
         }
         inventory

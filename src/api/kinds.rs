@@ -19,12 +19,22 @@ impl Kind {
     /// A kind met in the input or on the hub. A run meets few, so their names may live as long as it does.
     pub fn new(api_version: &str, name: &str, plural: &str, namespaced: bool) -> Self {
         let (group, version) = split(api_version);
-        let [group, version, name, plural] = [group, version, name, plural].map(|text| &*text.to_owned().leak());
-        Self { group, version, name, plural, namespaced }
+        let [group, version, name, plural] =
+            [group, version, name, plural].map(|text| &*text.to_owned().leak());
+        Self {
+            group,
+            version,
+            name,
+            plural,
+            namespaced,
+        }
     }
 
     pub fn known(api_version: &str, name: &str) -> Option<Self> {
-        KNOWN.iter().copied().find(|kind| kind.is(api_version, name))
+        KNOWN
+            .iter()
+            .copied()
+            .find(|kind| kind.is(api_version, name))
     }
 
     pub fn is(&self, api_version: &str, name: &str) -> bool {
@@ -32,12 +42,20 @@ impl Kind {
     }
 
     pub fn api_version(&self) -> String {
-        if self.group.is_empty() { self.version.into() } else { format!("{}/{}", self.group, self.version) }
+        if self.group.is_empty() {
+            self.version.into()
+        } else {
+            format!("{}/{}", self.group, self.version)
+        }
     }
 
     /// As kubectl and RBAC spell it: `clusterpools.hive.openshift.io`.
     pub fn resource(&self) -> String {
-        if self.group.is_empty() { self.plural.into() } else { format!("{}.{}", self.plural, self.group) }
+        if self.group.is_empty() {
+            self.plural.into()
+        } else {
+            format!("{}.{}", self.plural, self.group)
+        }
     }
 
     fn key(&self) -> (&str, &str) {

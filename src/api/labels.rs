@@ -55,7 +55,12 @@ fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> b
 
 /// Fit to name a namespace or a cluster.
 pub fn is_dns_label(text: &str) -> bool {
-    is_word(text, 63, |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(), b"-")
+    is_word(
+        text,
+        63,
+        |byte| byte.is_ascii_lowercase() || byte.is_ascii_digit(),
+        b"-",
+    )
 }
 
 /// Fit to name a domain and most kinds of object.
@@ -68,7 +73,9 @@ pub fn is_label_value(text: &str) -> bool {
 }
 
 pub fn is_label_key(text: &str) -> bool {
-    let (prefix, name) = text.split_once('/').map_or((None, text), |(prefix, name)| (Some(prefix), name));
+    let (prefix, name) = text
+        .split_once('/')
+        .map_or((None, text), |(prefix, name)| (Some(prefix), name));
     prefix.is_none_or(is_dns_name) && !name.is_empty() && is_label_value(name)
 }
 

@@ -19,7 +19,15 @@ pub struct Id {
 impl Kind {
     /// An object of this kind. A cluster-scoped kind ignores `namespace`.
     pub fn id(self, namespace: &str, name: impl Into<String>) -> Id {
-        Id { kind: self, namespace: if self.namespaced { namespace.into() } else { String::new() }, name: name.into() }
+        Id {
+            kind: self,
+            namespace: if self.namespaced {
+                namespace.into()
+            } else {
+                String::new()
+            },
+            name: name.into(),
+        }
     }
 
     /// The object of this kind that shares its name with its namespace, as a cluster's objects do.
@@ -31,12 +39,18 @@ impl Kind {
 impl Id {
     /// The Namespace that holds it.
     pub fn home(&self) -> Option<Id> {
-        self.kind.namespaced.then(|| kinds::NAMESPACE.named(&self.namespace))
+        self.kind
+            .namespaced
+            .then(|| kinds::NAMESPACE.named(&self.namespace))
     }
 
     /// `NAMESPACE/NAME`, or the name alone.
     pub fn path(&self) -> String {
-        if self.kind.namespaced { format!("{}/{}", self.namespace, self.name) } else { self.name.clone() }
+        if self.kind.namespaced {
+            format!("{}/{}", self.namespace, self.name)
+        } else {
+            self.name.clone()
+        }
     }
 }
 
@@ -79,7 +93,13 @@ pub struct Object {
 impl Object {
     /// Completes `fields` with the type, name and namespace of `id`.
     pub fn new(id: Id, fields: Value) -> Self {
-        let mut object = Self { id, body: fields, origin: None, after: Vec::new(), policy: Policy::default() };
+        let mut object = Self {
+            id,
+            body: fields,
+            origin: None,
+            after: Vec::new(),
+            policy: Policy::default(),
+        };
         object.set(&["apiVersion"], object.id.kind.api_version());
         object.set(&["kind"], object.id.kind.name);
         object.set(&["metadata", "name"], object.id.name.clone());
@@ -110,7 +130,9 @@ impl Object {
     }
 
     pub fn labels<'a>(self, labels: impl IntoIterator<Item = (&'a String, &'a String)>) -> Self {
-        labels.into_iter().fold(self, |object, (key, value)| object.label(key, value))
+        labels
+            .into_iter()
+            .fold(self, |object, (key, value)| object.label(key, value))
     }
 
     pub fn annotate(mut self, key: &str, value: &str) -> Self {
@@ -137,7 +159,9 @@ impl Object {
 /// Whether `live` is `desired`, plus whatever the server or a controller added.
 pub fn includes(live: &Value, desired: &Value) -> bool {
     match (live, desired) {
-        (Value::Object(_), Value::Object(fields)) => fields.iter().all(|(key, value)| includes(&live[key], value)),
+        (Value::Object(_), Value::Object(fields)) => fields
+            .iter()
+            .all(|(key, value)| includes(&live[key], value)),
         (Value::Array(live), Value::Array(items)) => {
             live.len() == items.len() && live.iter().zip(items).all(|(a, b)| includes(a, b))
         }

@@ -116,17 +116,30 @@ impl ManagedCluster {
 
     /// The hub's record of itself.
     pub fn is_hub(&self) -> bool {
-        self.metadata.label(labels::LOCAL_CLUSTER) == Some("true") || self.name() == labels::LOCAL_CLUSTER
+        self.metadata.label(labels::LOCAL_CLUSTER) == Some("true")
+            || self.name() == labels::LOCAL_CLUSTER
     }
 
     pub fn claims(&self) -> Labels {
-        self.status.cluster_claims.iter().map(|claim| (claim.name.clone(), claim.value.clone())).collect()
+        self.status
+            .cluster_claims
+            .iter()
+            .map(|claim| (claim.name.clone(), claim.value.clone()))
+            .collect()
     }
 
     /// The OpenShift version that the cluster itself reports.
     pub fn version(&self) -> Option<Version> {
-        let claim = self.status.cluster_claims.iter().find(|claim| claim.name == VERSION_CLAIM);
-        claim.map(|claim| claim.value.as_str()).or(self.metadata.label(labels::OPENSHIFT_VERSION))?.parse().ok()
+        let claim = self
+            .status
+            .cluster_claims
+            .iter()
+            .find(|claim| claim.name == VERSION_CLAIM);
+        claim
+            .map(|claim| claim.value.as_str())
+            .or(self.metadata.label(labels::OPENSHIFT_VERSION))?
+            .parse()
+            .ok()
     }
 }
 
@@ -139,14 +152,20 @@ impl ClusterSet {
     pub fn holds(&self, member: &Meta) -> bool {
         match &self.spec.cluster_selector.label_selector {
             _ if self.is_exclusive() => member.cluster_set() == Some(self.name()),
-            selector => selector.as_ref().is_some_and(|selector| selector.matches(&member.labels)),
+            selector => selector
+                .as_ref()
+                .is_some_and(|selector| selector.matches(&member.labels)),
         }
     }
 }
 
 impl PlacementDecision {
     pub fn clusters(&self) -> impl Iterator<Item = &str> {
-        self.status.decisions.iter().flatten().map(|decision| decision.cluster_name.as_str())
+        self.status
+            .decisions
+            .iter()
+            .flatten()
+            .map(|decision| decision.cluster_name.as_str())
     }
 
     pub fn is_of(&self, placement: &Meta) -> bool {
@@ -170,13 +189,18 @@ impl ClusterCurator {
             return None;
         }
         let ended = self.status.conditions.if_true(CURATOR_JOB);
-        Some(match ended.filter(|job| job.message.contains(&format!("Version ({version};"))) {
-            None => Curation::Running,
-            Some(job) if job.reason == "Job_has_finished" => Curation::Finished,
-            Some(job) => {
-                Curation::Failed(job.message.split_once("Failed - ").map_or(&*job.message, |(_, why)| why).into())
-            }
-        })
+        Some(
+            match ended.filter(|job| job.message.contains(&format!("Version ({version};"))) {
+                None => Curation::Running,
+                Some(job) if job.reason == "Job_has_finished" => Curation::Finished,
+                Some(job) => Curation::Failed(
+                    job.message
+                        .split_once("Failed - ")
+                        .map_or(&*job.message, |(_, why)| why)
+                        .into(),
+                ),
+            },
+        )
     }
 
     /// Whether its job is at work, on whatever it was asked.
@@ -187,13 +211,20 @@ impl ClusterCurator {
 
 impl OpenShiftInfo {
     pub fn offered(&self) -> impl Iterator<Item = Version> {
-        let detailed = self.version_available_updates.iter().map(|release| &release.version);
-        detailed.chain(&self.available_updates).filter_map(|version| version.parse().ok())
+        let detailed = self
+            .version_available_updates
+            .iter()
+            .map(|release| &release.version);
+        detailed
+            .chain(&self.available_updates)
+            .filter_map(|version| version.parse().ok())
     }
 
     /// The version that it is on its way to.
     pub fn upgrading_to(&self) -> Option<&str> {
-        let desired = [&self.desired.version, &self.desired_version].into_iter().find(|version| !version.is_empty())?;
+        let desired = [&self.desired.version, &self.desired_version]
+            .into_iter()
+            .find(|version| !version.is_empty())?;
         (!self.version.is_empty() && *desired != self.version).then_some(desired)
     }
 }
@@ -207,6 +238,9 @@ impl Object {
     }
 
     pub fn binding(set: &str, namespace: &str) -> Self {
-        Self::new(kinds::CLUSTER_SET_BINDING.id(namespace, set), json!({"spec": {"clusterSet": set}}))
+        Self::new(
+            kinds::CLUSTER_SET_BINDING.id(namespace, set),
+            json!({"spec": {"clusterSet": set}}),
+        )
     }
 }

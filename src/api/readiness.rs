@@ -30,32 +30,55 @@ views! {
 pub fn is_workload(kind: Kind) -> bool {
     matches!(
         (kind.group, kind.name),
-        ("apps", "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet") | ("batch", "Job") | ("", "Pod")
+        (
+            "apps",
+            "Deployment" | "StatefulSet" | "DaemonSet" | "ReplicaSet"
+        ) | ("batch", "Job")
+            | ("", "Pod")
     )
 }
 
 /// Whether it is ready only when a controller of Hive, ACM, OLM or External Secrets has acted.
 pub fn needs_operator(kind: Kind) -> bool {
-    ["openshift.io", "open-cluster-management.io", "external-secrets.io", "submariner.io", "operators.coreos.com"]
-        .iter()
-        .any(|domain| kind.group.ends_with(domain))
+    [
+        "openshift.io",
+        "open-cluster-management.io",
+        "external-secrets.io",
+        "submariner.io",
+        "operators.coreos.com",
+    ]
+    .iter()
+    .any(|domain| kind.group.ends_with(domain))
 }
 
 /// Whether it is ready as soon as it is stored.
 pub fn is_inert(kind: Kind) -> bool {
-    [kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT].contains(&kind) || kind.group == kinds::ROLE.group
+    [kinds::SECRET, kinds::CONFIG_MAP, kinds::SERVICE_ACCOUNT].contains(&kind)
+        || kind.group == kinds::ROLE.group
 }
 
 pub fn of(kind: Kind, live: &Live) -> Readiness {
     if live.meta.is_deleting() {
         return Readiness::Waiting("it is being deleted".into());
     }
-    let stale = |observed: Option<i64>| observed.is_some_and(|observed| observed < live.meta.generation);
-    let until = |ready: bool, cause: String| if ready { Readiness::Ready } else { Readiness::Waiting(cause) };
+    let stale =
+        |observed: Option<i64>| observed.is_some_and(|observed| observed < live.meta.generation);
+    let until = |ready: bool, cause: String| {
+        if ready {
+            Readiness::Ready
+        } else {
+            Readiness::Waiting(cause)
+        }
+    };
     // Custom kinds may give these field names any type, so only the conventional two are read from them.
-    let Reported { conditions, observed_generation } = live.read::<OnlyStatus>().unwrap_or_default().status;
+    let Reported {
+        conditions,
+        observed_generation,
+    } = live.read::<OnlyStatus>().unwrap_or_default().status;
     let until_true = |name: &str| {
-        let cause = conditions.get(name).map_or(format!("it has no {name} condition yet"), Condition::cause);
+        let cause = conditions
+            .get(name)
+            .map_or(format!("it has no {name} condition yet"), Condition::cause);
         until(conditions.is_true(name), cause)
     };
     let failed = match (kind.group, kind.name) {
@@ -83,27 +106,48 @@ pub fn of(kind: Kind, live: &Live) -> Readiness {
             _ => until_true("Ready"),
         },
         ("apps", "DaemonSet") => {
-            let AnyStatus { number_ready: ready, desired_number_scheduled: wanted, .. } = typed().status;
-            until(observed_generation.is_some() && ready >= wanted, format!("{ready} of {wanted} pods are ready"))
+            let AnyStatus {
+                number_ready: ready,
+                desired_number_scheduled: wanted,
+                ..
+            } = typed().status;
+            until(
+                observed_generation.is_some() && ready >= wanted,
+                format!("{ready} of {wanted} pods are ready"),
+            )
         }
         ("apps", "Deployment" | "StatefulSet" | "ReplicaSet") => {
             let Any { spec, status } = typed();
             let wanted = spec.replicas.unwrap_or(1);
             let rolls = kind.name == "Deployment" && !spec.paused;
-            let ready = if rolls { status.ready_replicas.min(status.updated_replicas) } else { status.ready_replicas };
-            until(ready >= wanted, format!("{ready} of {wanted} replicas are ready"))
+            let ready = if rolls {
+                status.ready_replicas.min(status.updated_replicas)
+            } else {
+                status.ready_replicas
+            };
+            until(
+                ready >= wanted,
+                format!("{ready} of {wanted} replicas are ready"),
+            )
         }
         ("operators.coreos.com", "Subscription") => {
             let state = typed().status.state;
-            let cause =
-                conditions.if_true("ResolutionFailed").map_or("OLM has not installed it yet".into(), Condition::cause);
-            until(matches!(state.as_str(), "AtLatestKnown" | "UpgradeAvailable"), cause)
+            let cause = conditions
+                .if_true("ResolutionFailed")
+                .map_or("OLM has not installed it yet".into(), Condition::cause);
+            until(
+                matches!(state.as_str(), "AtLatestKnown" | "UpgradeAvailable"),
+                cause,
+            )
         }
         // A cluster's readiness is the fleet's business: a hibernating one is as its manifest asks.
         (kinds::HIVE, _) => Readiness::Ready,
         _ => match (conditions.if_true("Reconciling"), conditions.get("Ready")) {
             (Some(busy), _) => Readiness::Waiting(busy.cause()),
-            (_, Some(ready)) => until(ready.status == "True" && !stale(ready.observed_generation), ready.cause()),
+            (_, Some(ready)) => until(
+                ready.status == "True" && !stale(ready.observed_generation),
+                ready.cause(),
+            ),
             _ => Readiness::Ready,
         },
     }
@@ -116,8 +160,12 @@ mod tests {
     use super::*;
 
     fn judge(api_version: &str, kind: &str, spec: Value, status: Value) -> Readiness {
-        let body = json!({"metadata": {"name": "a", "generation": 2}, "spec": spec, "status": status});
-        of(Kind::new(api_version, kind, "", true), &Live::parse(&body.to_string()).unwrap())
+        let body =
+            json!({"metadata": {"name": "a", "generation": 2}, "spec": spec, "status": status});
+        of(
+            Kind::new(api_version, kind, "", true),
+            &Live::parse(&body.to_string()).unwrap(),
+        )
     }
 
     #[test]
@@ -139,10 +187,23 @@ mod tests {
 
     #[test]
     fn custom_kinds_go_by_their_conditions() {
-        let widget = |status| judge("example.com/v1", "Widget", json!({"replicas": "many"}), status);
+        let widget = |status| {
+            judge(
+                "example.com/v1",
+                "Widget",
+                json!({"replicas": "many"}),
+                status,
+            )
+        };
         let with = |name: &str, status: &str| json!({"state": {}, "conditions": [{"type": name, "status": status, "message": "why"}]});
         assert_eq!(widget(json!({})), Readiness::Ready);
-        assert_eq!(widget(with("Ready", "False")), Readiness::Waiting("why".into()));
-        assert_eq!(widget(with("Stalled", "True")), Readiness::Failed("why".into()));
+        assert_eq!(
+            widget(with("Ready", "False")),
+            Readiness::Waiting("why".into())
+        );
+        assert_eq!(
+            widget(with("Stalled", "True")),
+            Readiness::Failed("why".into())
+        );
     }
 }

@@ -20,7 +20,9 @@ pub enum Wanted {
 impl Wanted {
     pub fn admits(&self, version: &Version) -> bool {
         match self {
-            Self::Minor(..) => self.minor() == (version.major, version.minor) && version.pre.is_empty(),
+            Self::Minor(..) => {
+                self.minor() == (version.major, version.minor) && version.pre.is_empty()
+            }
             Self::Exact(exact) => exact == version,
         }
     }
@@ -34,7 +36,10 @@ impl Wanted {
 
     /// The newest of `offered` that it admits.
     pub fn pick(&self, offered: impl IntoIterator<Item = Version>) -> Option<Version> {
-        offered.into_iter().filter(|version| self.admits(version)).max()
+        offered
+            .into_iter()
+            .filter(|version| self.admits(version))
+            .max()
     }
 
     /// Whether it is older than `other`, whichever patch releases are picked.
@@ -52,9 +57,15 @@ impl FromStr for Wanted {
     fn from_str(text: &str) -> Result<Self, String> {
         let bare = text.strip_prefix('v').unwrap_or(text);
         let minor = || {
-            bare.split_once('.').and_then(|(major, minor)| Some(Self::Minor(major.parse().ok()?, minor.parse().ok()?)))
+            bare.split_once('.').and_then(|(major, minor)| {
+                Some(Self::Minor(major.parse().ok()?, minor.parse().ok()?))
+            })
         };
-        let exact = bare.parse::<Version>().ok().filter(|version| version.build.is_empty()).map(Self::Exact);
+        let exact = bare
+            .parse::<Version>()
+            .ok()
+            .filter(|version| version.build.is_empty())
+            .map(Self::Exact);
         let plausible = |wanted: &Self| matches!(wanted.minor(), (4..100, 0..1000));
         exact
             .or_else(minor)
@@ -94,12 +105,15 @@ pub struct Release {
     pub image: String,
 }
 
-const ARCHITECTURES: [&str; 7] = ["multi", "x86-64", "x86_64", "aarch64", "arm64", "ppc64le", "s390x"];
+const ARCHITECTURES: [&str; 7] = [
+    "multi", "x86-64", "x86_64", "aarch64", "arm64", "ppc64le", "s390x",
+];
 
 /// Splits `4.20.1-multi` into its version and architecture.
 fn split_tag(tag: &str) -> Option<(Version, Option<&'static str>)> {
-    let suffixed =
-        ARCHITECTURES.iter().find_map(|name| Some((tag.strip_suffix(name)?.strip_suffix('-')?, Some(*name))));
+    let suffixed = ARCHITECTURES
+        .iter()
+        .find_map(|name| Some((tag.strip_suffix(name)?.strip_suffix('-')?, Some(*name))));
     let (version, architecture) = suffixed.unwrap_or((tag, None));
     Some((version.parse().ok()?, architecture))
 }
@@ -121,10 +135,14 @@ impl ClusterImageSet {
     /// Newer hubs name the image by digest, which leaves only the label and the name to go by.
     fn tag(&self) -> Option<(Version, Option<&'static str>)> {
         let image_tag = self.spec.release_image.rsplit_once(':').map(|(_, tag)| tag);
-        [self.metadata.label("releaseTag"), image_tag, tag_in_name(self.name())]
-            .into_iter()
-            .flatten()
-            .find_map(split_tag)
+        [
+            self.metadata.label("releaseTag"),
+            image_tag,
+            tag_in_name(self.name()),
+        ]
+        .into_iter()
+        .flatten()
+        .find_map(split_tag)
     }
 
     pub fn version(&self) -> Option<Version> {
@@ -141,7 +159,11 @@ impl Release {
     /// The public multi-architecture release.
     pub fn public(version: Version) -> Self {
         let image = format!("quay.io/openshift-release-dev/ocp-release:{version}-multi");
-        Self { image_set: format!("img{version}-multi").to_lowercase(), image, version }
+        Self {
+            image_set: format!("img{version}-multi").to_lowercase(),
+            image,
+            version,
+        }
     }
 
     pub fn image_set(&self) -> Object {
@@ -158,15 +180,27 @@ pub struct Releases(Vec<(Release, Option<&'static str>)>);
 
 impl Releases {
     pub fn on(hub: &Inventory) -> Self {
-        let mut sets: Vec<_> = hub.all::<ClusterImageSet>().filter_map(|set| Some((set, set.tag()?))).collect();
+        let mut sets: Vec<_> = hub
+            .all::<ClusterImageSet>()
+            .filter_map(|set| Some((set, set.tag()?)))
+            .collect();
         // A set that someone added by hand, for a mirror say, beats those that ACM syncs.
-        sets.sort_by_key(|(set, (_, architecture))| (set.name().ends_with("-appsub"), *architecture != Some("multi")));
+        sets.sort_by_key(|(set, (_, architecture))| {
+            (
+                set.name().ends_with("-appsub"),
+                *architecture != Some("multi"),
+            )
+        });
         let release = |set: &ClusterImageSet, version| Release {
             version,
             image_set: set.name().into(),
             image: set.spec.release_image.clone(),
         };
-        Self(sets.into_iter().map(|(set, (version, architecture))| (release(set, version), architecture)).collect())
+        Self(
+            sets.into_iter()
+                .map(|(set, (version, architecture))| (release(set, version), architecture))
+                .collect(),
+        )
     }
 
     /// Those that install on machines of `architecture`, as an install-config spells it.
@@ -177,15 +211,20 @@ impl Releases {
             Some("aarch64") => architecture == "arm64",
             Some(other) => architecture == other,
         };
-        self.0.iter().filter(move |(_, built_for)| fits(*built_for)).map(|(release, _)| release)
+        self.0
+            .iter()
+            .filter(move |(_, built_for)| fits(*built_for))
+            .map(|(release, _)| release)
     }
 
     pub fn versions(&self, architecture: &str) -> impl Iterator<Item = Version> {
-        self.fitting(architecture).map(|release| release.version.clone())
+        self.fitting(architecture)
+            .map(|release| release.version.clone())
     }
 
     pub fn find(&self, version: &Version, architecture: &str) -> Option<&Release> {
-        self.fitting(architecture).find(|release| release.version == *version)
+        self.fitting(architecture)
+            .find(|release| release.version == *version)
     }
 }
 
@@ -195,9 +234,22 @@ mod tests {
 
     #[test]
     fn a_minor_picks_its_newest_stable_patch() {
-        let offered = ["4.20.9", "4.20.10", "4.20.11-rc.1", "4.21.0", "4.2.0"].map(|text| text.parse().unwrap());
-        assert_eq!("4.20".parse::<Wanted>().unwrap().pick(offered).unwrap().to_string(), "4.20.10");
-        assert!(["4", "latest", "4.x", "1.30.2", "4.20.1+a"].iter().all(|text| text.parse::<Wanted>().is_err()));
+        let offered = ["4.20.9", "4.20.10", "4.20.11-rc.1", "4.21.0", "4.2.0"]
+            .map(|text| text.parse().unwrap());
+        assert_eq!(
+            "4.20"
+                .parse::<Wanted>()
+                .unwrap()
+                .pick(offered)
+                .unwrap()
+                .to_string(),
+            "4.20.10"
+        );
+        assert!(
+            ["4", "latest", "4.x", "1.30.2", "4.20.1+a"]
+                .iter()
+                .all(|text| text.parse::<Wanted>().is_err())
+        );
     }
 
     #[test]
@@ -207,10 +259,16 @@ mod tests {
              {kind: ClusterImageSet, metadata: {name: mirror}, spec: {releaseImage: 'm:5000/r:4.20.1-x86_64'}}\n---\n\
              {kind: ClusterImageSet, metadata: {name: z, labels: {releaseTag: 4.22.0-multi}}, spec: {releaseImage: q}}",
         ));
-        let find =
-            |version: &str, machines| releases.find(&version.parse().unwrap(), machines).map(|r| r.image_set.as_str());
+        let find = |version: &str, machines| {
+            releases
+                .find(&version.parse().unwrap(), machines)
+                .map(|r| r.image_set.as_str())
+        };
         assert_eq!(find("4.20.1", "amd64"), Some("mirror"));
         assert_eq!(find("4.20.1", "arm64"), Some("img4.20.1-multi-appsub"));
-        assert_eq!((find("4.22.0", "amd64"), find("4.20.2", "amd64")), (Some("z"), None));
+        assert_eq!(
+            (find("4.22.0", "amd64"), find("4.20.2", "amd64")),
+            (Some("z"), None)
+        );
     }
 }

@@ -99,8 +99,13 @@ impl Meta {
 
     /// Either mark will do, so that one taken away is drift like any other.
     pub fn is_ours(&self) -> bool {
-        let signed = |key| self.annotation(key).is_some_and(|hash| !hash.starts_with(labels::SHARED));
-        self.label(labels::MANAGED) == Some("true") || signed(labels::FLEET_HASH) || signed(labels::MANIFEST_HASH)
+        let signed = |key| {
+            self.annotation(key)
+                .is_some_and(|hash| !hash.starts_with(labels::SHARED))
+        };
+        self.label(labels::MANAGED) == Some("true")
+            || signed(labels::FLEET_HASH)
+            || signed(labels::MANIFEST_HASH)
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -108,7 +113,8 @@ impl Meta {
     }
 
     pub fn cluster_set(&self) -> Option<&str> {
-        self.label(labels::CLUSTER_SET).filter(|set| !set.is_empty())
+        self.label(labels::CLUSTER_SET)
+            .filter(|set| !set.is_empty())
     }
 }
 
@@ -149,11 +155,13 @@ impl Conditions {
     }
 
     pub fn if_true(&self, name: &str) -> Option<&Condition> {
-        self.get(name).filter(|condition| condition.status == "True")
+        self.get(name)
+            .filter(|condition| condition.status == "True")
     }
 
     pub fn if_false(&self, name: &str) -> Option<&Condition> {
-        self.get(name).filter(|condition| condition.status == "False")
+        self.get(name)
+            .filter(|condition| condition.status == "False")
     }
 
     pub fn is_true(&self, name: &str) -> bool {

@@ -53,10 +53,20 @@ impl Requirement {
         let key = &self.key;
         match (self.operator, self.values.is_empty()) {
             _ if !labels::is_label_key(key) => Err(format!("`{key}` is not a label key")),
-            (Operator::Unknown, _) => Err(format!("the operator for `{key}` is not In, NotIn, Exists or DoesNotExist")),
-            (Operator::In | Operator::NotIn, true) => Err(format!("{:?} needs values for `{key}`", self.operator)),
-            (Operator::Exists | Operator::DoesNotExist, false) => Err(format!("{:?} takes no values", self.operator)),
-            _ => match self.values.iter().find(|value| !labels::is_label_value(value)) {
+            (Operator::Unknown, _) => Err(format!(
+                "the operator for `{key}` is not In, NotIn, Exists or DoesNotExist"
+            )),
+            (Operator::In | Operator::NotIn, true) => {
+                Err(format!("{:?} needs values for `{key}`", self.operator))
+            }
+            (Operator::Exists | Operator::DoesNotExist, false) => {
+                Err(format!("{:?} takes no values", self.operator))
+            }
+            _ => match self
+                .values
+                .iter()
+                .find(|value| !labels::is_label_value(value))
+            {
                 Some(value) => Err(format!("`{value}` is not a label value")),
                 None => Ok(()),
             },
@@ -83,8 +93,13 @@ impl Selector {
     }
 
     pub fn matches(&self, labels: &Labels) -> bool {
-        self.match_labels.iter().all(|(key, value)| labels.get(key) == Some(value))
-            && self.match_expressions.iter().all(|requirement| requirement.matches(labels))
+        self.match_labels
+            .iter()
+            .all(|(key, value)| labels.get(key) == Some(value))
+            && self
+                .match_expressions
+                .iter()
+                .all(|requirement| requirement.matches(labels))
     }
 
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
@@ -93,17 +108,26 @@ impl Selector {
             operator: Operator::In,
             values: vec![value.clone()],
         };
-        self.match_labels.iter().map(equal).chain(self.match_expressions.iter().cloned())
+        self.match_labels
+            .iter()
+            .map(equal)
+            .chain(self.match_expressions.iter().cloned())
     }
 
     /// The first requirement that `labels` fail.
     pub fn unmet(&self, labels: &Labels) -> Option<Requirement> {
-        if self.matches(labels) { None } else { self.requirements().find(|requirement| !requirement.matches(labels)) }
+        if self.matches(labels) {
+            None
+        } else {
+            self.requirements()
+                .find(|requirement| !requirement.matches(labels))
+        }
     }
 
     /// Says why Kubernetes would refuse it.
     pub fn check(&self) -> Result<(), String> {
-        self.requirements().try_for_each(|requirement| requirement.check())
+        self.requirements()
+            .try_for_each(|requirement| requirement.check())
     }
 }
 
@@ -117,9 +141,15 @@ impl FromStr for Selector {
             in_list = character == '(' || (in_list && character != ')');
             character == ',' && !in_list
         });
-        let match_expressions = terms.map(|term| term_of(term.trim())).collect::<Option<_>>();
-        let match_expressions = match_expressions.ok_or_else(|| format!("`{text}` is not a label selector"))?;
-        let selector = Self { match_labels: Labels::new(), match_expressions };
+        let match_expressions = terms
+            .map(|term| term_of(term.trim()))
+            .collect::<Option<_>>();
+        let match_expressions =
+            match_expressions.ok_or_else(|| format!("`{text}` is not a label selector"))?;
+        let selector = Self {
+            match_labels: Labels::new(),
+            match_expressions,
+        };
         selector.check().map(|()| selector)
     }
 }
@@ -127,15 +157,19 @@ impl FromStr for Selector {
 fn term_of(term: &str) -> Option<Requirement> {
     let (key, operator, values) = if let Some((head, list)) = term.split_once('(') {
         let (key, word) = head.split_whitespace().collect_tuple()?;
-        let (_, operator) =
-            [("in", Operator::In), ("notin", Operator::NotIn)].into_iter().find(|(name, _)| *name == word)?;
+        let (_, operator) = [("in", Operator::In), ("notin", Operator::NotIn)]
+            .into_iter()
+            .find(|(name, _)| *name == word)?;
         (key, operator, list.strip_suffix(')')?.split(',').collect())
     } else if let Some((key, value)) = term.split_once("!=") {
         (key, Operator::NotIn, vec![value])
     } else if let Some((key, value)) = term.split_once("==").or_else(|| term.split_once('=')) {
         (key, Operator::In, vec![value])
     } else {
-        term.strip_prefix('!').map_or((term, Operator::Exists, vec![]), |key| (key, Operator::DoesNotExist, vec![]))
+        term.strip_prefix('!')
+            .map_or((term, Operator::Exists, vec![]), |key| {
+                (key, Operator::DoesNotExist, vec![])
+            })
     };
     Some(Requirement {
         key: key.trim().into(),
@@ -151,15 +185,37 @@ mod tests {
     #[test]
     fn string_selectors_read_as_in_kubectl() {
         let selector: Selector = "a=1, b != 2,c in (3, 4),d notin (5),e,!f".parse().unwrap();
-        assert_eq!(selector.requirements().join(" & "), "a=1 & b notin (2) & c in (3,4) & d notin (5) & e & !f");
-        let labels = |pairs: &[(&str, &str)]| pairs.iter().map(|(k, v)| (k.to_string(), v.to_string())).collect();
+        assert_eq!(
+            selector.requirements().join(" & "),
+            "a=1 & b notin (2) & c in (3,4) & d notin (5) & e & !f"
+        );
+        let labels = |pairs: &[(&str, &str)]| {
+            pairs
+                .iter()
+                .map(|(k, v)| (k.to_string(), v.to_string()))
+                .collect()
+        };
         assert!(selector.matches(&labels(&[("a", "1"), ("c", "4"), ("e", "")])));
-        assert_eq!(selector.unmet(&labels(&[("a", "1"), ("c", "4")])).unwrap().key, "e");
+        assert_eq!(
+            selector
+                .unmet(&labels(&[("a", "1"), ("c", "4")]))
+                .unwrap()
+                .key,
+            "e"
+        );
     }
 
     #[test]
     fn malformed_selectors_are_refused() {
-        for text in ["", "a=1,", "a in 1", "a in (1", "a b", "a=b=c", "a within (1)"] {
+        for text in [
+            "",
+            "a=1,",
+            "a in 1",
+            "a in (1",
+            "a b",
+            "a=b=c",
+            "a within (1)",
+        ] {
             assert!(text.parse::<Selector>().is_err(), "{text}");
         }
     }

@@ -66,13 +66,20 @@ impl State {
     }
 
     fn because(self, cause: impl Into<String>) -> Verdict {
-        Verdict { state: self, cause: cause.into(), next: String::new() }
+        Verdict {
+            state: self,
+            cause: cause.into(),
+            next: String::new(),
+        }
     }
 }
 
 impl Verdict {
     fn then(self, next: impl Into<String>) -> Self {
-        Self { next: next.into(), ..self }
+        Self {
+            next: next.into(),
+            ..self
+        }
     }
 
     fn then_run(self, verb: &str, cluster: &str) -> Self {
@@ -122,15 +129,23 @@ impl Row {
 }
 
 pub fn hosted_clusters(hub: &Inventory) -> impl Iterator<Item = Cluster<'_>> {
-    hub.all::<HostedCluster>().map(|hosted| Cluster::hosted(hub, hosted))
+    hub.all::<HostedCluster>()
+        .map(|hosted| Cluster::hosted(hub, hosted))
 }
 
 /// Every cluster on the hub, by name.
 pub fn clusters(hub: &Inventory) -> Vec<Cluster<'_>> {
-    let deployed = hub.all::<ClusterDeployment>().map(|deployment| Cluster::deployed(hub, deployment));
+    let deployed = hub
+        .all::<ClusterDeployment>()
+        .map(|deployment| Cluster::deployed(hub, deployment));
     let mut clusters: Vec<_> = deployed.chain(hosted_clusters(hub)).collect();
-    let known: HashSet<_> = clusters.iter().filter_map(|cluster| Some(cluster.managed?.name())).collect();
-    let imported = hub.all::<ManagedCluster>().filter(|managed| !known.contains(managed.name()));
+    let known: HashSet<_> = clusters
+        .iter()
+        .filter_map(|cluster| Some(cluster.managed?.name()))
+        .collect();
+    let imported = hub
+        .all::<ManagedCluster>()
+        .filter(|managed| !known.contains(managed.name()));
     clusters.extend(imported.map(|managed| Cluster::imported(hub, managed)));
     clusters.sort_by_key(|cluster| cluster.name);
     clusters
@@ -145,23 +160,43 @@ pub fn rows(hub: &Inventory) -> Vec<Row> {
         }
     }
     let of = |pool: Id| members.get(&pool).map_or(&[][..], Vec::as_slice);
-    let pools = hub.all::<ClusterPool>().map(|pool| pool::pool_row(hub, pool, of(pool.id())));
-    let claims = hub.all::<ClusterClaim>().map(|claim| pool::claim_row(hub, claim, of(claim.pool())));
-    clusters(hub).iter().map(Cluster::row).chain(pools).chain(claims).collect()
+    let pools = hub
+        .all::<ClusterPool>()
+        .map(|pool| pool::pool_row(hub, pool, of(pool.id())));
+    let claims = hub
+        .all::<ClusterClaim>()
+        .map(|claim| pool::claim_row(hub, claim, of(claim.pool())));
+    clusters(hub)
+        .iter()
+        .map(Cluster::row)
+        .chain(pools)
+        .chain(claims)
+        .collect()
 }
 
 /// The Secrets that something is waiting to start with. Hive says nothing when one is missing.
 pub fn awaited_secrets(hub: &Inventory) -> Vec<Id> {
-    let unstarted = hub.all::<ClusterDeployment>().filter(|deployment| !deployment.has_started());
+    let unstarted = hub
+        .all::<ClusterDeployment>()
+        .filter(|deployment| !deployment.has_started());
     let deployments = unstarted.flat_map(ClusterDeployment::needed_secrets);
-    let hosted = hub.all::<HostedCluster>().filter(|hosted| hosted.completed_version().is_none());
-    let hosted = hosted.map(|hosted| kinds::SECRET.id(&hosted.metadata.namespace, &hosted.spec.pull_secret.name));
-    let all = deployments.chain(hosted).chain(hub.all::<ClusterPool>().flat_map(ClusterPool::needed_secrets));
+    let hosted = hub
+        .all::<HostedCluster>()
+        .filter(|hosted| hosted.completed_version().is_none());
+    let hosted = hosted
+        .map(|hosted| kinds::SECRET.id(&hosted.metadata.namespace, &hosted.spec.pull_secret.name));
+    let all = deployments.chain(hosted).chain(
+        hub.all::<ClusterPool>()
+            .flat_map(ClusterPool::needed_secrets),
+    );
     all.filter(|secret| !secret.name.is_empty()).collect()
 }
 
 fn late_secret(hub: &Inventory, needed: Vec<Id>) -> Option<Verdict> {
     let secret = needed.into_iter().find(|secret| hub.is_absent(secret))?;
     let verdict = State::Blocked.because(format!("waiting for Secret {}", secret.name));
-    Some(verdict.then(format!("kubectl describe externalsecret -n {} {}", secret.namespace, secret.name)))
+    Some(verdict.then(format!(
+        "kubectl describe externalsecret -n {} {}",
+        secret.namespace, secret.name
+    )))
 }

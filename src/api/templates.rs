@@ -4,7 +4,9 @@ use schemars::{JsonSchema, generate::SchemaSettings};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use super::{Kind, NameRef, Object, View, hive::Unread, kinds, resource::resources, selector::Selector};
+use super::{
+    Kind, NameRef, Object, View, hive::Unread, kinds, resource::resources, selector::Selector,
+};
 
 resources! {
     ClusterTemplate = CLUSTER_TEMPLATE(TemplateSpec, Unread);
@@ -15,7 +17,9 @@ resources! {
 /// The name of the one TemplateManagement, and of the chain that we ship.
 pub const DEFAULT: &str = "default";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, JsonSchema, strum::Display,
+)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Topology {
@@ -90,7 +94,11 @@ pub struct TargetNamespaces {
 
 pub fn definitions() -> [Object; 3] {
     [
-        definition::<TemplateSpec>(ClusterTemplate::KIND, true, &["provider", "topology", "version"]),
+        definition::<TemplateSpec>(
+            ClusterTemplate::KIND,
+            true,
+            &["provider", "topology", "version"],
+        ),
         definition::<ChainSpec>(TemplateChain::KIND, true, &[]),
         definition::<ManagementSpec>(TemplateManagement::KIND, false, &[]),
     ]
@@ -101,7 +109,10 @@ fn definition<Spec: JsonSchema>(kind: Kind, immutable: bool, columns: &[&str]) -
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let mut spec = settings.into_generator().into_root_schema_for::<Spec>().to_value();
+    let mut spec = settings
+        .into_generator()
+        .into_root_schema_for::<Spec>()
+        .to_value();
     if immutable {
         let rule = json!({"rule": "self == oldSelf", "message": "the spec is immutable: give the new one a new name"});
         spec["x-kubernetes-validations"] = json!([rule]);
@@ -111,9 +122,13 @@ fn definition<Spec: JsonSchema>(kind: Kind, immutable: bool, columns: &[&str]) -
         let rule = json!({"rule": "self.metadata.name == 'default'", "message": "the name must be default"});
         schema["x-kubernetes-validations"] = json!([rule]);
     }
-    let column = |field| json!({"name": field, "type": "string", "jsonPath": format!(".spec.{field}")});
+    let column =
+        |field| json!({"name": field, "type": "string", "jsonPath": format!(".spec.{field}")});
     let columns: Vec<_> = columns.iter().map(column).collect();
-    crd(kind, json!({"schema": {"openAPIV3Schema": schema}, "additionalPrinterColumns": columns}))
+    crd(
+        kind,
+        json!({"schema": {"openAPIV3Schema": schema}, "additionalPrinterColumns": columns}),
+    )
 }
 
 /// The CRD of `kind`, with `version` as the schema and subresources of its one version.

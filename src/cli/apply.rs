@@ -59,17 +59,31 @@ struct Wanted {
 
 impl Wanted {
     fn read(&self, session: &Session) -> Result<Input> {
-        let outlook = Outlook { system_namespace: session.global.system_namespace.as_deref(), more_templates: true };
-        self.files.required()?.read(outlook).inspect(|input| input.announce(&session.events))
+        let outlook = Outlook {
+            system_namespace: session.global.system_namespace.as_deref(),
+            more_templates: true,
+        };
+        self.files
+            .required()?
+            .read(outlook)
+            .inspect(|input| input.announce(&session.events))
     }
 
     fn options(&self, wait: bool) -> Options {
-        Options { prune: self.prune, force: self.force, ..self.ownership.options(wait) }
+        Options {
+            prune: self.prune,
+            force: self.force,
+            ..self.ownership.options(wait)
+        }
     }
 
     /// Only manifests need it, and asking costs a round trip.
     async fn system_namespace(&self, session: &Session, hub: &Hub) -> Result<String> {
-        if self.files.additional.manifests.is_empty() { Ok(String::new()) } else { session.system_namespace(hub).await }
+        if self.files.additional.manifests.is_empty() {
+            Ok(String::new())
+        } else {
+            session.system_namespace(hub).await
+        }
     }
 }
 
@@ -104,10 +118,15 @@ impl Diff {
 /// Prints the result, and the next command to run.
 pub fn conclude(session: &Session, writing: &Writing, applied: &Applied) -> Result<()> {
     session.console.result(writing.report.output, applied)?;
-    let mut ready =
-        applied.clusters.iter().filter(|row| row.verdict.state == State::Ready && row.id.kind != kinds::CLUSTER_POOL);
+    let mut ready = applied
+        .clusters
+        .iter()
+        .filter(|row| row.verdict.state == State::Ready && row.id.kind != kinds::CLUSTER_POOL);
     match ready.next() {
-        Some(row) => session.suggest(&format!("cluster kubeconfig {0} > {0}.kubeconfig", row.name)),
+        Some(row) => session.suggest(&format!(
+            "cluster kubeconfig {0} > {0}.kubeconfig",
+            row.name
+        )),
         None if applied.totals.is_some() && !applied.dry_run => session.suggest("status --watch"),
         None => {}
     }

@@ -36,17 +36,32 @@ pub struct Bootstrap {
 
 impl Bootstrap {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let input = self.files.read(outlook(session, system::DEFAULT_NAMESPACE)?)?;
-        main_job(session, &input, system::DEFAULT_NAMESPACE, self.ownership.options(self.waiting.wait), &self.writing)
-            .await
+        let input = self
+            .files
+            .read(outlook(session, system::DEFAULT_NAMESPACE)?)?;
+        main_job(
+            session,
+            &input,
+            system::DEFAULT_NAMESPACE,
+            self.ownership.options(self.waiting.wait),
+            &self.writing,
+        )
+        .await
     }
 }
 
 /// A local hub that is yet to be created holds no surprise, so all input can be judged before it starts.
 pub fn outlook<'a>(session: &'a Session, default_namespace: &'a str) -> Result<Outlook<'a>> {
     let is_new = session.global.local && !LocalHub::locate()?.exists();
-    let system_namespace = session.global.system_namespace.as_deref().or(is_new.then_some(default_namespace));
-    Ok(Outlook { system_namespace, more_templates: !is_new })
+    let system_namespace = session
+        .global
+        .system_namespace
+        .as_deref()
+        .or(is_new.then_some(default_namespace));
+    Ok(Outlook {
+        system_namespace,
+        more_templates: !is_new,
+    })
 }
 
 pub async fn main_job(
@@ -59,10 +74,24 @@ pub async fn main_job(
     input.announce(&session.events);
     let Some(hub) = ready_hub(session, input, writing).await? else {
         let totals = input.summary().totals;
-        totals.iter().for_each(|totals| session.events.step(format!("Fleet: {totals}")));
-        return session.console.result(writing.report.output, &Applied { dry_run: true, totals, ..Applied::default() });
+        totals
+            .iter()
+            .for_each(|totals| session.events.step(format!("Fleet: {totals}")));
+        return session.console.result(
+            writing.report.output,
+            &Applied {
+                dry_run: true,
+                totals,
+                ..Applied::default()
+            },
+        );
     };
-    let namespace = system::namespace(&hub, session.global.system_namespace.as_deref(), default_namespace).await?;
+    let namespace = system::namespace(
+        &hub,
+        session.global.system_namespace.as_deref(),
+        default_namespace,
+    )
+    .await?;
     let applied = bootstrap::run(&hub, input, &namespace, options).await?;
     apply::conclude(session, writing, &applied)?;
     if applied.totals.is_none() && !applied.dry_run {
@@ -76,13 +105,21 @@ pub async fn ready_hub(session: &Session, input: &Input, writing: &Writing) -> R
     if session.global.local {
         let hub = LocalHub::locate()?;
         if !writing.dry_run {
-            hub.start(&input.minors(), session.limits, &session.events).await?;
+            hub.start(&input.minors(), session.limits, &session.events)
+                .await?;
         } else if !hub.is_running() {
-            session.events.step(format!("Without --dry-run this would start {}", local::NAME));
+            session.events.step(format!(
+                "Without --dry-run this would start {}",
+                local::NAME
+            ));
             return Ok(None);
         }
     }
     let hub = session.hub_for(writing).await?;
-    let settings = input.values.as_ref().map(|values| values.acm()).unwrap_or_default();
+    let settings = input
+        .values
+        .as_ref()
+        .map(|values| values.acm())
+        .unwrap_or_default();
     Ok(acm::ready(&hub, &settings).await?.then_some(hub))
 }

@@ -116,10 +116,13 @@ impl Cluster {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Create(create) => create.run(session).await,
-            Self::Describe { name, report } => {
-                session.console.result(report.output, &cluster::describe(&session.hub().await?, &name).await?)
+            Self::Describe { name, report } => session.console.result(
+                report.output,
+                &cluster::describe(&session.hub().await?, &name).await?,
+            ),
+            Self::Kubeconfig { name } => {
+                report::print([cluster::kubeconfig(&session.hub().await?, &name).await?])
             }
-            Self::Kubeconfig { name } => report::print([cluster::kubeconfig(&session.hub().await?, &name).await?]),
             Self::Hibernate(power) => power.set(session, PowerState::Hibernating).await,
             Self::Resume(power) => power.set(session, PowerState::Running).await,
             Self::Delete { name, writing } => {
@@ -137,23 +140,31 @@ impl Cluster {
 impl Power {
     async fn set(self, session: &Session, state: PowerState) -> Result<()> {
         let hub = session.hub_for(&self.writing).await?;
-        session
-            .console
-            .result(self.writing.report.output, &cluster::set_power(&hub, &self.name, state, self.waiting.wait).await?)
+        session.console.result(
+            self.writing.report.output,
+            &cluster::set_power(&hub, &self.name, state, self.waiting.wait).await?,
+        )
     }
 }
 
 impl Create {
     async fn run(self, session: &Session) -> Result<()> {
         let mut entry = Node::map(&Origin::whole("cluster create"), []);
-        for document in
-            self.file.iter().map(|file| yaml::read(file)).collect::<Result<Vec<_>, _>>()?.into_iter().flatten()
+        for document in self
+            .file
+            .iter()
+            .map(|file| yaml::read(file))
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter()
+            .flatten()
         {
             entry.merge(document);
         }
         let flag = |name: &str, value: &str| Node::new_text(&Origin::whole(name), value);
         entry.set("clusterName", flag("NAME", &self.name));
-        self.template.iter().for_each(|template| entry.set("template", flag("--template", template)));
+        self.template
+            .iter()
+            .for_each(|template| entry.set("template", flag("--template", template)));
 
         let hub = session.hub_for(&self.writing).await?;
         let (cloud, topology) = single::kind(&hub, &entry, self.platform, self.hosted).await?;
@@ -162,15 +173,36 @@ impl Create {
             ("--version", &self.version, &[], "version"),
             ("--base-domain", &self.base_domain, &[], "baseDomain"),
             ("--credentials", &self.credentials, &[], "credentials"),
-            ("--region", &self.region, &["platform", cloud.name], "region"),
+            (
+                "--region",
+                &self.region,
+                &["platform", cloud.name],
+                "region",
+            ),
             ("--workers", &self.workers, &["workers"], "replicas"),
-            ("--worker-type", &self.worker_type, &["workers", "platform", cloud.name], "type"),
+            (
+                "--worker-type",
+                &self.worker_type,
+                &["workers", "platform", cloud.name],
+                "type",
+            ),
         ];
         for (name, value, parent, key) in settings {
-            value.iter().for_each(|value| entry.map_at(parent).set(key, flag(name, value)));
+            value
+                .iter()
+                .for_each(|value| entry.map_at(parent).set(key, flag(name, value)));
         }
-        self.labels.iter().for_each(|(key, value)| entry.map_at(&["labels"]).set(key, flag("--label", value)));
-        let applied = single::create(&hub, &self.clusterset, (cloud, topology), entry, self.waiting.wait).await;
+        self.labels
+            .iter()
+            .for_each(|(key, value)| entry.map_at(&["labels"]).set(key, flag("--label", value)));
+        let applied = single::create(
+            &hub,
+            &self.clusterset,
+            (cloud, topology),
+            entry,
+            self.waiting.wait,
+        )
+        .await;
         apply::conclude(session, &self.writing, &applied.map_err(with_flags)?)
     }
 }
@@ -178,9 +210,14 @@ impl Create {
 /// The checks speak of the values file's keys.
 fn with_flags(mut error: Error) -> Error {
     if let Error::Input(findings) = &mut error {
-        for (key, flag) in [("openshiftVersion", "--version"), ("baseDomain", "--base-domain"), ("region", "--region")]
-        {
-            let missing = findings.iter_mut().filter(|finding| finding.problem == format!("`{key}` is missing"));
+        for (key, flag) in [
+            ("openshiftVersion", "--version"),
+            ("baseDomain", "--base-domain"),
+            ("region", "--region"),
+        ] {
+            let missing = findings
+                .iter_mut()
+                .filter(|finding| finding.problem == format!("`{key}` is missing"));
             missing.for_each(|finding| finding.remedy = format!("Pass {flag}."));
         }
     }

@@ -107,11 +107,22 @@ pub struct Subjects {
 
 impl Subjects {
     fn all(&self) -> Result<Vec<Subject>> {
-        let of =
-            |kind, names: &[String]| names.iter().map(|name| Subject { kind, name: name.clone() }).collect::<Vec<_>>();
+        let of = |kind, names: &[String]| {
+            names
+                .iter()
+                .map(|name| Subject {
+                    kind,
+                    name: name.clone(),
+                })
+                .collect::<Vec<_>>()
+        };
         let all = [of("User", &self.to_user), of("Group", &self.to_group)].concat();
         let remedy = "Pass --to-user or --to-group. As in kubectl, --user picks your own login.";
-        if all.is_empty() { Err(Error::usage("nobody is named", remedy)) } else { Ok(all) }
+        if all.is_empty() {
+            Err(Error::usage("nobody is named", remedy))
+        } else {
+            Ok(all)
+        }
     }
 }
 
@@ -126,9 +137,12 @@ impl ClusterSet {
                 let sets = clusterset::list(&session.hub().await?).await?;
                 return session.list(report.output, &sets, "No cluster sets that you may see");
             }
-            Self::Grant { target, subjects, .. } | Self::Revoke { target, subjects, .. } => {
-                subjects.all().map(|_| target)?
+            Self::Grant {
+                target, subjects, ..
             }
+            | Self::Revoke {
+                target, subjects, ..
+            } => subjects.all().map(|_| target)?,
             Self::Create(target) | Self::Delete { target, .. } => target,
             Self::Add(Members { target, .. }) | Self::Remove(Members { target, .. }) => target,
             Self::Bind(Binding { target, .. }) | Self::Unbind(Binding { target, .. }) => target,
@@ -146,9 +160,15 @@ impl ClusterSet {
             Self::Unbind(Binding { home, .. }) => {
                 clusterset::unbind(hub, set, home.as_ref().unwrap_or(&hub.namespace)).await
             }
-            Self::Grant { role, subjects, .. } => clusterset::grant(hub, set, *role, &subjects.all()?).await,
+            Self::Grant { role, subjects, .. } => {
+                clusterset::grant(hub, set, *role, &subjects.all()?).await
+            }
             Self::Revoke { role, subjects, .. } => {
-                let roles = if role.is_some() { role.as_slice() } else { <Role as VariantArray>::VARIANTS };
+                let roles = if role.is_some() {
+                    role.as_slice()
+                } else {
+                    <Role as VariantArray>::VARIANTS
+                };
                 clusterset::revoke(hub, set, roles, &subjects.all()?).await
             }
         };

@@ -44,16 +44,27 @@ impl Completion {
         let Some(shell) = shells.completer(&self.shell) else {
             return report::print([format!("#!/bin/sh\nexec {COMMAND} __complete \"$@\"\n")]);
         };
-        let (name, mut script) = (host::program_name(&std::env::args_os().collect_vec()), Vec::new());
-        let written = shell.write_registration(VARIABLE, "acm_provision", &name, &name, &mut script);
-        written.map_err(|error| Error::failed(error.to_string(), "")).and_then(|()| report::print([script]))
+        let (name, mut script) = (
+            host::program_name(&std::env::args_os().collect_vec()),
+            Vec::new(),
+        );
+        let written =
+            shell.write_registration(VARIABLE, "acm_provision", &name, &name, &mut script);
+        written
+            .map_err(|error| Error::failed(error.to_string(), ""))
+            .and_then(|()| report::print([script]))
     }
 }
 
 /// Answers if this run is a request for completions.
 pub fn answer(host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
     if std::env::var_os(VARIABLE).is_some() {
-        let words = arguments.iter().skip_while(|word| *word != "--").skip(2).cloned().collect_vec();
+        let words = arguments
+            .iter()
+            .skip_while(|word| *word != "--")
+            .skip(2)
+            .cloned()
+            .collect_vec();
         let answered = CompleteEnv::with_factory(|| with_live_names(host, &words)).var(VARIABLE);
         return answered
             .try_complete(arguments, std::env::current_dir().ok().as_deref())
@@ -71,24 +82,47 @@ pub fn answer(host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
     }
     let line = [&[OsString::new()], &words[..]].concat();
     let directory = std::env::current_dir().ok();
-    let found =
-        clap_complete::engine::complete(&mut with_live_names(host, &words), line, words.len(), directory.as_deref());
-    let wants_flag = words.last().is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
-    let found = found.unwrap_or_default().into_iter().filter(|candidate| !candidate.is_hide_set());
+    let found = clap_complete::engine::complete(
+        &mut with_live_names(host, &words),
+        line,
+        words.len(),
+        directory.as_deref(),
+    );
+    let wants_flag = words
+        .last()
+        .is_some_and(|word| word.as_encoded_bytes().starts_with(b"-"));
+    let found = found
+        .unwrap_or_default()
+        .into_iter()
+        .filter(|candidate| !candidate.is_hide_set());
     let found = found.map(|candidate| {
-        (candidate.get_value().to_string_lossy().into_owned(), candidate.get_help().map(ToString::to_string))
+        (
+            candidate.get_value().to_string_lossy().into_owned(),
+            candidate.get_help().map(ToString::to_string),
+        )
     });
-    let found = found.filter(|(value, _)| wants_flag || !value.starts_with('-')).collect_vec();
-    let directive = NO_FILES + if found.iter().any(|(value, _)| value.ends_with('/')) { NO_SPACE } else { 0 };
-    let lines = found.into_iter().map(|(value, help)| match help.as_deref().and_then(|help| help.lines().next()) {
-        Some(help) => format!("{value}\t{help}\n"),
-        None => format!("{value}\n"),
+    let found = found
+        .filter(|(value, _)| wants_flag || !value.starts_with('-'))
+        .collect_vec();
+    let directive = NO_FILES
+        + if found.iter().any(|(value, _)| value.ends_with('/')) {
+            NO_SPACE
+        } else {
+            0
+        };
+    let lines = found.into_iter().map(|(value, help)| {
+        match help.as_deref().and_then(|help| help.lines().next()) {
+            Some(help) => format!("{value}\t{help}\n"),
+            None => format!("{value}\n"),
+        }
     });
-    Some(if report::print(lines.chain([format!(":{directive}\n")])).is_ok() {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Some(
+        if report::print(lines.chain([format!(":{directive}\n")])).is_ok() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        },
+    )
 }
 
 /// What a value names, by its placeholder in the help.
@@ -106,7 +140,12 @@ enum Named {
 fn with_live_names(host: &Host, words: &[OsString]) -> clap::Command {
     fn attach(command: clap::Command, session: &Session) -> clap::Command {
         let command = command.mut_args(|flag| {
-            let Some(named) = flag.get_value_names().and_then(|names| names.first()?.parse().ok()) else { return flag };
+            let Some(named) = flag
+                .get_value_names()
+                .and_then(|names| names.first()?.parse().ok())
+            else {
+                return flag;
+            };
             let session = session.clone();
             flag.add(ArgValueCandidates::new(move || {
                 session::block_on(names(&session, named))
@@ -120,7 +159,10 @@ fn with_live_names(host: &Host, words: &[OsString]) -> clap::Command {
     }
     let command = super::command(host);
     let typed = std::iter::once(OsString::new()).chain(words.iter().dropping_back(1).cloned());
-    let matches = command.clone().ignore_errors(true).try_get_matches_from(typed);
+    let matches = command
+        .clone()
+        .ignore_errors(true)
+        .try_get_matches_from(typed);
     match matches.and_then(|matches| Global::from_arg_matches(&matches)) {
         Ok(global) => {
             let mut session = Session::new(global, host.clone(), Some(PATIENCE));
@@ -135,9 +177,11 @@ async fn names(session: &Session, named: Named) -> Result<Vec<String>> {
     match named {
         Named::Cluster => cluster::names(&session.hub().await?).await,
         Named::Set => clusterset::names(&session.hub().await?).await,
-        Named::Template => {
-            Ok(templates::list(&session.hub().await?).await?.into_iter().map(|template| template.name).collect())
-        }
+        Named::Template => Ok(templates::list(&session.hub().await?)
+            .await?
+            .into_iter()
+            .map(|template| template.name)
+            .collect()),
         Named::Context => Ok(session
             .global
             .connection

@@ -40,7 +40,12 @@ pub struct Connection {
     #[arg(long, global = true, hide_short_help = true)]
     token: Option<String>,
     /// A user to impersonate
-    #[arg(long = "as", global = true, hide_short_help = true, value_name = "USER")]
+    #[arg(
+        long = "as",
+        global = true,
+        hide_short_help = true,
+        value_name = "USER"
+    )]
     as_user: Option<String>,
     /// A group to impersonate; may repeat
     #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
@@ -78,24 +83,43 @@ pub struct Connection {
 impl Connection {
     /// Those that pick a hub, quoted for a shell.
     pub fn hub_flags(&self) -> String {
-        let file = self.kubeconfig.as_ref().map(|path| path.display().to_string());
-        let flags =
-            [("kubeconfig", &file), ("context", &self.context), ("cluster", &self.cluster), ("server", &self.server)];
+        let file = self
+            .kubeconfig
+            .as_ref()
+            .map(|path| path.display().to_string());
+        let flags = [
+            ("kubeconfig", &file),
+            ("context", &self.context),
+            ("cluster", &self.cluster),
+            ("server", &self.server),
+        ];
         let quoted = |(flag, value): (_, &Option<String>)| {
-            Some(format!(" --{flag} {}", shlex::try_quote(value.as_ref()?).ok()?))
+            Some(format!(
+                " --{flag} {}",
+                shlex::try_quote(value.as_ref()?).ok()?
+            ))
         };
         flags.into_iter().filter_map(quoted).join("")
     }
 
     /// All kubeconfigs as one, on the context that is asked for.
     pub fn kubeconfig(&self, host: &Host) -> Result<Kubeconfig> {
-        let is_open = self.kubeconfig.is_none() && self.context.is_none() && matches!(host, Host::Tanzu { .. });
-        let (file, context) = is_open.then(tanzu::active_context).transpose()?.flatten().unzip();
-        let files = match (self.kubeconfig.clone().or(file), std::env::var_os("KUBECONFIG")) {
+        let is_open = self.kubeconfig.is_none()
+            && self.context.is_none()
+            && matches!(host, Host::Tanzu { .. });
+        let (file, context) = is_open
+            .then(tanzu::active_context)
+            .transpose()?
+            .flatten()
+            .unzip();
+        let files = match (
+            self.kubeconfig.clone().or(file),
+            std::env::var_os("KUBECONFIG"),
+        ) {
             (Some(file), _) => vec![file],
-            (None, Some(list)) if !list.is_empty() => {
-                std::env::split_paths(&list).filter(|path| path.exists()).collect()
-            }
+            (None, Some(list)) if !list.is_empty() => std::env::split_paths(&list)
+                .filter(|path| path.exists())
+                .collect(),
             _ => std::env::home_dir()
                 .map(|home| home.join(".kube/config"))
                 .into_iter()
@@ -108,14 +132,25 @@ impl Connection {
             merged.merge(next).map_err(|error| unreadable(file, &error))
         };
         let mut merged = files.iter().try_fold(Kubeconfig::default(), add)?;
-        merged.current_context =
-            self.context.clone().or(context).filter(|name| !name.is_empty()).or(merged.current_context);
+        merged.current_context = self
+            .context
+            .clone()
+            .or(context)
+            .filter(|name| !name.is_empty())
+            .or(merged.current_context);
         Ok(merged)
     }
 
     pub fn namespace(&self, host: &Host) -> String {
-        let of_context = || Login::of(&self.kubeconfig(host).ok()?, None, None).ok()?.namespace;
-        self.namespace.clone().or_else(of_context).unwrap_or("default".into())
+        let of_context = || {
+            Login::of(&self.kubeconfig(host).ok()?, None, None)
+                .ok()?
+                .namespace
+        };
+        self.namespace
+            .clone()
+            .or_else(of_context)
+            .unwrap_or("default".into())
     }
 
     /// How messages name the hub, and how to reach it.
@@ -124,49 +159,81 @@ impl Connection {
         let context = kubeconfig.current_context.clone();
         if context.is_none() && self.server.is_none() && self.cluster.is_none() {
             let none = |_| {
-                Error::usage("no hub is chosen", "Pass --context or --kubeconfig, or use the local hub with --local.")
+                Error::usage(
+                    "no hub is chosen",
+                    "Pass --context or --kubeconfig, or use the local hub with --local.",
+                )
             };
             let mut config = kube::Config::incluster().map_err(none)?;
-            self.namespace.iter().for_each(|namespace| config.default_namespace.clone_from(namespace));
+            self.namespace
+                .iter()
+                .for_each(|namespace| config.default_namespace.clone_from(namespace));
             self.override_user(&mut config.auth_info);
             return Ok(("the cluster that this runs in".into(), config));
         }
         let config = self.configure(&kubeconfig)?;
-        let address = config.cluster_url.authority().and_then(|authority| authority.as_str().rsplit('@').next());
+        let address = config
+            .cluster_url
+            .authority()
+            .and_then(|authority| authority.as_str().rsplit('@').next());
         let address = address.unwrap_or_default();
         Ok((
-            context.map_or(format!("the hub at {address}"), |context| format!("the hub {context} ({address})")),
+            context.map_or(format!("the hub at {address}"), |context| {
+                format!("the hub {context} ({address})")
+            }),
             config,
         ))
     }
 
     pub fn with_kubeconfig(&self, text: &str) -> Result<kube::Config> {
-        self.configure(&Kubeconfig::from_yaml(text).map_err(|error| unreadable(Path::new("kubeconfig"), &error))?)
+        self.configure(
+            &Kubeconfig::from_yaml(text)
+                .map_err(|error| unreadable(Path::new("kubeconfig"), &error))?,
+        )
     }
 
     fn configure(&self, kubeconfig: &Kubeconfig) -> Result<kube::Config> {
-        let Login { mut cluster, mut user, namespace } =
-            Login::of(kubeconfig, self.cluster.as_ref(), self.user.as_ref())?;
+        let Login {
+            mut cluster,
+            mut user,
+            namespace,
+        } = Login::of(kubeconfig, self.cluster.as_ref(), self.user.as_ref())?;
         self.override_user(&mut user);
         cluster.server = self.server.clone().or(cluster.server);
         cluster.tls_server_name = self.tls_server_name.clone().or(cluster.tls_server_name);
         if self.certificate_authority.is_some() || self.insecure_skip_tls_verify == Some(true) {
-            (cluster.certificate_authority, cluster.certificate_authority_data) =
-                (self.certificate_authority.clone(), None);
+            (
+                cluster.certificate_authority,
+                cluster.certificate_authority_data,
+            ) = (self.certificate_authority.clone(), None);
             cluster.insecure_skip_tls_verify = None;
         }
-        cluster.insecure_skip_tls_verify = self.insecure_skip_tls_verify.or(cluster.insecure_skip_tls_verify);
-        cluster.disable_compression = self.disable_compression.then_some(true).or(cluster.disable_compression);
-        Login { cluster, user, namespace: self.namespace.clone().or(namespace) }.into_config()
+        cluster.insecure_skip_tls_verify = self
+            .insecure_skip_tls_verify
+            .or(cluster.insecure_skip_tls_verify);
+        cluster.disable_compression = self
+            .disable_compression
+            .then_some(true)
+            .or(cluster.disable_compression);
+        Login {
+            cluster,
+            user,
+            namespace: self.namespace.clone().or(namespace),
+        }
+        .into_config()
     }
 
     fn override_user(&self, user: &mut kube::config::AuthInfo) {
         if let Some(token) = &self.token {
             // A certificate would win at the server, and the command would run as someone else.
-            *user = kube::config::AuthInfo { token: Some(token.trim().into()), ..Default::default() };
+            *user = kube::config::AuthInfo {
+                token: Some(token.trim().into()),
+                ..Default::default()
+            };
         }
         if self.client_certificate.is_some() {
-            (user.client_certificate, user.client_certificate_data) = (self.client_certificate.clone(), None);
+            (user.client_certificate, user.client_certificate_data) =
+                (self.client_certificate.clone(), None);
         }
         if self.client_key.is_some() {
             (user.client_key, user.client_key_data) = (self.client_key.clone(), None);
@@ -185,5 +252,7 @@ fn unreadable(file: &Path, error: &KubeconfigError) -> Error {
         KubeconfigError::ReadConfig(cause, _) => format!("cannot be read: {cause}"),
         _ => "is not a valid kubeconfig".into(),
     };
-    Origin::whole(file.display()).finding(problem, "Check it with `kubectl config view`.").into()
+    Origin::whole(file.display())
+        .finding(problem, "Check it with `kubectl config view`.")
+        .into()
 }

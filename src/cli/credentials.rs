@@ -51,7 +51,12 @@ pub struct Create {
     #[arg(long, value_name = "FILE")]
     login_file: Option<PathBuf>,
     /// The profile to take from AWS's credentials file
-    #[arg(long, default_value = "default", env = "AWS_PROFILE", hide_env_values = true)]
+    #[arg(
+        long,
+        default_value = "default",
+        env = "AWS_PROFILE",
+        hide_env_values = true
+    )]
     profile: String,
     /// The pull secret from the Red Hat console
     #[arg(long, value_name = "FILE")]
@@ -84,14 +89,28 @@ impl Credentials {
             Self::Create(create) => {
                 let draft = create.draft()?;
                 let hub = session.hub_for(&create.writing).await?;
-                let credential = draft.into_object(kinds::SECRET.id(&hub.namespace, &create.name), create.provider);
-                session.changes(&create.writing, credentials::store(&hub, credential, create.force_conflicts).await?)
+                let credential = draft.into_object(
+                    kinds::SECRET.id(&hub.namespace, &create.name),
+                    create.provider,
+                );
+                session.changes(
+                    &create.writing,
+                    credentials::store(&hub, credential, create.force_conflicts).await?,
+                )
             }
-            Self::List { all_namespaces, report } => {
+            Self::List {
+                all_namespaces,
+                report,
+            } => {
                 let hub = session.hub().await?;
-                let listed = credentials::list(&hub, if all_namespaces { "" } else { &hub.namespace }).await?;
-                let place =
-                    if all_namespaces { format!("on {}", hub.name) } else { format!("in namespace {}", hub.namespace) };
+                let listed =
+                    credentials::list(&hub, if all_namespaces { "" } else { &hub.namespace })
+                        .await?;
+                let place = if all_namespaces {
+                    format!("on {}", hub.name)
+                } else {
+                    format!("in namespace {}", hub.namespace)
+                };
                 session.list(report.output, &listed, &format!("No credentials {place}"))
             }
         }
@@ -102,25 +121,50 @@ impl Create {
     fn draft(&self) -> Result<Draft> {
         let mut draft = Draft::default();
         if let Some(file) = &self.login_file {
-            draft.set_login(self.provider, &yaml::read_text(file)?, &self.profile, &Origin::whole(file.display()))?;
+            draft.set_login(
+                self.provider,
+                &yaml::read_text(file)?,
+                &self.profile,
+                &Origin::whole(file.display()),
+            )?;
         }
         let named = [
             (credential::PULL_SECRET, &self.pull_secret_file),
             (credential::PUBLIC_KEY, &self.ssh_public_key_file),
             (credential::PRIVATE_KEY, &self.ssh_private_key_file),
         ];
-        let named = named.into_iter().filter_map(|(key, file)| Some((key, file.clone()?)));
-        for (key, file) in named.chain(self.from_file.iter().map(|(key, file)| (key.as_str(), file.into()))) {
-            draft.set(key, &yaml::read_text(&file)?, &Origin::whole(file.display()));
+        let named = named
+            .into_iter()
+            .filter_map(|(key, file)| Some((key, file.clone()?)));
+        for (key, file) in named.chain(
+            self.from_file
+                .iter()
+                .map(|(key, file)| (key.as_str(), file.into())),
+        ) {
+            draft.set(
+                key,
+                &yaml::read_text(&file)?,
+                &Origin::whole(file.display()),
+            );
         }
-        self.from_literal.iter().for_each(|(key, value)| draft.set(key, value, &Origin::whole("--from-literal")));
-        self.base_domain
+        self.from_literal
             .iter()
-            .for_each(|domain| draft.set(credential::BASE_DOMAIN, domain, &Origin::whole("--base-domain")));
+            .for_each(|(key, value)| draft.set(key, value, &Origin::whole("--from-literal")));
+        self.base_domain.iter().for_each(|domain| {
+            draft.set(
+                credential::BASE_DOMAIN,
+                domain,
+                &Origin::whole("--base-domain"),
+            )
+        });
 
         let required = credential::required_keys(self.provider);
         let known = [required.clone(), credential::optional_keys(self.provider)].concat();
-        let unknown = self.from_file.iter().chain(&self.from_literal).filter(|(key, _)| !known.contains(&key.as_str()));
+        let unknown = self
+            .from_file
+            .iter()
+            .chain(&self.from_literal)
+            .filter(|(key, _)| !known.contains(&key.as_str()));
         let unknown = unknown.map(|(key, _)| {
             Finding::new(
                 format!("a credential for {} has no such key", self.provider.name),
@@ -128,8 +172,15 @@ impl Create {
             )
         });
         let missing = required.iter().filter(|key| !draft.has(key)).map(|key| {
-            let flag = if *key == credential::PULL_SECRET { "--pull-secret-file" } else { "--login-file" };
-            Finding::new(format!("{key} is missing or empty"), format!("Pass {flag} FILE, or --from-file {key}=FILE."))
+            let flag = if *key == credential::PULL_SECRET {
+                "--pull-secret-file"
+            } else {
+                "--login-file"
+            };
+            Finding::new(
+                format!("{key} is missing or empty"),
+                format!("Pass {flag} FILE, or --from-file {key}=FILE."),
+            )
         });
         Error::unless_sound(unknown.chain(missing).chain(draft.check()).collect()).map(|()| draft)
     }

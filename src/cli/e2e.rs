@@ -48,30 +48,47 @@ impl E2e {
             return e2e::config::read(&yaml::read_text(file)?, &Origin::whole(file.display()));
         }
         let origin = Origin::whole(format!("${CONFIG_VARIABLE}"));
-        let unset =
-            |_| Error::usage("there is no configuration", format!("Pass --config FILE, or set {CONFIG_VARIABLE}."));
-        let encoded: String = std::env::var(CONFIG_VARIABLE).map_err(unset)?.split_whitespace().collect();
-        let bytes = BASE64_STANDARD
-            .decode(encoded)
-            .map_err(|_| origin.finding("is not base64", "Set it to the output of `base64 FILE`."))?;
+        let unset = |_| {
+            Error::usage(
+                "there is no configuration",
+                format!("Pass --config FILE, or set {CONFIG_VARIABLE}."),
+            )
+        };
+        let encoded: String = std::env::var(CONFIG_VARIABLE)
+            .map_err(unset)?
+            .split_whitespace()
+            .collect();
+        let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| {
+            origin.finding("is not base64", "Set it to the output of `base64 FILE`.")
+        })?;
         e2e::config::read(&yaml::decode(&bytes, &origin)?, &origin)
     }
 
     pub async fn run(self, session: &Session) -> Result<()> {
         let cases = self.cases()?;
-        let input =
-            Input::read(&[], &self.additional.manifests, bootstrap::outlook(session, system::DEFAULT_NAMESPACE)?)?;
+        let input = Input::read(
+            &[],
+            &self.additional.manifests,
+            bootstrap::outlook(session, system::DEFAULT_NAMESPACE)?,
+        )?;
         input.announce(&session.events);
         // Better to learn of a bad path now than after the installs.
-        self.junit.iter().try_for_each(|path| junit::write(path, &[]))?;
-        let Some(hub) = bootstrap::ready_hub(session, &input, &self.writing).await? else { return Ok(()) };
+        self.junit
+            .iter()
+            .try_for_each(|path| junit::write(path, &[]))?;
+        let Some(hub) = bootstrap::ready_hub(session, &input, &self.writing).await? else {
+            return Ok(());
+        };
         let system_namespace = &session.system_namespace(&hub).await?;
         let mut assumed = Vec::new();
         flows::bootstrap::prepare(
             &hub,
             &input,
             system_namespace,
-            Options { wait: true, ..Options::default() },
+            Options {
+                wait: true,
+                ..Options::default()
+            },
             &mut assumed,
         )
         .await?;
@@ -84,15 +101,26 @@ impl E2e {
         };
         let interrupted = async {
             session::interrupt().await;
-            session.events.step("Interrupted: deleting the clusters first. Interrupt again to leave them.");
+            session
+                .events
+                .step("Interrupted: deleting the clusters first. Interrupt again to leave them.");
             tokio::spawn(super::stop_on_interrupt(session.clone()));
         };
         let results = e2e::run(&hub, &cases, &settings, interrupted).await?;
-        self.junit.iter().try_for_each(|path| junit::write(path, &results))?;
-        session.console.result(self.writing.report.output, &results)?;
+        self.junit
+            .iter()
+            .try_for_each(|path| junit::write(path, &results))?;
+        session
+            .console
+            .result(self.writing.report.output, &results)?;
         let failures = results.iter().filter_map(|case| {
             Some(crate::error::Finding::new(
-                format!("{} {}: {}", case.provider, case.topology, case.failure.as_ref()?),
+                format!(
+                    "{} {}: {}",
+                    case.provider,
+                    case.topology,
+                    case.failure.as_ref()?
+                ),
                 "",
             ))
         });

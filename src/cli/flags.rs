@@ -20,7 +20,14 @@ use crate::{
 #[derive(Args)]
 pub struct Reporting {
     /// How to print the result
-    #[arg(short, long, value_name = "FORMAT", value_enum, default_value_t, hide_default_value = true)]
+    #[arg(
+        short,
+        long,
+        value_name = "FORMAT",
+        value_enum,
+        default_value_t,
+        hide_default_value = true
+    )]
     pub output: Format,
 }
 
@@ -72,9 +79,10 @@ impl Files {
     /// For a command that has nothing to do without input.
     pub fn required(&self) -> Result<&Self> {
         match self.values.is_empty() && self.additional.manifests.is_empty() {
-            true => {
-                Err(Error::usage("there is no input", "Pass -f FILE, --additional-system-manifests PATH, or both."))
-            }
+            true => Err(Error::usage(
+                "there is no input",
+                "Pass -f FILE, --additional-system-manifests PATH, or both.",
+            )),
             false => Ok(self),
         }
     }
@@ -92,30 +100,48 @@ pub struct Ownership {
 
 impl Ownership {
     pub fn options(&self, wait: bool) -> Options {
-        Options { wait, adopt: self.adopt, force_conflicts: self.force_conflicts, ..Options::default() }
+        Options {
+            wait,
+            adopt: self.adopt,
+            force_conflicts: self.force_conflicts,
+            ..Options::default()
+        }
     }
 }
 
 /// A bare number is seconds and, as in kubectl, a limit of 0 is none.
 pub fn duration(text: &str) -> Result<Duration, String> {
-    span(text).map(|limit| if limit.is_zero() { Duration::MAX } else { limit })
+    span(text).map(|limit| {
+        if limit.is_zero() {
+            Duration::MAX
+        } else {
+            limit
+        }
+    })
 }
 
 pub fn span(text: &str) -> Result<Duration, String> {
     let seconds = text.parse().ok().map(Duration::from_secs);
-    seconds.or(humantime::parse_duration(text).ok()).ok_or("write a duration such as 90s, 45m or 1h30m".into())
+    seconds
+        .or(humantime::parse_duration(text).ok())
+        .ok_or("write a duration such as 90s, 45m or 1h30m".into())
 }
 
 /// Of a namespace, a set or a cluster.
 pub fn name(text: &str) -> Result<String, &'static str> {
-    labels::is_dns_label(text).then(|| text.into()).ok_or("use at most 63 lower-case letters, digits and dashes")
+    labels::is_dns_label(text)
+        .then(|| text.into())
+        .ok_or("use at most 63 lower-case letters, digits and dashes")
 }
 
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
-    text.split_once('=').map(|(key, value)| (key.into(), value.into())).ok_or("write KEY=VALUE")
+    text.split_once('=')
+        .map(|(key, value)| (key.into(), value.into()))
+        .ok_or("write KEY=VALUE")
 }
 
 pub fn cloud() -> impl TypedValueParser<Value = &'static crate::fleet::clouds::Cloud> {
     use crate::fleet::clouds::{CLOUDS, named};
-    PossibleValuesParser::new(CLOUDS.map(|cloud| cloud.name)).try_map(|name| named(&name).ok_or("no such platform"))
+    PossibleValuesParser::new(CLOUDS.map(|cloud| cloud.name))
+        .try_map(|name| named(&name).ok_or("no such platform"))
 }

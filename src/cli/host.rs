@@ -16,7 +16,9 @@ pub enum Host {
 }
 
 pub fn program_name(arguments: &[OsString]) -> String {
-    let name = arguments.first().and_then(|program| Path::new(program).file_name());
+    let name = arguments
+        .first()
+        .and_then(|program| Path::new(program).file_name());
     name.unwrap_or_default().to_string_lossy().into_owned()
 }
 
@@ -25,9 +27,9 @@ impl Host {
     pub fn detect(arguments: &[OsString]) -> Self {
         match program_name(arguments) {
             name if name.starts_with("kubectl-") || name.starts_with("kubectl_") => Self::Kubectl,
-            _ if std::env::var_os("TANZU_BIN").is_some() => {
-                Self::Tanzu { mapped: std::env::var_os("TANZU_CLI_COMMAND_MAPPED_FROM").is_some() }
-            }
+            _ if std::env::var_os("TANZU_BIN").is_some() => Self::Tanzu {
+                mapped: std::env::var_os("TANZU_CLI_COMMAND_MAPPED_FROM").is_some(),
+            },
             name => Self::Alone(name),
         }
     }
@@ -43,6 +45,10 @@ impl Host {
 
     /// What went before this one.
     pub fn usage(&self) -> &str {
-        if *self == (Self::Tanzu { mapped: true }) { "tanzu" } else { self.command() }
+        if *self == (Self::Tanzu { mapped: true }) {
+            "tanzu"
+        } else {
+            self.command()
+        }
     }
 }

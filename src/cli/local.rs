@@ -43,7 +43,9 @@ impl Local {
         let (hub, events) = (LocalHub::locate()?, &session.events);
         let told = match self {
             Self::Status(report) => {
-                return session.console.result(report.output, &hub.status(session.limits, events).await?);
+                return session
+                    .console
+                    .result(report.output, &hub.status(session.limits, events).await?);
             }
             Self::Kubeconfig => return report::print([hub.kubeconfig()?]),
             Self::Provisioner => return provisioner::run(hub, events.clone()).await,
@@ -51,15 +53,32 @@ impl Local {
             Self::Stop(Rehearsal { dry_run: true }) => would("stop"),
             Self::Start(Rehearsal { dry_run: true }) => would("start"),
             Self::Delete(Rehearsal { dry_run: true }) => would("delete"),
-            Self::Stop(_) => hub.stop().await.map(|()| "The local hub is stopped, and keeps its data".into())?,
-            Self::Start(_) => {
-                hub.start(&[], session.limits, events).await.map(|()| "The local hub is running".into())?
-            }
+            Self::Stop(_) => hub
+                .stop()
+                .await
+                .map(|()| "The local hub is stopped, and keeps its data".into())?,
+            Self::Start(_) => hub
+                .start(&[], session.limits, events)
+                .await
+                .map(|()| "The local hub is running".into())?,
             Self::Delete(_) => {
-                let affected = hub.cluster_names().iter().map(|name| format!("cluster {name}")).collect();
-                let action = format!("delete {}, with its clusters and all their data", local::NAME);
-                events.0.confirm(&Question { hub: "this machine".into(), action, affected })?;
-                hub.delete().await.map(|()| "The local hub is deleted".into())?
+                let affected = hub
+                    .cluster_names()
+                    .iter()
+                    .map(|name| format!("cluster {name}"))
+                    .collect();
+                let action = format!(
+                    "delete {}, with its clusters and all their data",
+                    local::NAME
+                );
+                events.0.confirm(&Question {
+                    hub: "this machine".into(),
+                    action,
+                    affected,
+                })?;
+                hub.delete()
+                    .await
+                    .map(|()| "The local hub is deleted".into())?
             }
         };
         events.step(told);
@@ -68,5 +87,8 @@ impl Local {
 }
 
 fn would(verb: &str) -> String {
-    format!("Without --dry-run this would {verb} {} and its clusters", local::NAME)
+    format!(
+        "Without --dry-run this would {verb} {} and its clusters",
+        local::NAME
+    )
 }

@@ -55,61 +55,127 @@ impl ManagementCluster {
     pub async fn run(self, session: &Session) -> Result<ExitCode> {
         match self {
             Self::Create(create) => create.run(session).await.map(|()| ExitCode::SUCCESS),
-            Self::Other(words) => hand_on(&words.first().map(|verb| verb.to_string_lossy()).unwrap_or_default()),
+            Self::Other(words) => hand_on(
+                &words
+                    .first()
+                    .map(|verb| verb.to_string_lossy())
+                    .unwrap_or_default(),
+            ),
         }
     }
 }
 
 /// Our mapping hides VMware's group, which stays reachable under its target.
 fn hand_on(verb: &str) -> Result<ExitCode> {
-    let remedy = "Only `create` is ours. VMware's verbs are under `tanzu kubernetes management-cluster`.";
+    let remedy =
+        "Only `create` is ours. VMware's verbs are under `tanzu kubernetes management-cluster`.";
     // All words go on as they were typed: without a flag that picks its target, `delete` might hit another.
     let typed: Vec<_> = std::env::args_os().skip(1).collect();
-    let is_plain = typed.first().is_some_and(|group| !group.as_encoded_bytes().starts_with(b"-"))
+    let is_plain = typed
+        .first()
+        .is_some_and(|group| !group.as_encoded_bytes().starts_with(b"-"))
         && near_miss(verb, ["create"]).is_none();
     let tanzu = std::env::var_os("TANZU_BIN").filter(|_| is_plain);
     let tanzu = tanzu.ok_or_else(|| Error::usage(format!("there is no verb `{verb}`"), remedy))?;
     let mut command = std::process::Command::new(&tanzu);
-    command.args(["kubernetes", "management-cluster"]).args(&typed[1..]);
-    let status = command.env_remove("TANZU_CLI_INVOKED_COMMAND").env_remove("TANZU_CLI_COMMAND_MAPPED_FROM").status();
-    let status = status.map_err(|error| Error::failed(format!("cannot run {}: {error}", tanzu.display()), remedy))?;
-    Ok(status.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(3).into())
+    command
+        .args(["kubernetes", "management-cluster"])
+        .args(&typed[1..]);
+    let status = command
+        .env_remove("TANZU_CLI_INVOKED_COMMAND")
+        .env_remove("TANZU_CLI_COMMAND_MAPPED_FROM")
+        .status();
+    let status = status.map_err(|error| {
+        Error::failed(format!("cannot run {}: {error}", tanzu.display()), remedy)
+    })?;
+    Ok(status
+        .code()
+        .and_then(|code| u8::try_from(code).ok())
+        .unwrap_or(3)
+        .into())
 }
 
 impl Create {
     async fn run(self, session: &Session) -> Result<()> {
         let Some(first) = self.files.values.first() else {
-            return Err(Error::usage("there is no input", "Pass -f with a Tanzu mc.yaml or a values file."));
+            return Err(Error::usage(
+                "there is no input",
+                "Pass -f with a Tanzu mc.yaml or a values file.",
+            ));
         };
-        let documents = self.files.values.iter().map(|file| yaml::read(file)).collect::<Result<Vec<_>, _>>()?.concat();
-        let namespace = session.global.system_namespace.as_deref().unwrap_or(SYSTEM_NAMESPACE);
+        let documents = self
+            .files
+            .values
+            .iter()
+            .map(|file| yaml::read(file))
+            .collect::<Result<Vec<_>, _>>()?
+            .concat();
+        let namespace = session
+            .global
+            .system_namespace
+            .as_deref()
+            .unwrap_or(SYSTEM_NAMESPACE);
         let manifests = &self.files.additional.manifests;
         match documents.as_slice() {
             [file] if tanzu::is_config(file) => {
-                self.create(session, Management::read(file, manifests, namespace, session.global.local)?, namespace)
-                    .await
+                self.create(
+                    session,
+                    Management::read(file, manifests, namespace, session.global.local)?,
+                    namespace,
+                )
+                .await
             }
             _ => {
                 let mut review = Review::default();
-                let values = Values::layered(documents, &crate::error::Origin::whole(first.display()), &mut review);
-                let input = Input::of(values, manifests, review, bootstrap::outlook(session, SYSTEM_NAMESPACE)?)?;
+                let values = Values::layered(
+                    documents,
+                    &crate::error::Origin::whole(first.display()),
+                    &mut review,
+                );
+                let input = Input::of(
+                    values,
+                    manifests,
+                    review,
+                    bootstrap::outlook(session, SYSTEM_NAMESPACE)?,
+                )?;
                 let options = self.ownership.options(self.waiting.wait);
                 bootstrap::main_job(session, &input, SYSTEM_NAMESPACE, options, &self.writing).await
             }
         }
     }
 
-    async fn create(&self, session: &Session, mut cluster: Management, namespace: &str) -> Result<()> {
+    async fn create(
+        &self,
+        session: &Session,
+        mut cluster: Management,
+        namespace: &str,
+    ) -> Result<()> {
         cluster.input.announce(&session.events);
         if self.writing.dry_run {
-            return offline::render(session, &cluster.input, namespace, self.writing.report.output);
+            return offline::render(
+                session,
+                &cluster.input,
+                namespace,
+                self.writing.report.output,
+            );
         }
         let is_local = cluster.is_docker && !self.use_existing_bootstrap_cluster;
-        let session = &if is_local { session.on_local_hub() } else { session.clone() };
-        let Some(first) = bootstrap::ready_hub(session, &cluster.input, &self.writing).await? else { return Ok(()) };
+        let session = &if is_local {
+            session.on_local_hub()
+        } else {
+            session.clone()
+        };
+        let Some(first) = bootstrap::ready_hub(session, &cluster.input, &self.writing).await?
+        else {
+            return Ok(());
+        };
         // A hub that has a system namespace keeps it.
-        let own_namespace =
-            system::namespace(&first, session.global.system_namespace.as_deref(), SYSTEM_NAMESPACE).await?;
+        let own_namespace = system::namespace(
+            &first,
+            session.global.system_namespace.as_deref(),
+            SYSTEM_NAMESPACE,
+        )
+        .await?;
         let options = self.ownership.options(true);
         let (applied, second) = cluster.create(&first, &own_namespace, options).await?;
 
@@ -118,7 +184,8 @@ impl Create {
             local::apis::install(&second).await?;
         }
         acm::ready(&second, &AcmSettings::default()).await?;
-        flows::bootstrap::prepare(&second, &cluster.input, namespace, options, &mut Vec::new()).await?;
+        flows::bootstrap::prepare(&second, &cluster.input, namespace, options, &mut Vec::new())
+            .await?;
         super::apply::conclude(session, &self.writing, &applied)
     }
 }

@@ -87,14 +87,20 @@ enum Command {
 
 /// The end of a command's help.
 fn examples(lines: &[&str]) -> String {
-    lines.iter().fold("Examples:".into(), |text, line| format!("{text}\n  {COMMAND} {line}"))
+    lines.iter().fold("Examples:".into(), |text, line| {
+        format!("{text}\n  {COMMAND} {line}")
+    })
 }
 
 /// The commands, with usage and examples as `host` calls them.
 fn command(host: &Host) -> clap::Command {
     fn respell(command: clap::Command, name: &str) -> clap::Command {
-        let examples = command.get_after_help().map(|text| text.to_string().replace(COMMAND, name));
-        command.after_help(examples.unwrap_or_default()).mut_subcommands(|inner| respell(inner, name))
+        let examples = command
+            .get_after_help()
+            .map(|text| text.to_string().replace(COMMAND, name));
+        command
+            .after_help(examples.unwrap_or_default())
+            .mut_subcommands(|inner| respell(inner, name))
     }
     respell(Cli::command(), host.usage()).bin_name(host.usage())
 }
@@ -107,7 +113,8 @@ pub fn main() -> ExitCode {
         return code;
     }
     let matches = command(&host).get_matches_from(session::with_verbosity_joined(arguments));
-    let Cli { command, global } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Cli { command, global } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let session = Session::new(global, host, command.longest_wait());
     let run = async {
         if !matches!(command, Command::E2e(_)) {
@@ -169,6 +176,10 @@ impl Command {
 
 /// Checks a command line without running it. `words` follow the command's name.
 pub fn check(words: &[&str]) -> Result<(), clap::Error> {
-    let arguments = ["acm-provision"].iter().chain(words).map(OsString::from).collect();
+    let arguments = ["acm-provision"]
+        .iter()
+        .chain(words)
+        .map(OsString::from)
+        .collect();
     Cli::try_parse_from(session::with_verbosity_joined(arguments)).map(drop)
 }

@@ -40,12 +40,19 @@ pub struct Render {
 }
 
 fn system_namespace(session: &Session) -> &str {
-    session.global.system_namespace.as_deref().unwrap_or(system::DEFAULT_NAMESPACE)
+    session
+        .global
+        .system_namespace
+        .as_deref()
+        .unwrap_or(system::DEFAULT_NAMESPACE)
 }
 
 /// The input lasts as long as the process: freeing a large fleet would take a tenth of the run.
 fn read(session: &Session, files: &Files) -> Result<&'static Input> {
-    let outlook = Outlook { system_namespace: Some(system_namespace(session)), more_templates: false };
+    let outlook = Outlook {
+        system_namespace: Some(system_namespace(session)),
+        more_templates: false,
+    };
     let input = files.required()?.read(outlook)?;
     input.announce(&session.events);
     Ok(Box::leak(Box::new(input)))
@@ -54,26 +61,59 @@ fn read(session: &Session, files: &Files) -> Result<&'static Input> {
 impl Validate {
     pub fn run(self, session: &Session) -> Result<()> {
         let input = read(session, &self.files)?;
-        let keyless =
-            input.fleet.entries().filter(|(_, entry)| entry.is_keyless()).map(|(_, entry)| entry.name.clone());
-        keyless_notice(&keyless.collect::<Vec<_>>()).iter().for_each(|notice| session.events.notice(notice));
+        let keyless = input
+            .fleet
+            .entries()
+            .filter(|(_, entry)| entry.is_keyless())
+            .map(|(_, entry)| entry.name.clone());
+        keyless_notice(&keyless.collect::<Vec<_>>())
+            .iter()
+            .for_each(|notice| session.events.notice(notice));
         session.console.result(self.report.output, &input.summary())
     }
 }
 
 impl Render {
     pub fn run(self, session: &Session) -> Result<()> {
-        let format = if self.output == "json" { Format::Json } else { Format::Yaml };
-        render(session, read(session, &self.files)?, system_namespace(session), format)
+        let format = if self.output == "json" {
+            Format::Json
+        } else {
+            Format::Yaml
+        };
+        render(
+            session,
+            read(session, &self.files)?,
+            system_namespace(session),
+            format,
+        )
     }
 }
 
-pub fn render(session: &Session, input: &Input, system_namespace: &str, format: Format) -> Result<()> {
+pub fn render(
+    session: &Session,
+    input: &Input,
+    system_namespace: &str,
+    format: Format,
+) -> Result<()> {
     let (namespace, events) = (session.namespace(), &session.events);
     if format == Format::Json {
-        let items = input.render(&namespace, system_namespace, events, |object| object.body.to_string())?;
-        return report::print([r#"{"apiVersion":"v1","kind":"List","items":["#, "\n", &items.join(",\n"), "\n]}\n"]);
+        let items = input.render(&namespace, system_namespace, events, |object| {
+            object.body.to_string()
+        })?;
+        return report::print([
+            r#"{"apiVersion":"v1","kind":"List","items":["#,
+            "\n",
+            &items.join(",\n"),
+            "\n]}\n",
+        ]);
     }
-    let documents = input.render(&namespace, system_namespace, events, |object| yaml::to_string(&object.body))?;
-    report::print(documents.leak().iter().flat_map(|document| ["---\n", document]))
+    let documents = input.render(&namespace, system_namespace, events, |object| {
+        yaml::to_string(&object.body)
+    })?;
+    report::print(
+        documents
+            .leak()
+            .iter()
+            .flat_map(|document| ["---\n", document]),
+    )
 }

@@ -43,19 +43,43 @@ pub enum Placement {
 impl Placement {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
-            Self::Preview { files, offline, explain, report } => {
+            Self::Preview {
+                files,
+                offline,
+                explain,
+                report,
+            } => {
                 let objects = placement::read(&files, &session.namespace(), &session.events)?;
-                let hub = if offline { None } else { Some(session.hub().await?) };
+                let hub = if offline {
+                    None
+                } else {
+                    Some(session.hub().await?)
+                };
                 let preview = Preview::new(hub.as_ref(), objects).await?;
                 match explain {
-                    Some(cluster) => session.console.result(report.output, &preview.explain(&cluster)?),
+                    Some(cluster) => session
+                        .console
+                        .result(report.output, &preview.explain(&cluster)?),
                     None => session.console.result(report.output, &preview.outcomes()),
                 }
             }
-            Self::Get { placement, all_namespaces, report } => {
-                let namespace = session.global.connection.namespace.as_deref().filter(|_| !all_namespaces);
-                let outcomes =
-                    placement::get(&session.hub().await?, placement.as_deref(), namespace.unwrap_or_default()).await?;
+            Self::Get {
+                placement,
+                all_namespaces,
+                report,
+            } => {
+                let namespace = session
+                    .global
+                    .connection
+                    .namespace
+                    .as_deref()
+                    .filter(|_| !all_namespaces);
+                let outcomes = placement::get(
+                    &session.hub().await?,
+                    placement.as_deref(),
+                    namespace.unwrap_or_default(),
+                )
+                .await?;
                 session.list(report.output, &outcomes, "No Placements")
             }
         }

@@ -7,8 +7,12 @@ use super::host::Host;
 
 /// A command and all below it, each with its usage line's name.
 fn tree(command: &Command) -> Vec<Command> {
-    let below = command.get_subcommands().filter(|inner| !inner.is_hide_set() && inner.get_name() != "help");
-    std::iter::once(command.clone()).chain(below.flat_map(tree)).collect()
+    let below = command
+        .get_subcommands()
+        .filter(|inner| !inner.is_hide_set() && inner.get_name() != "help");
+    std::iter::once(command.clone())
+        .chain(below.flat_map(tree))
+        .collect()
 }
 
 fn commands(host: &Host) -> Vec<Command> {
@@ -22,7 +26,14 @@ fn name(command: &Command) -> String {
 }
 
 fn page(heading: &str, help: impl std::fmt::Display) -> String {
-    format!("## {heading}\n\n```text\n{}\n```\n", help.to_string().trim_end().lines().map(str::trim_end).join("\n"))
+    format!(
+        "## {heading}\n\n```text\n{}\n```\n",
+        help.to_string()
+            .trim_end()
+            .lines()
+            .map(str::trim_end)
+            .join("\n")
+    )
 }
 
 /// `docs/commands.md`. The options of every command stand once, at the top.
@@ -36,7 +47,11 @@ pub fn manual() -> String {
         });
         page(&heading, command.render_help())
     };
-    let sections = commands(&Host::Kubectl).into_iter().enumerate().map(section).join("\n");
+    let sections = commands(&Host::Kubectl)
+        .into_iter()
+        .enumerate()
+        .map(section)
+        .join("\n");
     format!(
         "# Commands\n\nGenerated from `--help`; `UPDATE_GENERATED=1 cargo test generated` rewrites it.\n\n{sections}"
     )
@@ -47,10 +62,18 @@ pub(super) fn tanzu_pages() -> Vec<(String, String)> {
     let mapped = commands(&Host::Tanzu { mapped: true }).into_iter();
     let mapped = mapped.filter(|command| name(command).starts_with("tanzu management-cluster"));
     let file = |mut command: Command| {
-        (format!("{}.md", name(&command).replace(' ', "_")), page(&name(&command), command.render_long_help()))
+        (
+            format!("{}.md", name(&command).replace(' ', "_")),
+            page(&name(&command), command.render_long_help()),
+        )
     };
     let root = ("tanzu.md".into(), "## tanzu\n\n* [tanzu acm-provision](tanzu_acm-provision.md)\n* [tanzu management-cluster](tanzu_management-cluster.md)\n".into());
-    commands(&Host::Tanzu { mapped: false }).into_iter().chain(mapped).map(file).chain([root]).collect()
+    commands(&Host::Tanzu { mapped: false })
+        .into_iter()
+        .chain(mapped)
+        .map(file)
+        .chain([root])
+        .collect()
 }
 
 #[cfg(test)]
@@ -60,9 +83,13 @@ mod tests {
     #[test]
     fn every_command_has_an_example() {
         for command in commands(&Host::Kubectl) {
-            let examples = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples = command
+                .get_after_help()
+                .map(ToString::to_string)
+                .unwrap_or_default();
             assert!(
-                examples.contains(&format!("\n  {} ", name(&command))) || examples.ends_with(&name(&command)),
+                examples.contains(&format!("\n  {} ", name(&command)))
+                    || examples.ends_with(&name(&command)),
                 "{}",
                 name(&command)
             );

@@ -54,7 +54,9 @@ pub fn with_verbosity_joined(arguments: Vec<OsString>) -> Vec<OsString> {
     for argument in arguments {
         let level = |text: &str| text.parse::<u8>().is_ok();
         match (joined.last_mut(), argument.to_str()) {
-            (Some(flag), Some(text)) if level(text) && ["-v", "--v", "--verbose"].iter().any(|name| flag == name) => {
+            (Some(flag), Some(text))
+                if level(text) && ["-v", "--v", "--verbose"].iter().any(|name| flag == name) =>
+            {
                 flag.push(format!("={text}"))
             }
             (_, Some(text)) if text.strip_prefix("-v").is_some_and(level) => {
@@ -77,22 +79,48 @@ pub struct Session {
 
 impl Session {
     pub fn new(global: Global, host: Host, longest_wait: Option<Duration>) -> Self {
-        let hub_flags = if global.local { " --local".into() } else { global.connection.hub_flags() };
-        let invocation = Invocation { command: host.command().into(), hub_flags };
-        let verbosity = global.verbose.iter().fold(0u8, |sum, level| sum.saturating_add(*level));
+        let hub_flags = if global.local {
+            " --local".into()
+        } else {
+            global.connection.hub_flags()
+        };
+        let invocation = Invocation {
+            command: host.command().into(),
+            hub_flags,
+        };
+        let verbosity = global
+            .verbose
+            .iter()
+            .fold(0u8, |sum, level| sum.saturating_add(*level));
         let console = Arc::new(Console::new(invocation, verbosity, global.yes));
         let usual = if global.local { LOCAL_TIMEOUT } else { TIMEOUT };
         let limits = Limits {
             concurrency: global.concurrency.get().into(),
-            request_timeout: global.connection.request_timeout.unwrap_or(Limits::REQUEST_TIMEOUT),
+            request_timeout: global
+                .connection
+                .request_timeout
+                .unwrap_or(Limits::REQUEST_TIMEOUT),
             deadline: after(global.timeout.or(longest_wait).unwrap_or(usual)),
         };
-        Self { global, host, events: Events(console.clone()), console, limits }
+        Self {
+            global,
+            host,
+            events: Events(console.clone()),
+            console,
+            limits,
+        }
     }
 
     /// The same session on the local hub, whatever the flags say.
     pub fn on_local_hub(&self) -> Self {
-        Self::new(Global { local: true, ..self.global.clone() }, self.host.clone(), None)
+        Self::new(
+            Global {
+                local: true,
+                ..self.global.clone()
+            },
+            self.host.clone(),
+            None,
+        )
     }
 
     pub async fn hub(&self) -> Result<Hub> {
@@ -100,7 +128,10 @@ impl Session {
         let (name, config) = if self.global.local {
             let hub = LocalHub::locate()?;
             hub.mend().await?;
-            (local::NAME.into(), connection.with_kubeconfig(&hub.running_kubeconfig()?)?)
+            (
+                local::NAME.into(),
+                connection.with_kubeconfig(&hub.running_kubeconfig()?)?,
+            )
         } else {
             connection.resolve(&self.host)?
         };
@@ -116,7 +147,12 @@ impl Session {
     }
 
     pub async fn system_namespace(&self, hub: &Hub) -> Result<String> {
-        system::namespace(hub, self.global.system_namespace.as_deref(), system::DEFAULT_NAMESPACE).await
+        system::namespace(
+            hub,
+            self.global.system_namespace.as_deref(),
+            system::DEFAULT_NAMESPACE,
+        )
+        .await
     }
 
     /// The working namespace, for commands that have no hub.
@@ -137,8 +173,19 @@ impl Session {
 
     /// Prints what a command that names its objects did to each.
     pub fn changes(&self, writing: &Writing, changes: Vec<Change>) -> Result<()> {
-        let format = if writing.report.output == Format::Table { Format::Wide } else { writing.report.output };
-        self.console.result(format, &Applied { dry_run: writing.dry_run, changes, ..Applied::default() })
+        let format = if writing.report.output == Format::Table {
+            Format::Wide
+        } else {
+            writing.report.output
+        };
+        self.console.result(
+            format,
+            &Applied {
+                dry_run: writing.dry_run,
+                changes,
+                ..Applied::default()
+            },
+        )
     }
 
     pub fn suggest(&self, arguments: &str) {
@@ -147,8 +194,8 @@ impl Session {
 }
 
 pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime =
-        tokio::runtime::Runtime::new().map_err(|error| Error::failed(format!("cannot start: {error}"), ""))?;
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Error::failed(format!("cannot start: {error}"), ""))?;
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result

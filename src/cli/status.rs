@@ -40,26 +40,52 @@ impl Status {
     pub async fn run(self, session: &Session) -> Result<()> {
         let hub = session.hub().await?;
         let rows = status::rows(&hub, |row| self.keeps(row)).await?;
-        if let Some(name) = self.names.iter().find(|name| !self.watch && rows.iter().all(|row| row.name != **name)) {
+        if let Some(name) = self
+            .names
+            .iter()
+            .find(|name| !self.watch && rows.iter().all(|row| row.name != **name))
+        {
             return Err(cluster::unknown(&hub, name).await);
         } else if let Some(set) = self.clusterset.as_ref().filter(|_| rows.is_empty()) {
             crate::flows::clusterset::existing(&hub, set).await?;
         }
-        session.list(self.report.output, &rows, &format!("No clusters on {}", hub.name))?;
-        if self.watch { self.follow(session, &hub, rows).await } else { Ok(()) }
+        session.list(
+            self.report.output,
+            &rows,
+            &format!("No clusters on {}", hub.name),
+        )?;
+        if self.watch {
+            self.follow(session, &hub, rows).await
+        } else {
+            Ok(())
+        }
     }
 
     /// Prints the rows that change, until the timeout.
     async fn follow(&self, session: &Session, hub: &Hub, shown: Vec<Row>) -> Result<()> {
-        let plain = |row: Row| (row.id.clone(), Row { log: Vec::new(), ..row });
+        let plain = |row: Row| {
+            (
+                row.id.clone(),
+                Row {
+                    log: Vec::new(),
+                    ..row
+                },
+            )
+        };
         let mut shown: HashMap<_, _> = shown.into_iter().map(plain).collect();
         let mut watch = status::Watch::all(hub).await?;
         loop {
             let mut rows = watch.rows().await?;
             rows.retain(|row| self.keeps(row));
-            let mut changed: Vec<Row> =
-                rows.iter().filter(|row| shown.remove(&row.id).as_ref() != Some(row)).cloned().collect();
-            changed.extend(shown.into_values().map(|row| Row { verdict: State::Deleted.plain(), ..row }));
+            let mut changed: Vec<Row> = rows
+                .iter()
+                .filter(|row| shown.remove(&row.id).as_ref() != Some(row))
+                .cloned()
+                .collect();
+            changed.extend(shown.into_values().map(|row| Row {
+                verdict: State::Deleted.plain(),
+                ..row
+            }));
             if !changed.is_empty() {
                 let separator = match self.report.output {
                     Format::Json => "",

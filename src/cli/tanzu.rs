@@ -32,8 +32,12 @@ impl Protocol {
             Self::PostInstall => Ok(()),
             Self::GenerateDocs { docs_dir } => {
                 std::fs::create_dir_all(&docs_dir).map_err(Error::io(&docs_dir))?;
-                let mut pages = reference::tanzu_pages().into_iter().map(|(name, text)| (docs_dir.join(name), text));
-                pages.try_for_each(|(path, text)| std::fs::write(&path, text).map_err(Error::io(&path)))
+                let mut pages = reference::tanzu_pages()
+                    .into_iter()
+                    .map(|(name, text)| (docs_dir.join(name), text));
+                pages.try_for_each(|(path, text)| {
+                    std::fs::write(&path, text).map_err(Error::io(&path))
+                })
             }
         }
     }
@@ -41,8 +45,14 @@ impl Protocol {
 
 /// `plugin.yaml`, with what only the binary knows.
 pub fn info() -> Result<Value> {
-    let documents = yaml::parse(include_str!("../../plugin.yaml"), &Origin::whole("plugin.yaml"))?;
-    let mut info = documents.first().map(yaml::Node::to_json).unwrap_or_default();
+    let documents = yaml::parse(
+        include_str!("../../plugin.yaml"),
+        &Origin::whole("plugin.yaml"),
+    )?;
+    let mut info = documents
+        .first()
+        .map(yaml::Node::to_json)
+        .unwrap_or_default();
     info["version"] = VERSION.into();
     info["binaryArch"] = go_name(std::env::consts::ARCH).into();
     for key in ["buildSHA", "digest", "docURL", "pluginRuntimeVersion"] {
@@ -65,11 +75,19 @@ pub fn go_name(rust_name: &str) -> &str {
 pub(super) fn active_context() -> Result<Option<(PathBuf, String)>> {
     let stated = std::env::var_os("TANZU_CONFIG_NEXT_GEN").map(PathBuf::from);
     let file = stated.or_else(|| Some(std::env::home_dir()?.join(".config/tanzu/config-ng.yaml")));
-    let Some(file) = file.filter(|file| file.exists()) else { return Ok(None) };
+    let Some(file) = file.filter(|file| file.exists()) else {
+        return Ok(None);
+    };
     let find = |config: &yaml::Node| {
         let name = config.text("currentContext.kubernetes")?;
-        let context = config.list("contexts").iter().find(|context| context.text("name") == Some(name))?;
-        Some((context.text("clusterOpts.path")?.into(), context.text("clusterOpts.context")?.into()))
+        let context = config
+            .list("contexts")
+            .iter()
+            .find(|context| context.text("name") == Some(name))?;
+        Some((
+            context.text("clusterOpts.path")?.into(),
+            context.text("clusterOpts.context")?.into(),
+        ))
     };
     Ok(yaml::read(&file)?.first().and_then(find))
 }

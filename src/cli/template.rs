@@ -27,16 +27,28 @@ impl Template {
         match self {
             Self::List(report) => {
                 let hub = session.hub().await?;
-                let none =
-                    format!("No templates in namespace {}; `{COMMAND} template sync` distributes them", hub.namespace);
+                let none = format!(
+                    "No templates in namespace {}; `{COMMAND} template sync` distributes them",
+                    hub.namespace
+                );
                 session.list(report.output, &templates::list(&hub).await?, &none)
             }
             Self::Sync(writing) => {
                 let hub = session.hub_for(&writing).await?;
-                let changes = templates::sync(&hub, &session.system_namespace(&hub).await?, &mut Vec::new()).await?;
-                session
-                    .console
-                    .result(writing.report.output, &Applied { dry_run: hub.dry_run, changes, ..Applied::default() })
+                let changes = templates::sync(
+                    &hub,
+                    &session.system_namespace(&hub).await?,
+                    &mut Vec::new(),
+                )
+                .await?;
+                session.console.result(
+                    writing.report.output,
+                    &Applied {
+                        dry_run: hub.dry_run,
+                        changes,
+                        ..Applied::default()
+                    },
+                )
             }
         }
     }

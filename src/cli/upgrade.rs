@@ -100,15 +100,33 @@ impl Targets {
 
 impl Rollout {
     /// Without a `pace` it only plans.
-    async fn carry_out(self, session: &Session, pace: Option<Pace>, report: Reporting) -> Result<()> {
-        let none =
-            || Error::usage("no cluster is selected", "Name clusters, or pass --group, --clusterset or --placement.");
+    async fn carry_out(
+        self,
+        session: &Session,
+        pace: Option<Pace>,
+        report: Reporting,
+    ) -> Result<()> {
+        let none = || {
+            Error::usage(
+                "no cluster is selected",
+                "Name clusters, or pass --group, --clusterset or --placement.",
+            )
+        };
         let selection = self.targets.selection().ok_or_else(none)?;
-        let goal = self.to.map(Goal::Version).or(self.template.map(Goal::Template)).unwrap_or(Goal::Next);
+        let goal = self
+            .to
+            .map(Goal::Version)
+            .or(self.template.map(Goal::Template))
+            .unwrap_or(Goal::Next);
         let hub = session.hub().await?;
         let selection = selection.unambiguous(&hub).await?;
         let system_namespace = &session.system_namespace(&hub).await?;
-        let request = Request { selection, goal, system_namespace, restart: self.restart };
+        let request = Request {
+            selection,
+            goal,
+            system_namespace,
+            restart: self.restart,
+        };
         let Some(pace) = pace else {
             let plan = rollout::plan(&hub, &request).await?;
             session.console.result(report.output, &plan)?;
@@ -125,19 +143,39 @@ impl Upgrade {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Plan { wanted, report } => wanted.carry_out(session, None, report).await,
-            Self::Run { wanted, max_concurrency, max_failures, soak, cluster_timeout, writing } => {
-                let pace = Pace { max_concurrency, max_failures, soak, cluster_timeout };
-                wanted.carry_out(session, (!writing.dry_run).then_some(pace), writing.report).await
+            Self::Run {
+                wanted,
+                max_concurrency,
+                max_failures,
+                soak,
+                cluster_timeout,
+                writing,
+            } => {
+                let pace = Pace {
+                    max_concurrency,
+                    max_failures,
+                    soak,
+                    cluster_timeout,
+                };
+                wanted
+                    .carry_out(session, (!writing.dry_run).then_some(pace), writing.report)
+                    .await
             }
             Self::Status { targets, report } => {
                 let hub = session.hub().await?;
                 let selection = futures::future::OptionFuture::from(
-                    targets.selection().map(|selection| selection.unambiguous(&hub)),
+                    targets
+                        .selection()
+                        .map(|selection| selection.unambiguous(&hub)),
                 )
                 .await
                 .transpose()?;
-                let rollouts =
-                    rollout::status(&hub, &session.system_namespace(&hub).await?, selection.as_ref()).await?;
+                let rollouts = rollout::status(
+                    &hub,
+                    &session.system_namespace(&hub).await?,
+                    selection.as_ref(),
+                )
+                .await?;
                 session.list(report.output, &rollouts, "No rollouts")
             }
         }

@@ -24,16 +24,23 @@ pub struct Draft(BTreeMap<String, (String, Origin)>);
 
 /// The keys that a credential for this cloud must have.
 pub fn required_keys(cloud: &Cloud) -> Vec<&'static str> {
-    let login = cloud
-        .standalone
-        .iter()
-        .flat_map(|cloud| cloud.login.keys.iter().map(|(key, _)| *key).chain(cloud.login.certificate));
+    let login = cloud.standalone.iter().flat_map(|cloud| {
+        cloud
+            .login
+            .keys
+            .iter()
+            .map(|(key, _)| *key)
+            .chain(cloud.login.certificate)
+    });
     login.chain([PULL_SECRET]).collect()
 }
 
 pub fn optional_keys(cloud: &Cloud) -> Vec<&'static str> {
     let settings = cloud.credential_settings.iter().map(|(key, _)| *key);
-    settings.chain([BASE_DOMAIN, PRIVATE_KEY, PUBLIC_KEY, TRUST_BUNDLE]).chain(PROXY_KEYS).collect()
+    settings
+        .chain([BASE_DOMAIN, PRIVATE_KEY, PUBLIC_KEY, TRUST_BUNDLE])
+        .chain(PROXY_KEYS)
+        .collect()
 }
 
 impl Draft {
@@ -55,34 +62,59 @@ impl Draft {
     }
 
     /// Takes a cloud's own login file: one that the credential holds whole, or AWS's list of profiles.
-    pub fn set_login(&mut self, cloud: &Cloud, text: &str, profile: &str, origin: &Origin) -> Result<(), Finding> {
-        match cloud.standalone.as_ref().map_or(&[][..], |cloud| cloud.login.keys) {
+    pub fn set_login(
+        &mut self,
+        cloud: &Cloud,
+        text: &str,
+        profile: &str,
+        origin: &Origin,
+    ) -> Result<(), Finding> {
+        match cloud
+            .standalone
+            .as_ref()
+            .map_or(&[][..], |cloud| cloud.login.keys)
+        {
             [(whole, _)] => self.set(whole, text, origin),
             [("aws_access_key_id", _), ..] => self.set_from_profile(text, profile, origin)?,
             _ => {
-                return Err(
-                    origin.finding(format!("{} has no login file", cloud.name), "Pass its keys with --from-file.")
-                );
+                return Err(origin.finding(
+                    format!("{} has no login file", cloud.name),
+                    "Pass its keys with --from-file.",
+                ));
             }
         }
         Ok(())
     }
 
-    fn set_from_profile(&mut self, text: &str, profile: &str, origin: &Origin) -> Result<(), Finding> {
+    fn set_from_profile(
+        &mut self,
+        text: &str,
+        profile: &str,
+        origin: &Origin,
+    ) -> Result<(), Finding> {
         let mut section = profile;
         for line in text.lines().map(str::trim) {
-            match (line.strip_prefix('[').and_then(|line| line.strip_suffix(']')), line.split_once('=')) {
+            match (
+                line.strip_prefix('[')
+                    .and_then(|line| line.strip_suffix(']')),
+                line.split_once('='),
+            ) {
                 (Some(name), _) => section = name.trim().trim_start_matches("profile "),
-                (_, Some((key, value))) if section == profile => match key.trim().to_lowercase().as_str() {
-                    key @ ("aws_access_key_id" | "aws_secret_access_key") => {
-                        self.set(key, value.trim().trim_matches('"'), origin)
+                (_, Some((key, value))) if section == profile => {
+                    match key.trim().to_lowercase().as_str() {
+                        key @ ("aws_access_key_id" | "aws_secret_access_key") => {
+                            self.set(key, value.trim().trim_matches('"'), origin)
+                        }
+                        "aws_session_token" => {
+                            let remedy = "Use an IAM user's keys: Hive needs them again to destroy the cluster.";
+                            return Err(origin.finding(
+                                format!("the profile `{profile}` has a temporary login"),
+                                remedy,
+                            ));
+                        }
+                        _ => {}
                     }
-                    "aws_session_token" => {
-                        let remedy = "Use an IAM user's keys: Hive needs them again to destroy the cluster.";
-                        return Err(origin.finding(format!("the profile `{profile}` has a temporary login"), remedy));
-                    }
-                    _ => {}
-                },
+                }
                 _ => {}
             }
         }
@@ -95,22 +127,35 @@ impl Draft {
             let json = || serde_json::from_str::<Value>(value).ok();
             let has = |fields: &[&str]| {
                 json().is_some_and(|json| {
-                    fields.iter().all(|field| json[field].as_str().is_some_and(|text| !text.is_empty()))
+                    fields
+                        .iter()
+                        .all(|field| json[field].as_str().is_some_and(|text| !text.is_empty()))
                 })
             };
             let (valid, remedy) = match key {
-                PULL_SECRET => {
-                    (json().is_some_and(|json| is_pull_secret(&json)), "Download it again from the Red Hat console.")
-                }
+                PULL_SECRET => (
+                    json().is_some_and(|json| is_pull_secret(&json)),
+                    "Download it again from the Red Hat console.",
+                ),
                 PUBLIC_KEY => (are_public_keys(value), "Pass the .pub file."),
-                PRIVATE_KEY => (value.contains("PRIVATE KEY-----"), "Pass the private key's file, not the .pub."),
-                "cacertificate" | TRUST_BUNDLE => (value.contains("BEGIN CERTIFICATE"), "Pass a PEM file."),
+                PRIVATE_KEY => (
+                    value.contains("PRIVATE KEY-----"),
+                    "Pass the private key's file, not the .pub.",
+                ),
+                "cacertificate" | TRUST_BUNDLE => {
+                    (value.contains("BEGIN CERTIFICATE"), "Pass a PEM file.")
+                }
                 "osServicePrincipal.json" => (
                     has(&["subscriptionId", "tenantId", "clientId", "clientSecret"]),
                     "It is JSON with subscriptionId, tenantId, clientId and clientSecret.",
                 ),
-                "osServiceAccount.json" => (has(&["type"]), "Pass the service account's JSON key file."),
-                BASE_DOMAIN => (labels::is_dns_name(value), "Write a domain such as example.com."),
+                "osServiceAccount.json" => {
+                    (has(&["type"]), "Pass the service account's JSON key file.")
+                }
+                BASE_DOMAIN => (
+                    labels::is_dns_name(value),
+                    "Write a domain such as example.com.",
+                ),
                 _ => (true, ""),
             };
             (!valid).then_some(remedy)
@@ -122,7 +167,10 @@ impl Draft {
     }
 
     pub fn into_object(self, id: Id, cloud: &Cloud) -> Object {
-        let data = self.0.iter().map(|(key, (value, _))| (key.as_str(), value.clone()));
+        let data = self
+            .0
+            .iter()
+            .map(|(key, (value, _))| (key.as_str(), value.clone()));
         Secret::object(id, "Opaque", data)
             .label(labels::CREDENTIALS, "")
             .label(labels::CREDENTIAL_TYPE, cloud.credential_type)
@@ -131,7 +179,11 @@ impl Draft {
 
 fn is_pull_secret(json: &Value) -> bool {
     let auths = json["auths"].as_object().filter(|auths| !auths.is_empty());
-    auths.is_some_and(|auths| auths.values().all(|login| login.get("auth").or(login.get("credsStore")).is_some()))
+    auths.is_some_and(|auths| {
+        auths
+            .values()
+            .all(|login| login.get("auth").or(login.get("credsStore")).is_some())
+    })
 }
 
 /// Fills in the domain and platform settings that `entry` leaves out and the credential has.

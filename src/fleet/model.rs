@@ -31,7 +31,10 @@ pub struct Store {
 
 impl Default for Store {
     fn default() -> Self {
-        Self { name: "vault-backend".into(), kind: kinds::CLUSTER_SECRET_STORE.name.into() }
+        Self {
+            name: "vault-backend".into(),
+            kind: kinds::CLUSTER_SECRET_STORE.name.into(),
+        }
     }
 }
 
@@ -96,14 +99,20 @@ pub struct Pool {
 
 pub enum SecretSource {
     /// An ACM credential, in the working namespace unless it names another.
-    Credential { namespace: Option<String>, name: String, origin: Origin },
+    Credential {
+        namespace: Option<String>,
+        name: String,
+        origin: Origin,
+    },
     /// The fleet's store, with the paths that the entry overrides, by their key in the values file.
     Store(BTreeMap<&'static str, String>),
 }
 
 impl Fleet {
     pub fn entries(&self) -> impl Iterator<Item = (&Group, &Entry)> {
-        self.groups.iter().flat_map(|group| group.entries.iter().map(move |entry| (group, entry)))
+        self.groups
+            .iter()
+            .flat_map(|group| group.entries.iter().map(move |entry| (group, entry)))
     }
 }
 
@@ -123,38 +132,66 @@ impl Entry {
     }
 
     pub fn pool(&self) -> Option<&Pool> {
-        if let Form::Pool(pool) = &self.form { Some(pool) } else { None }
+        if let Form::Pool(pool) = &self.form {
+            Some(pool)
+        } else {
+            None
+        }
     }
 
     pub fn credential(&self, working_namespace: &str) -> Option<Id> {
-        let SecretSource::Credential { namespace, name, .. } = &self.secrets else { return None };
+        let SecretSource::Credential {
+            namespace, name, ..
+        } = &self.secrets
+        else {
+            return None;
+        };
         Some(kinds::SECRET.id(namespace.as_deref().unwrap_or(working_namespace), name))
     }
 
     pub fn platform(&self) -> &Node {
-        self.config.get("platform").and_then(|platform| platform.get(self.cloud.name)).unwrap_or(&self.config)
+        self.config
+            .get("platform")
+            .and_then(|platform| platform.get(self.cloud.name))
+            .unwrap_or(&self.config)
     }
 
     pub fn workers(&self) -> Option<&Node> {
         let pools = self.config.list("compute");
-        self.config.get("workers").or_else(|| pools.iter().find(|pool| pool.text("name") == Some("worker")))
+        self.config.get("workers").or_else(|| {
+            pools
+                .iter()
+                .find(|pool| pool.text("name") == Some("worker"))
+        })
     }
 
     pub fn worker_count(&self) -> u32 {
-        self.workers().and_then(|workers| workers.number("replicas")).unwrap_or(0)
+        self.workers()
+            .and_then(|workers| workers.number("replicas"))
+            .unwrap_or(0)
     }
 
     pub fn architecture(&self) -> &str {
-        let stated = self.config.text("controlPlane.architecture").or(self.config.text("workers.architecture"));
+        let stated = self
+            .config
+            .text("controlPlane.architecture")
+            .or(self.config.text("workers.architecture"));
         stated.unwrap_or("amd64")
     }
 
     /// The machines of one cluster. A hosted control plane runs on the hub and has none.
     fn machines(&self) -> u64 {
-        let pools = self.config.list("compute").iter().chain(self.config.get("controlPlane"));
+        let pools = self
+            .config
+            .list("compute")
+            .iter()
+            .chain(self.config.get("controlPlane"));
         match self.form {
             Form::Hosted => self.worker_count().into(),
-            _ => pools.filter_map(|pool| pool.number("replicas")).map(u64::from).sum(),
+            _ => pools
+                .filter_map(|pool| pool.number("replicas"))
+                .map(u64::from)
+                .sum(),
         }
     }
 
@@ -168,13 +205,17 @@ impl Group {
     /// The first two members whose pod or service ranges overlap, which two clusters of one pool always do.
     pub fn overlap(&self) -> Option<(&Entry, &Entry, IpNet)> {
         let members = || self.entries.iter().filter(|entry| entry.members() > 0);
-        let twins =
-            members().find(|entry| entry.members() > 1).and_then(|pool| Some((pool, pool, *pool.ranges.first()?)));
+        let twins = members()
+            .find(|entry| entry.members() > 1)
+            .and_then(|pool| Some((pool, pool, *pool.ranges.first()?)));
         twins.or_else(|| {
-            let ranges = members().flat_map(|entry| entry.ranges.iter().map(move |range| (*range, entry)));
+            let ranges =
+                members().flat_map(|entry| entry.ranges.iter().map(move |range| (*range, entry)));
             // Ranges nest or are disjoint, so if any two overlap, two neighbours do.
             let mut neighbours = ranges.sorted_by_key(|(range, _)| *range).tuple_windows();
-            neighbours.find_map(|((outer, a), (inner, b))| outer.contains(&inner).then_some((a, b, inner)))
+            neighbours.find_map(|((outer, a), (inner, b))| {
+                outer.contains(&inner).then_some((a, b, inner))
+            })
         })
     }
 }
@@ -196,14 +237,27 @@ impl Totals {
         let (live_size, live_running) = live.unwrap_or_default();
         let (spares, running) = entry.pool().map_or((0, 0), |pool| {
             let spares = pool.size.unwrap_or(live_size);
-            (spares, pool.running_count.unwrap_or(live_running).min(spares))
+            (
+                spares,
+                pool.running_count.unwrap_or(live_running).min(spares),
+            )
         });
         let has_gateways = entry.cloud.has_gateway_machines && !matches!(entry.form, Form::Hosted);
-        let gateways = group.submariner.as_ref().filter(|_| has_gateways).map_or(0, |mesh| u64::from(mesh.gateways));
+        let gateways = group
+            .submariner
+            .as_ref()
+            .filter(|_| has_gateways)
+            .map_or(0, |mesh| u64::from(mesh.gateways));
         let members = entry.members() as u64;
         let clusters = members + u64::from(running);
-        let machines = clusters.saturating_mul(entry.machines()).saturating_add(members * gateways);
-        Self { clusters, machines, hibernating_spares: (spares - running).into() }
+        let machines = clusters
+            .saturating_mul(entry.machines())
+            .saturating_add(members * gateways);
+        Self {
+            clusters,
+            machines,
+            hibernating_spares: (spares - running).into(),
+        }
     }
 
     pub fn absorb(&mut self, other: Self) {
@@ -214,17 +268,28 @@ impl Totals {
 
     pub fn of(fleet: &Fleet) -> Self {
         let mut totals = Self::default();
-        fleet.entries().for_each(|(group, entry)| totals.absorb(Self::of_entry(group, entry, None)));
+        fleet
+            .entries()
+            .for_each(|(group, entry)| totals.absorb(Self::of_entry(group, entry, None)));
         totals
     }
 }
 
 impl fmt::Display for Totals {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{} will run, on {}", count(self.clusters, "cluster"), count(self.machines, "machine"))?;
+        write!(
+            f,
+            "{} will run, on {}",
+            count(self.clusters, "cluster"),
+            count(self.machines, "machine")
+        )?;
         match self.hibernating_spares {
             0 => Ok(()),
-            spares => write!(f, "; {} will be installed and hibernate", count(spares, "pool spare")),
+            spares => write!(
+                f,
+                "; {} will be installed and hibernate",
+                count(spares, "pool spare")
+            ),
         }
     }
 }

@@ -22,19 +22,35 @@ fn built(layers: &[String]) -> Result<Vec<Value>, Vec<Finding>> {
         .map_err(|finding| vec![finding])?;
     let fleet = Values::layered(layers.concat(), &origin, &mut review)
         .map(|values| values.fleet(&Catalog::default(), &mut review));
-    let fleet = fleet.filter(|_| review.errors.is_empty()).ok_or(review.errors)?;
-    Ok(build::objects(&fleet, &Site::offline(&Inventory::default(), "default"), |object| object.body).0)
+    let fleet = fleet
+        .filter(|_| review.errors.is_empty())
+        .ok_or(review.errors)?;
+    Ok(build::objects(
+        &fleet,
+        &Site::offline(&Inventory::default(), "default"),
+        |object| object.body,
+    )
+    .0)
 }
 
 fn cluster(extra: Value) -> String {
     let mut entry = json!({"name": "a", "version": "4.20.1", "baseDomain": "example.com", "platform": {"aws": {"region": "us-east-1"}}});
-    extra.as_object().into_iter().flatten().for_each(|(key, value)| entry[key] = value.clone());
+    extra
+        .as_object()
+        .into_iter()
+        .flatten()
+        .for_each(|(key, value)| entry[key] = value.clone());
     yaml::to_json(&json!({"managedClusterGroups": {"g": {"clusterDeployments": [entry]}}}))
 }
 
 /// The object of a kind, as it is read back from our YAML.
 fn read_back(objects: &[Value], kind: &str) -> Value {
-    let text = yaml::to_string(objects.iter().find(|object| object["kind"] == kind).unwrap());
+    let text = yaml::to_string(
+        objects
+            .iter()
+            .find(|object| object["kind"] == kind)
+            .unwrap(),
+    );
     yaml::parse(&text, &Origin::whole("rendered")).unwrap()[0].to_json()
 }
 

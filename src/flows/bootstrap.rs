@@ -18,7 +18,12 @@ use crate::{
     manifests::embedded,
 };
 
-pub async fn run(hub: &Hub, input: &Input, system_namespace: &str, options: Options) -> Result<Applied> {
+pub async fn run(
+    hub: &Hub,
+    input: &Input,
+    system_namespace: &str,
+    options: Options,
+) -> Result<Applied> {
     let mut assumed = Vec::new();
     let changes = prepare(hub, input, system_namespace, options, &mut assumed).await?;
     provision::fleet_after(hub, input, changes, &assumed, options).await
@@ -35,7 +40,16 @@ pub async fn prepare(
     let steps = async {
         let (now, _) = system::place(hub, &input.manifests, system_namespace).await?;
         let mut changes = own_manifests(hub, &now, system_namespace, assumed).await?;
-        changes.extend(system::apply(hub, &input.manifests, system_namespace, options.for_manifests(), assumed).await?);
+        changes.extend(
+            system::apply(
+                hub,
+                &input.manifests,
+                system_namespace,
+                options.for_manifests(),
+                assumed,
+            )
+            .await?,
+        );
         changes.extend(templates::sync(hub, system_namespace, assumed).await?);
         Ok(changes)
     };
@@ -58,11 +72,13 @@ async fn own_manifests(
             shipped.policy = Policy::Seed;
         } else if shipped.id.kind == kinds::TEMPLATE_CHAIN {
             // Its spec is immutable, so another release's chain has to go first.
-            let wanted = additional.iter().find(|object| object.id == shipped.id).unwrap_or(shipped);
-            let live = hub
-                .get_live(&shipped.id)
-                .await?
-                .filter(|live| live.meta.is_ours() && live.to_json()["spec"] != wanted.body["spec"]);
+            let wanted = additional
+                .iter()
+                .find(|object| object.id == shipped.id)
+                .unwrap_or(shipped);
+            let live = hub.get_live(&shipped.id).await?.filter(|live| {
+                live.meta.is_ours() && live.to_json()["spec"] != wanted.body["spec"]
+            });
             if let Some(outdated) = live {
                 hub.delete(&shipped.id, &outdated.meta).await?;
             }
@@ -70,11 +86,22 @@ async fn own_manifests(
     }
     objects.retain(|object| !overridden.contains(&object.id));
     let objects = system::with_namespace(objects, system_namespace);
-    let kept = objects.iter().filter(|_| hub.dry_run).cloned().collect::<Vec<_>>();
+    let kept = objects
+        .iter()
+        .filter(|_| hub.dry_run)
+        .cloned()
+        .collect::<Vec<_>>();
     let changes = hub.apply(Source::Manifests, objects).await?;
-    let written: HashSet<_> =
-        changes.iter().filter(|change| change.action != Action::Unchanged).map(|change| &change.object).collect();
-    assumed.extend(kept.into_iter().filter(|object| written.contains(&object.id)));
-    hub.events.step(format!("Bootstrap manifests: {}", tally(&changes)));
+    let written: HashSet<_> = changes
+        .iter()
+        .filter(|change| change.action != Action::Unchanged)
+        .map(|change| &change.object)
+        .collect();
+    assumed.extend(
+        kept.into_iter()
+            .filter(|object| written.contains(&object.id)),
+    );
+    hub.events
+        .step(format!("Bootstrap manifests: {}", tally(&changes)));
     Ok(changes)
 }

@@ -28,14 +28,25 @@ pub struct Listed {
 
 /// Those in `namespace`, or everywhere if it is empty.
 async fn all(hub: &Hub, namespace: &str) -> Result<Vec<Secret>> {
-    let secrets = hub.list(Query::all(kinds::SECRET).within(namespace).labelled(labels::CREDENTIALS)).await?;
+    let secrets = hub
+        .list(
+            Query::all(kinds::SECRET)
+                .within(namespace)
+                .labelled(labels::CREDENTIALS),
+        )
+        .await?;
     Ok(secrets.iter().map(|live| live.to_view()).collect())
 }
 
 pub async fn list(hub: &Hub, namespace: &str) -> Result<Vec<Listed>> {
     let listed = |secret: Secret| {
-        let stated = secret.metadata.label(labels::CREDENTIAL_TYPE).unwrap_or_default();
-        let cloud = CLOUDS.into_iter().find(|cloud| cloud.credential_type == stated);
+        let stated = secret
+            .metadata
+            .label(labels::CREDENTIAL_TYPE)
+            .unwrap_or_default();
+        let cloud = CLOUDS
+            .into_iter()
+            .find(|cloud| cloud.credential_type == stated);
         Listed {
             provider: cloud.map_or(stated, |cloud| cloud.name).into(),
             base_domain: secret.text(credential::BASE_DOMAIN).unwrap_or_default(),
@@ -54,15 +65,22 @@ pub async fn list(hub: &Hub, namespace: &str) -> Result<Vec<Listed>> {
 /// The credential that `reference` names, NAME or NAMESPACE/NAME, or else the working namespace's only one for the cloud.
 pub async fn pick(hub: &Hub, cloud: &Cloud, reference: Option<&str>) -> Result<Option<Secret>> {
     if let Some(reference) = reference {
-        let (namespace, name) = reference.split_once('/').unwrap_or((&hub.namespace, reference));
+        let (namespace, name) = reference
+            .split_once('/')
+            .unwrap_or((&hub.namespace, reference));
         return hub.get(namespace, name).await;
     }
     let mut fitting = all(hub, &hub.namespace).await?;
-    fitting.retain(|secret| secret.metadata.label(labels::CREDENTIAL_TYPE) == Some(cloud.credential_type));
+    fitting.retain(|secret| {
+        secret.metadata.label(labels::CREDENTIAL_TYPE) == Some(cloud.credential_type)
+    });
     if fitting.len() > 1 {
         let remedy = format!("Name one in `credentials`; `{COMMAND} credentials list` shows them.");
         return Err(Error::failed(
-            format!("namespace {} has several credentials for {}", hub.namespace, cloud.name),
+            format!(
+                "namespace {} has several credentials for {}",
+                hub.namespace, cloud.name
+            ),
             remedy,
         ));
     }
@@ -73,10 +91,19 @@ pub async fn pick(hub: &Hub, cloud: &Cloud, reference: Option<&str>) -> Result<O
 pub async fn store(hub: &Hub, credential: Object, force_conflicts: bool) -> Result<Vec<Change>> {
     let mut inventory = Default::default();
     let id = credential.id.clone();
-    let mut plan = hub.plan(Source::Fleet, vec![credential.into()], &mut inventory).await?;
+    let mut plan = hub
+        .plan(Source::Fleet, vec![credential.into()], &mut inventory)
+        .await?;
     plan.force_conflicts = force_conflicts;
-    if plan.changes().iter().any(|change| change.action == Action::Configured) {
-        hub.confirm("replace a credential; clusters get its new values at their next apply", vec![id.to_string()])?;
+    if plan
+        .changes()
+        .iter()
+        .any(|change| change.action == Action::Configured)
+    {
+        hub.confirm(
+            "replace a credential; clusters get its new values at their next apply",
+            vec![id.to_string()],
+        )?;
     }
     plan.apply(hub, &mut inventory).await
 }

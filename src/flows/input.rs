@@ -61,24 +61,47 @@ impl Input {
     }
 
     /// `review` holds what was found while `values` were made.
-    pub fn of(values: Option<Values>, manifests: &[PathBuf], mut review: Review, outlook: Outlook) -> Result<Self> {
+    pub fn of(
+        values: Option<Values>,
+        manifests: &[PathBuf],
+        mut review: Review,
+        outlook: Outlook,
+    ) -> Result<Self> {
         let manifests = Manifests::load(manifests, &mut review.errors);
-        let system_namespace = outlook.system_namespace.unwrap_or(system::DEFAULT_NAMESPACE);
+        let system_namespace = outlook
+            .system_namespace
+            .unwrap_or(system::DEFAULT_NAMESPACE);
         let placed = manifests.place(system_namespace, &[]);
         review.errors.extend(placed.findings);
-        let own = placed.objects.iter().filter(|object| object.id.kind.group == kinds::OURS).collect::<Vec<_>>();
+        let own = placed
+            .objects
+            .iter()
+            .filter(|object| object.id.kind.group == kinds::OURS)
+            .collect::<Vec<_>>();
         let mut defined = Inventory::default();
         if !own.is_empty() || values.as_ref().is_some_and(Values::names_templates) {
             let shipped = embedded::objects(embedded::BOOTSTRAP, system_namespace)?;
             defined.assume(
-                shipped.iter().filter(|object| templates::KINDS.contains(&object.id.kind)).chain(own.iter().copied()),
+                shipped
+                    .iter()
+                    .filter(|object| templates::KINDS.contains(&object.id.kind))
+                    .chain(own.iter().copied()),
             );
         }
         let catalog = Catalog::of_all(&defined).open(outlook.more_templates);
         let origin_of = |id: &Id| own.iter().find(|object| object.id == *id)?.origin.clone();
-        review.errors.extend(access::check_chains(&catalog, defined.all::<TemplateChain>(), origin_of));
-        review.errors.extend(access::check_rules(&defined, origin_of));
-        let fleet = values.as_ref().map(|values| values.fleet(&catalog, &mut review)).unwrap_or_default();
+        review.errors.extend(access::check_chains(
+            &catalog,
+            defined.all::<TemplateChain>(),
+            origin_of,
+        ));
+        review
+            .errors
+            .extend(access::check_rules(&defined, origin_of));
+        let fleet = values
+            .as_ref()
+            .map(|values| values.fleet(&catalog, &mut review))
+            .unwrap_or_default();
         if !outlook.more_templates {
             review.errors.append(&mut review.unknown_templates);
         }
@@ -123,8 +146,15 @@ impl Input {
 
     /// One release of each minor that the fleet asks for.
     pub fn minors(&self) -> Vec<Version> {
-        let minors: BTreeSet<_> = self.fleet.entries().map(|(_, entry)| Wanted::minor(&entry.version)).collect();
-        minors.into_iter().map(|(major, minor)| Version::new(major, minor, 0)).collect()
+        let minors: BTreeSet<_> = self
+            .fleet
+            .entries()
+            .map(|(_, entry)| Wanted::minor(&entry.version))
+            .collect();
+        minors
+            .into_iter()
+            .map(|(major, minor)| Version::new(major, minor, 0))
+            .collect()
     }
 
     /// All objects in apply order, each packed by `pack`, without the Secrets that would hold a credential.
@@ -136,21 +166,39 @@ impl Input {
         pack: impl Fn(Object) -> T + Sync,
     ) -> Result<Vec<T>> {
         let mut defined = Inventory::default();
-        defined.assume(self.objects.iter().filter(|object| object.id.kind == kinds::CLUSTER_IMAGE_SET));
+        defined.assume(
+            self.objects
+                .iter()
+                .filter(|object| object.id.kind == kinds::CLUSTER_IMAGE_SET),
+        );
         let site = Site::offline(&defined, namespace);
         let (fleet, mut remarks) = build::objects(&self.fleet, &site, &pack);
         Error::unless_sound(remarks.errors)?;
         let has_values = |object: &Object| {
-            object.id.kind == kinds::SECRET && object.body["data"].as_object().is_some_and(|data| !data.is_empty())
+            object.id.kind == kinds::SECRET
+                && object.body["data"]
+                    .as_object()
+                    .is_some_and(|data| !data.is_empty())
         };
         let (secrets, manifests): (Vec<_>, Vec<_>) =
-            system::with_namespace(self.objects.clone(), system_namespace).into_iter().partition(has_values);
-        remarks.withheld.extend(secrets.into_iter().map(|secret| secret.id));
-        remarks.notices.iter().for_each(|notice| events.notice(notice));
+            system::with_namespace(self.objects.clone(), system_namespace)
+                .into_iter()
+                .partition(has_values);
+        remarks
+            .withheld
+            .extend(secrets.into_iter().map(|secret| secret.id));
+        remarks
+            .notices
+            .iter()
+            .for_each(|notice| events.notice(notice));
         if !remarks.withheld.is_empty() {
-            let (how_many, which) =
-                (count(remarks.withheld.len(), "Secret"), some_of(remarks.withheld.iter().map(Id::path)));
-            events.notice(format!("left out {how_many} that would hold a credential: {which}"));
+            let (how_many, which) = (
+                count(remarks.withheld.len(), "Secret"),
+                some_of(remarks.withheld.iter().map(Id::path)),
+            );
+            events.notice(format!(
+                "left out {how_many} that would hold a credential: {which}"
+            ));
         }
         Ok(manifests.into_iter().map(&pack).chain(fleet).collect())
     }

@@ -29,7 +29,10 @@ pub struct Options {
 
 impl Options {
     pub fn for_manifests(self) -> system::Options {
-        system::Options { force_conflicts: self.force_conflicts, wait_for_operators: self.wait }
+        system::Options {
+            force_conflicts: self.force_conflicts,
+            wait_for_operators: self.wait,
+        }
     }
 }
 
@@ -45,9 +48,21 @@ pub struct Applied {
 }
 
 /// The additional manifests, then the fleet.
-pub async fn apply(hub: &Hub, input: &Input, system_namespace: &str, options: Options) -> Result<Applied> {
+pub async fn apply(
+    hub: &Hub,
+    input: &Input,
+    system_namespace: &str,
+    options: Options,
+) -> Result<Applied> {
     let mut assumed = Vec::new();
-    let changes = system::apply(hub, &input.manifests, system_namespace, options.for_manifests(), &mut assumed).await?;
+    let changes = system::apply(
+        hub,
+        &input.manifests,
+        system_namespace,
+        options.for_manifests(),
+        &mut assumed,
+    )
+    .await?;
     fleet_after(hub, input, changes, &assumed, options).await
 }
 
@@ -59,12 +74,24 @@ pub async fn fleet_after(
     assumed: &[Object],
     options: Options,
 ) -> Result<Applied> {
-    let mut applied = Applied { dry_run: hub.dry_run, changes, ..Applied::default() };
+    let mut applied = Applied {
+        dry_run: hub.dry_run,
+        changes,
+        ..Applied::default()
+    };
     if input.values.is_some() {
-        let own = preflight::with_templates(hub, input, assumed).await.map_err(|error| hub.honest(error))?;
-        apply_fleet(hub, own.as_ref().unwrap_or(&input.fleet), assumed, options, &mut applied)
+        let own = preflight::with_templates(hub, input, assumed)
             .await
             .map_err(|error| hub.honest(error))?;
+        apply_fleet(
+            hub,
+            own.as_ref().unwrap_or(&input.fleet),
+            assumed,
+            options,
+            &mut applied,
+        )
+        .await
+        .map_err(|error| hub.honest(error))?;
     }
     Ok(applied)
 }
@@ -76,11 +103,20 @@ async fn apply_fleet(
     options: Options,
     applied: &mut Applied,
 ) -> Result<()> {
-    let Prepared { plan, mut inventory, mut remarks, needs_credentials } =
-        preflight::prepare(hub, fleet, assumed, options).await?;
-    let removals =
-        if options.prune { teardown::prunable(hub, fleet, &plan, &remarks, options.force).await? } else { Vec::new() };
-    remarks.consequences.extend(removals.iter().map(|removal| removal.description.clone()));
+    let Prepared {
+        plan,
+        mut inventory,
+        mut remarks,
+        needs_credentials,
+    } = preflight::prepare(hub, fleet, assumed, options).await?;
+    let removals = if options.prune {
+        teardown::prunable(hub, fleet, &plan, &remarks, options.force).await?
+    } else {
+        Vec::new()
+    };
+    remarks
+        .consequences
+        .extend(removals.iter().map(|removal| removal.description.clone()));
     hub.events.step(format!("Fleet: {}", remarks.totals));
     if !needs_credentials && !remarks.targets.is_empty() {
         let addons = if fleet.groups.iter().any(|group| group.submariner.is_some()) {
@@ -98,7 +134,8 @@ async fn apply_fleet(
     let mut changes = plan.apply(hub, &mut inventory).await?;
     drop((plan, inventory));
     changes.extend(teardown::run(hub, removals).await?);
-    hub.events.step(format!("Fleet objects: {}", tally(&changes)));
+    hub.events
+        .step(format!("Fleet objects: {}", tally(&changes)));
     applied.changes.extend(changes);
     applied.totals = Some(remarks.totals);
     if !options.wait || hub.dry_run || remarks.targets.is_empty() {
@@ -106,16 +143,33 @@ async fn apply_fleet(
     }
     applied.clusters = wait::until(hub, &remarks.targets, "ready", wait::is_settled).await?;
     // Only now do claimed clusters have the namespace that their add-ons go into.
-    if remarks.targets.iter().any(|id| id.kind == kinds::CLUSTER_CLAIM) {
-        let targets: std::collections::HashSet<_> = remarks.targets.iter().map(|id| id.name.as_str()).collect();
+    if remarks
+        .targets
+        .iter()
+        .any(|id| id.kind == kinds::CLUSTER_CLAIM)
+    {
+        let targets: std::collections::HashSet<_> =
+            remarks.targets.iter().map(|id| id.name.as_str()).collect();
         let quiet = hub.telling(hub.events.muted());
-        let Prepared { mut plan, mut inventory, .. } = preflight::prepare(&quiet, fleet, assumed, options).await?;
+        let Prepared {
+            mut plan,
+            mut inventory,
+            ..
+        } = preflight::prepare(&quiet, fleet, assumed, options).await?;
         plan.retain(|id| {
-            [kinds::SUBMARINER_CONFIG, kinds::CLUSTER_ADDON, kinds::MANAGED_CLUSTER].contains(&id.kind)
+            [
+                kinds::SUBMARINER_CONFIG,
+                kinds::CLUSTER_ADDON,
+                kinds::MANAGED_CLUSTER,
+            ]
+            .contains(&id.kind)
                 && !targets.contains(id.name.as_str())
         });
         applied.changes.extend(
-            plan.apply(hub, &mut inventory).await?.into_iter().filter(|change| change.action == Action::Created),
+            plan.apply(hub, &mut inventory)
+                .await?
+                .into_iter()
+                .filter(|change| change.action == Action::Created),
         );
     }
     Ok(())
@@ -130,20 +184,38 @@ pub struct Diff {
     pub totals: Option<Totals>,
 }
 
-pub async fn diff(hub: &Hub, input: &Input, system_namespace: &str, options: Options) -> Result<Diff> {
+pub async fn diff(
+    hub: &Hub,
+    input: &Input,
+    system_namespace: &str,
+    options: Options,
+) -> Result<Diff> {
     let (assumed, later) = system::place(hub, &input.manifests, system_namespace).await?;
     let (plan, inventory) = system::plan(hub, assumed.clone(), options.for_manifests()).await?;
-    let mut diff = Diff { changes: plan.differences(hub, &inventory).await?, ..Diff::default() };
-    diff.consequences
-        .extend(later.iter().map(|object| format!("create {}, once its operator is installed", object.id)));
+    let mut diff = Diff {
+        changes: plan.differences(hub, &inventory).await?,
+        ..Diff::default()
+    };
+    diff.consequences.extend(
+        later
+            .iter()
+            .map(|object| format!("create {}, once its operator is installed", object.id)),
+    );
     if input.values.is_some() {
         let own = preflight::with_templates(hub, input, &assumed).await?;
         let fleet = own.as_ref().unwrap_or(&input.fleet);
-        let Prepared { plan, inventory, remarks, .. } = preflight::prepare(hub, fleet, &assumed, options).await?;
-        diff.changes.extend(plan.differences(hub, &inventory).await?);
+        let Prepared {
+            plan,
+            inventory,
+            remarks,
+            ..
+        } = preflight::prepare(hub, fleet, &assumed, options).await?;
+        diff.changes
+            .extend(plan.differences(hub, &inventory).await?);
         if options.prune {
             let removals = teardown::prunable(hub, fleet, &plan, &remarks, options.force).await?;
-            diff.consequences.extend(removals.into_iter().map(|removal| removal.description));
+            diff.consequences
+                .extend(removals.into_iter().map(|removal| removal.description));
         }
         diff.consequences.extend(remarks.consequences);
         diff.totals = Some(remarks.totals);

@@ -32,17 +32,37 @@ pub async fn kind(
     if let Some(name) = entry.text("template") {
         let catalog = templates::catalog(hub, &hub.namespace, &[]).await?;
         let unknown = || {
-            Error::usage(format!("there is no template `{name}`{}", catalog.place()), suggest(name, catalog.names()))
+            Error::usage(
+                format!("there is no template `{name}`{}", catalog.place()),
+                suggest(name, catalog.names()),
+            )
         };
         template = Some(catalog.get(name).ok_or_else(unknown)?.clone());
     }
-    let written = ["platform", "install_config.platform"].into_iter().find_map(|path| entry.at(path)?.fields().first());
-    let name = written.map(|field| &field.key).or(template.as_ref().map(|template| &template.provider));
+    let written = ["platform", "install_config.platform"]
+        .into_iter()
+        .find_map(|path| entry.at(path)?.fields().first());
+    let name = written
+        .map(|field| &field.key)
+        .or(template.as_ref().map(|template| &template.provider));
     let cloud = stated.or_else(|| clouds::named(name?));
-    let cloud = cloud.ok_or_else(|| Error::usage("the cluster has no platform", "Pass --platform or --template."))?;
-    let hosted =
-        hosted || cloud.standalone.is_none() || template.is_some_and(|template| template.topology == Topology::Hosted);
-    Ok((cloud, if hosted { Topology::Hosted } else { Topology::Standalone }))
+    let cloud = cloud.ok_or_else(|| {
+        Error::usage(
+            "the cluster has no platform",
+            "Pass --platform or --template.",
+        )
+    })?;
+    let hosted = hosted
+        || cloud.standalone.is_none()
+        || template.is_some_and(|template| template.topology == Topology::Hosted);
+    Ok((
+        cloud,
+        if hosted {
+            Topology::Hosted
+        } else {
+            Topology::Standalone
+        },
+    ))
 }
 
 /// Fills the entry's gaps from its credential, or from the namespace's only one for `provider`.
@@ -53,7 +73,11 @@ pub async fn lend_credential(
     (cloud, topology): (&Cloud, Topology),
     entry: &mut Node,
 ) -> Result<bool> {
-    if entry.fields().iter().any(|field| field.key.ends_with("KeyPath")) {
+    if entry
+        .fields()
+        .iter()
+        .any(|field| field.key.ends_with("KeyPath"))
+    {
         return Ok(true);
     }
     if let Some(found) = credentials::pick(hub, provider, entry.text("credentials")).await? {
@@ -66,7 +90,15 @@ pub async fn lend_credential(
 pub fn input(set: &str, topology: Topology, entry: Node) -> Result<Input> {
     let mut review = Review::default();
     let values = Values::single(set, topology, entry, &mut review);
-    Input::of(values, &[], review, Outlook { system_namespace: None, more_templates: true })
+    Input::of(
+        values,
+        &[],
+        review,
+        Outlook {
+            system_namespace: None,
+            more_templates: true,
+        },
+    )
 }
 
 /// The same request may be made again. Any other cluster of the name is a refusal.
@@ -81,7 +113,10 @@ pub async fn create(
     if let Some(found) = cluster::locate(&hub.anywhere(), &name).await? {
         let meta = found.inventory.live(&found.id).map(|live| &live.meta);
         if !meta.is_some_and(|meta| meta.is_ours() && meta.label(labels::GROUP).is_none()) {
-            return Err(Error::failed(format!("{} exists already", found.id), "Choose another name."));
+            return Err(Error::failed(
+                format!("{} exists already", found.id),
+                "Choose another name.",
+            ));
         }
     }
     if set != DEFAULT_SET {
@@ -90,5 +125,15 @@ pub async fn create(
     lend_credential(hub, cloud, (cloud, topology), &mut entry).await?;
     let input = input(set, topology, entry)?;
     input.announce(&hub.events);
-    provision::fleet_after(hub, &input, Vec::new(), &[], Options { wait, ..Options::default() }).await
+    provision::fleet_after(
+        hub,
+        &input,
+        Vec::new(),
+        &[],
+        Options {
+            wait,
+            ..Options::default()
+        },
+    )
+    .await
 }

@@ -28,15 +28,28 @@ pub async fn survey(hub: &Hub) -> Result<Inventory> {
     let mut inventory = Inventory::default();
     let denied = hub.survey_into(&mut inventory, state::KINDS).await?;
     if inventory.lacks(kinds::MANAGED_CLUSTER) && inventory.lacks(kinds::CLUSTER_DEPLOYMENT) {
-        let remedy = format!("Pick the hub with --context, or make this one with `{COMMAND} bootstrap`.");
-        return Err(Error::failed(format!("{} is no hub: it serves neither Hive nor OCM", hub.name), remedy));
+        let remedy =
+            format!("Pick the hub with --context, or make this one with `{COMMAND} bootstrap`.");
+        return Err(Error::failed(
+            format!("{} is no hub: it serves neither Hive nor OCM", hub.name),
+            remedy,
+        ));
     }
-    let Some((_, forbidden)) = denied.first() else { return Ok(inventory) };
-    let visible = hub.list_visible(kinds::MANAGED_CLUSTER, kinds::VISIBLE_CLUSTER).await?;
-    let own = visible.iter().flat_map(|cluster| objects_of(&cluster.meta.name)).collect_vec();
+    let Some((_, forbidden)) = denied.first() else {
+        return Ok(inventory);
+    };
+    let visible = hub
+        .list_visible(kinds::MANAGED_CLUSTER, kinds::VISIBLE_CLUSTER)
+        .await?;
+    let own = visible
+        .iter()
+        .flat_map(|cluster| objects_of(&cluster.meta.name))
+        .collect_vec();
     inventory.insert_all(kinds::MANAGED_CLUSTER, visible);
-    let near =
-        denied.iter().filter(|(kind, _)| kind.namespaced).map(|(kind, _)| Query::all(*kind).within(&hub.namespace));
+    let near = denied
+        .iter()
+        .filter(|(kind, _)| kind.namespaced)
+        .map(|(kind, _)| Query::all(*kind).within(&hub.namespace));
     let near = near.collect_vec();
     let sees_nothing = own.is_empty() && denied.len() == state::KINDS.len();
     if hub.survey_into(&mut inventory, near.clone()).await?.len() == near.len() && sees_nothing {
@@ -44,14 +57,22 @@ pub async fn survey(hub: &Hub) -> Result<Inventory> {
     }
     hub.load(&mut inventory, own).await?;
     let kinds = denied.iter().map(|(kind, _)| kind.plural).join(", ");
-    hub.events.notice(format!("you may not list {kinds}, so this shows your clusters and namespace {}", hub.namespace));
+    hub.events.notice(format!(
+        "you may not list {kinds}, so this shows your clusters and namespace {}",
+        hub.namespace
+    ));
     Ok(inventory)
 }
 
 /// The objects that share a cluster's name.
 pub fn objects_of(cluster: &str) -> [Id; 4] {
-    [kinds::CLUSTER_DEPLOYMENT, kinds::MANAGED_CLUSTER, kinds::CLUSTER_CURATOR, kinds::CLUSTER_INFO]
-        .map(|kind| kind.named(cluster))
+    [
+        kinds::CLUSTER_DEPLOYMENT,
+        kinds::MANAGED_CLUSTER,
+        kinds::CLUSTER_CURATOR,
+        kinds::CLUSTER_INFO,
+    ]
+    .map(|kind| kind.named(cluster))
 }
 
 /// Finds out which of the Secrets that something waits for are missing.
@@ -70,7 +91,11 @@ pub async fn rows(hub: &Hub, keep: impl Fn(&Row) -> bool) -> Result<Vec<Row>> {
     look_for_secrets(hub, &mut inventory).await?;
     let mut rows = state::rows(&inventory);
     rows.retain(keep);
-    for row in rows.iter_mut().filter(|row| row.verdict.state == State::Failed).take(MOST_LOGS) {
+    for row in rows
+        .iter_mut()
+        .filter(|row| row.verdict.state == State::Failed)
+        .take(MOST_LOGS)
+    {
         if let Some(deployment) = inventory.get(&row.namespace, &row.name) {
             row.log = install_log(hub, deployment, 5).await?;
         }
@@ -79,15 +104,37 @@ pub async fn rows(hub: &Hub, keep: impl Fn(&Row) -> bool) -> Result<Vec<Row>> {
 }
 
 /// The last lines of the installer's log, without any value of the cluster's Secrets.
-pub async fn install_log(hub: &Hub, deployment: &ClusterDeployment, lines: usize) -> Result<Vec<String>> {
-    let Some(name) = deployment.status.provision_ref.get() else { return Ok(Vec::new()) };
-    let provision =
-        unless_forbidden(hub.get::<ClusterProvision>(&deployment.metadata.namespace, name).await)?.flatten();
-    let log = provision.map(|provision| tail(&provision.spec.install_log, lines).join("\n")).unwrap_or_default();
+pub async fn install_log(
+    hub: &Hub,
+    deployment: &ClusterDeployment,
+    lines: usize,
+) -> Result<Vec<String>> {
+    let Some(name) = deployment.status.provision_ref.get() else {
+        return Ok(Vec::new());
+    };
+    let provision = unless_forbidden(
+        hub.get::<ClusterProvision>(&deployment.metadata.namespace, name)
+            .await,
+    )?
+    .flatten();
+    let log = provision
+        .map(|provision| tail(&provision.spec.install_log, lines).join("\n"))
+        .unwrap_or_default();
     let mut secrets = Inventory::default();
     let is_login = |id: &Id| id.name != deployment.spec.provisioning.install_config_secret_ref.name;
-    hub.load(&mut secrets, deployment.needed_secrets().into_iter().filter(is_login).collect_vec()).await?;
-    let log = secrets.all_live(kinds::SECRET).map(Live::to_json).fold(log, |log, secret| Secret::redact(&secret, &log));
+    hub.load(
+        &mut secrets,
+        deployment
+            .needed_secrets()
+            .into_iter()
+            .filter(is_login)
+            .collect_vec(),
+    )
+    .await?;
+    let log = secrets
+        .all_live(kinds::SECRET)
+        .map(Live::to_json)
+        .fold(log, |log, secret| Secret::redact(&secret, &log));
     // The installer prints the console's password when it ends.
     let shown = |line: &str| {
         if line.to_lowercase().contains("password") {
@@ -114,17 +161,33 @@ impl Watch {
     /// At least what `targets` depend on.
     pub async fn of(hub: &Hub, targets: &[Id]) -> Result<Self> {
         let ids = targets.iter().flat_map(|id| {
-            objects_of(&id.name).into_iter().chain([id.clone(), kinds::NODE_POOL.id(&id.namespace, &id.name)])
+            objects_of(&id.name)
+                .into_iter()
+                .chain([id.clone(), kinds::NODE_POOL.id(&id.namespace, &id.name)])
         });
-        let mirror = match targets.iter().all(|id| id.kind == kinds::CLUSTER_DEPLOYMENT) {
-            true => hub.mirror_objects(ids.filter(|id| id.kind != kinds::NODE_POOL).unique().collect_vec()).await?,
+        let mirror = match targets
+            .iter()
+            .all(|id| id.kind == kinds::CLUSTER_DEPLOYMENT)
+        {
+            true => {
+                hub.mirror_objects(
+                    ids.filter(|id| id.kind != kinds::NODE_POOL)
+                        .unique()
+                        .collect_vec(),
+                )
+                .await?
+            }
             false => hub.mirror_kinds(&state::KINDS, &ids.collect_vec()).await?,
         };
         Ok(Self::new(hub, mirror))
     }
 
     fn new(hub: &Hub, mirror: Mirror) -> Self {
-        Self { hub: hub.clone(), mirror, next_secret_check: Instant::now() }
+        Self {
+            hub: hub.clone(),
+            mirror,
+            next_secret_check: Instant::now(),
+        }
     }
 
     pub async fn rows(&mut self) -> Result<Vec<Row>> {

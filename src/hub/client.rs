@@ -14,7 +14,10 @@ use tower_http::decompression::DecompressionLayer;
 
 /// Must precede the first connection of a process.
 pub fn install_tls() {
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what kube and rcgen build on")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but is what kube and rcgen build on"
+    )]
     let provider = rustls::crypto::ring::default_provider();
     // It fails only if there is one already.
     let _ = provider.install_default();
@@ -54,9 +57,15 @@ pub fn connect(config: kube::Config) -> kube::Result<kube::Client> {
 
 fn log_in(mut config: kube::Config) -> kube::Result<kube::Client> {
     config.default_retry = false;
-    config.disable_compression |= matches!(config.cluster_url.host(), Some("127.0.0.1" | "localhost" | "[::1]"));
+    config.disable_compression |= matches!(
+        config.cluster_url.host(),
+        Some("127.0.0.1" | "localhost" | "[::1]")
+    );
     let agent = concat!("acm-provision/", env!("CARGO_PKG_VERSION"));
-    config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(agent)));
+    config.headers.push((
+        http::header::USER_AGENT,
+        http::HeaderValue::from_static(agent),
+    ));
     if config.proxy_url.is_some() {
         return config.try_into();
     }

@@ -45,7 +45,11 @@ impl Limits {
     pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
 
     pub fn lasting(timeout: Duration) -> Self {
-        Self { concurrency: Self::CONCURRENCY, request_timeout: Self::REQUEST_TIMEOUT, deadline: after(timeout) }
+        Self {
+            concurrency: Self::CONCURRENCY,
+            request_timeout: Self::REQUEST_TIMEOUT,
+            deadline: after(timeout),
+        }
     }
 }
 
@@ -79,24 +83,56 @@ struct Link {
 }
 
 impl Hub {
-    pub fn new(name: impl Into<String>, config: kube::Config, limits: Limits, events: Events) -> Result<Self> {
+    pub fn new(
+        name: impl Into<String>,
+        config: kube::Config,
+        limits: Limits,
+        events: Events,
+    ) -> Result<Self> {
         let name = name.into();
         let namespace = config.default_namespace.clone();
         let client = client::connect(config).map_err(|error| request::unusable(&name, &error))?;
         let in_flight = Arc::new(Semaphore::new(limits.concurrency));
-        let link = Arc::new(Link { client, answered: false.into(), written: false.into(), warnings: Mutex::default() });
-        Ok(Self { name, namespace, namespace_is_stated: false, dry_run: false, limits, events, link, in_flight })
+        let link = Arc::new(Link {
+            client,
+            answered: false.into(),
+            written: false.into(),
+            warnings: Mutex::default(),
+        });
+        Ok(Self {
+            name,
+            namespace,
+            namespace_is_stated: false,
+            dry_run: false,
+            limits,
+            events,
+            link,
+            in_flight,
+        })
     }
 
     /// Connects with the text of a kubeconfig, such as that of a cluster we made.
-    pub fn with_kubeconfig(name: &str, kubeconfig: &str, limits: Limits, events: Events) -> Result<Self> {
+    pub fn with_kubeconfig(
+        name: &str,
+        kubeconfig: &str,
+        limits: Limits,
+        events: Events,
+    ) -> Result<Self> {
         // The parser's own message would quote the credentials.
-        let broken = || Error::failed(format!("the kubeconfig of {name} is not valid"), "Look at where it is stored.");
+        let broken = || {
+            Error::failed(
+                format!("the kubeconfig of {name} is not valid"),
+                "Look at where it is stored.",
+            )
+        };
         let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).map_err(|_| broken())?;
         let login = Login::of(&kubeconfig, None, None)?;
         // Whoever can write a Secret must not get to run programs, or read files, on this machine.
         let user = &login.user;
-        if user.exec.is_some() || user.auth_provider.is_some() || user.token_file.is_some() || user.client_key.is_some()
+        if user.exec.is_some()
+            || user.auth_provider.is_some()
+            || user.token_file.is_some()
+            || user.client_key.is_some()
         {
             return Err(broken());
         }
@@ -105,36 +141,60 @@ impl Hub {
 
     /// The same connection with a deadline of its own.
     pub fn until(&self, deadline: Instant) -> Self {
-        Self { limits: Limits { deadline, ..self.limits }, ..self.clone() }
+        Self {
+            limits: Limits {
+                deadline,
+                ..self.limits
+            },
+            ..self.clone()
+        }
     }
 
     /// The same connection, on which a name may stand for something in any namespace.
     pub fn anywhere(&self) -> Self {
-        Self { namespace_is_stated: false, ..self.clone() }
+        Self {
+            namespace_is_stated: false,
+            ..self.clone()
+        }
     }
 
     /// The same connection, telling another audience.
     pub fn telling(&self, events: Events) -> Self {
-        Self { events, ..self.clone() }
+        Self {
+            events,
+            ..self.clone()
+        }
     }
 
     /// The same connection with one place of its own among the requests in flight.
     pub fn with_own_lane(&self) -> Self {
-        Self { in_flight: Arc::new(Semaphore::new(1)), ..self.clone() }
+        Self {
+            in_flight: Arc::new(Semaphore::new(1)),
+            ..self.clone()
+        }
     }
 
     /// Asks before something that cannot be undone. A dry run only tells.
     pub fn confirm(&self, action: impl Into<String>, affected: Vec<String>) -> Result<()> {
-        let question = Question { hub: self.name.clone(), action: action.into(), affected };
+        let question = Question {
+            hub: self.name.clone(),
+            action: action.into(),
+            affected,
+        };
         if !self.dry_run {
             return self.events.0.confirm(&question);
         }
-        self.events.step(format!("Without --dry-run this would {question}"));
+        self.events
+            .step(format!("Without --dry-run this would {question}"));
         Ok(())
     }
 
     /// Runs `work` on all items, as many at once as requests may be in flight, up to the first failure.
-    pub async fn each<I, T, F>(&self, items: impl IntoIterator<Item = I>, work: impl FnMut(I) -> F) -> Result<Vec<T>>
+    pub async fn each<I, T, F>(
+        &self,
+        items: impl IntoIterator<Item = I>,
+        work: impl FnMut(I) -> F,
+    ) -> Result<Vec<T>>
     where
         F: Future<Output = Result<T>>,
     {
@@ -155,7 +215,11 @@ impl Hub {
     }
 
     /// As [`Self::poll`], with pauses that grow to `longest`.
-    pub async fn poll_every<T, F>(&self, longest: Duration, mut check: impl FnMut() -> F) -> Result<T>
+    pub async fn poll_every<T, F>(
+        &self,
+        longest: Duration,
+        mut check: impl FnMut() -> F,
+    ) -> Result<T>
     where
         F: Future<Output = Result<Result<T, String>>>,
     {

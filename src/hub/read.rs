@@ -23,8 +23,10 @@ const PAGE: &str = "1000";
 const FEW: usize = 8;
 /// About how many listed objects cost as much as one fetched by name.
 const LISTED_PER_GET: usize = 20;
-const METADATA: &str = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const METADATA_LIST: &str = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+const METADATA: &str =
+    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
+const METADATA_LIST: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 /// Some objects of one kind. An empty field asks for all.
 #[derive(Clone, Debug)]
@@ -38,7 +40,13 @@ pub struct Query {
 
 impl From<Kind> for Query {
     fn from(kind: Kind) -> Self {
-        Self { kind, namespace: String::new(), labels: String::new(), fields: String::new(), metadata_only: false }
+        Self {
+            kind,
+            namespace: String::new(),
+            labels: String::new(),
+            fields: String::new(),
+            metadata_only: false,
+        }
     }
 }
 
@@ -49,7 +57,12 @@ impl Query {
 
     /// The narrowest query that finds all of `ids`, which are of `kind`.
     pub fn covering<'a>(kind: Kind, ids: impl Iterator<Item = &'a Id> + Clone) -> Self {
-        let query = Self::all(kind).within(ids.clone().map(|id| &*id.namespace).all_equal_value().unwrap_or_default());
+        let query = Self::all(kind).within(
+            ids.clone()
+                .map(|id| &*id.namespace)
+                .all_equal_value()
+                .unwrap_or_default(),
+        );
         match ids.map(|id| &id.name).all_equal_value() {
             Ok(name) => query.named(name),
             Err(_) => query,
@@ -57,21 +70,36 @@ impl Query {
     }
 
     pub fn within(self, namespace: &str) -> Self {
-        Self { namespace: namespace.into(), ..self }
+        Self {
+            namespace: namespace.into(),
+            ..self
+        }
     }
 
     pub fn named(self, name: &str) -> Self {
-        let name = name.replace('\\', r"\\").replace(',', r"\,").replace('=', r"\=");
-        Self { fields: format!("metadata.name={name}"), ..self }
+        let name = name
+            .replace('\\', r"\\")
+            .replace(',', r"\,")
+            .replace('=', r"\=");
+        Self {
+            fields: format!("metadata.name={name}"),
+            ..self
+        }
     }
 
     /// `selector` is made of checked label keys and values only.
     pub fn labelled(self, selector: impl Into<String>) -> Self {
-        Self { labels: selector.into(), ..self }
+        Self {
+            labels: selector.into(),
+            ..self
+        }
     }
 
     pub fn metadata(self) -> Self {
-        Self { metadata_only: true, ..self }
+        Self {
+            metadata_only: true,
+            ..self
+        }
     }
 
     pub(super) fn is_whole(&self) -> bool {
@@ -91,12 +119,21 @@ impl Hub {
     }
 
     pub async fn get<T: View>(&self, namespace: &str, name: &str) -> Result<Option<T>> {
-        Ok(self.get_live(&T::KIND.id(namespace, name)).await?.map(|live| live.to_view()))
+        Ok(self
+            .get_live(&T::KIND.id(namespace, name))
+            .await?
+            .map(|live| live.to_view()))
     }
 
     async fn fetch(&self, id: &Id, metadata_only: bool) -> Result<Option<Live>> {
-        let request = Request::object(Method::GET, id)?.accepting(if metadata_only { METADATA } else { JSON });
-        if_found(self.send(&request).await)?.map(|body| self.decode_object(&body)).transpose()
+        let request = Request::object(Method::GET, id)?.accepting(if metadata_only {
+            METADATA
+        } else {
+            JSON
+        });
+        if_found(self.send(&request).await)?
+            .map(|body| self.decode_object(&body))
+            .transpose()
     }
 
     /// The body of a path outside the object tree, such as `/version`.
@@ -106,7 +143,11 @@ impl Hub {
 
     /// The version that the API server reports, such as `v1.34.3`.
     pub async fn version(&self) -> Result<String> {
-        Ok(self.decode::<k8s_openapi::apimachinery::pkg::version::Info>(&self.get_path("/version").await?)?.git_version)
+        Ok(self
+            .decode::<k8s_openapi::apimachinery::pkg::version::Info>(
+                &self.get_path("/version").await?,
+            )?
+            .git_version)
     }
 
     /// `None` if the hub does not serve the kind.
@@ -119,17 +160,31 @@ impl Hub {
             items: Option<Vec<&'a RawValue>>,
         }
         let request = Request::collection(Method::GET, query.kind, &query.namespace)
-            .accepting(if query.metadata_only { METADATA_LIST } else { JSON })
+            .accepting(if query.metadata_only {
+                METADATA_LIST
+            } else {
+                JSON
+            })
             .with("labelSelector", &query.labels)
             .with("fieldSelector", &query.fields)
             .with("limit", PAGE)
             .with("continue", token);
-        let Some(body) = if_found(self.send(&request).await)? else { return Ok(None) };
+        let Some(body) = if_found(self.send(&request).await)? else {
+            return Ok(None);
+        };
         let List { metadata, items } = self.decode(&body)?;
         Ok(Some(Page {
-            objects: items.into_iter().flatten().map(|raw| self.decode_object(raw.get().as_bytes())).try_collect()?,
+            objects: items
+                .into_iter()
+                .flatten()
+                .map(|raw| self.decode_object(raw.get().as_bytes()))
+                .try_collect()?,
             next: metadata.continue_.unwrap_or_default(),
-            remaining: metadata.remaining_item_count.unwrap_or(0).try_into().unwrap_or(0),
+            remaining: metadata
+                .remaining_item_count
+                .unwrap_or(0)
+                .try_into()
+                .unwrap_or(0),
         }))
     }
 
@@ -156,11 +211,17 @@ impl Hub {
     }
 
     pub async fn list(&self, query: impl Into<Query>) -> Result<Vec<Live>> {
-        Ok(self.list_if_served(&query.into()).await?.unwrap_or_default())
+        Ok(self
+            .list_if_served(&query.into())
+            .await?
+            .unwrap_or_default())
     }
 
     /// Lists all at once.
-    pub async fn survey(&self, queries: impl IntoIterator<Item = impl Into<Query>>) -> Result<Inventory> {
+    pub async fn survey(
+        &self,
+        queries: impl IntoIterator<Item = impl Into<Query>>,
+    ) -> Result<Inventory> {
         let mut inventory = Inventory::default();
         match self.survey_into(&mut inventory, queries).await?.pop() {
             Some((_, forbidden)) => Err(forbidden),
@@ -175,8 +236,13 @@ impl Hub {
         queries: impl IntoIterator<Item = impl Into<Query>>,
     ) -> Result<Vec<(Kind, Error)>> {
         let queries: Vec<Query> = queries.into_iter().map(Into::into).collect();
-        let lists =
-            futures::future::join_all(queries.iter().map(|query| self.list_if_served(query)).collect_vec()).await;
+        let lists = futures::future::join_all(
+            queries
+                .iter()
+                .map(|query| self.list_if_served(query))
+                .collect_vec(),
+        )
+        .await;
         let mut denied = Vec::new();
         for (query, list) in queries.iter().zip(lists) {
             match list {
@@ -195,21 +261,42 @@ impl Hub {
     }
 
     /// Makes `inventory` know each of `ids`, and returns those that the user may not read.
-    pub async fn load(&self, inventory: &mut Inventory, ids: impl IntoIterator<Item = Id>) -> Result<Vec<(Id, Error)>> {
-        self.load_as(inventory, ids.into_iter().collect(), false).await
+    pub async fn load(
+        &self,
+        inventory: &mut Inventory,
+        ids: impl IntoIterator<Item = Id>,
+    ) -> Result<Vec<(Id, Error)>> {
+        self.load_as(inventory, ids.into_iter().collect(), false)
+            .await
     }
 
     /// As [`Self::load`], for when it only matters whether they exist.
-    pub async fn load_metadata(&self, inventory: &mut Inventory, ids: Vec<Id>) -> Result<Vec<(Id, Error)>> {
+    pub async fn load_metadata(
+        &self,
+        inventory: &mut Inventory,
+        ids: Vec<Id>,
+    ) -> Result<Vec<(Id, Error)>> {
         self.load_as(inventory, ids, true).await
     }
 
     /// As [`Self::load`], for when nothing may stay unknown.
-    pub async fn load_all(&self, inventory: &mut Inventory, ids: impl IntoIterator<Item = Id>) -> Result<()> {
-        self.load(inventory, ids).await?.pop().map_or(Ok(()), |(_, forbidden)| Err(forbidden))
+    pub async fn load_all(
+        &self,
+        inventory: &mut Inventory,
+        ids: impl IntoIterator<Item = Id>,
+    ) -> Result<()> {
+        self.load(inventory, ids)
+            .await?
+            .pop()
+            .map_or(Ok(()), |(_, forbidden)| Err(forbidden))
     }
 
-    async fn load_as(&self, inventory: &mut Inventory, ids: Vec<Id>, metadata_only: bool) -> Result<Vec<(Id, Error)>> {
+    async fn load_as(
+        &self,
+        inventory: &mut Inventory,
+        ids: Vec<Id>,
+        metadata_only: bool,
+    ) -> Result<Vec<(Id, Error)>> {
         let mut by_kind = BTreeMap::<_, BTreeSet<Id>>::new();
         for id in ids {
             if inventory.is_known(&id) {
@@ -217,12 +304,21 @@ impl Hub {
             } else if id.home().is_some_and(|home| inventory.is_absent(&home)) {
                 inventory.mark_absent(id);
             } else {
-                by_kind.entry((id.kind, id.kind.version)).or_default().insert(id);
+                by_kind
+                    .entry((id.kind, id.kind.version))
+                    .or_default()
+                    .insert(id);
             }
         }
-        let reads = by_kind.into_iter().map(|((kind, _), ids)| self.read_kind(kind, ids, metadata_only));
+        let reads = by_kind
+            .into_iter()
+            .map(|((kind, _), ids)| self.read_kind(kind, ids, metadata_only));
         let mut denied = Vec::new();
-        for (id, found) in try_join_all(reads.collect_vec()).await?.into_iter().flatten() {
+        for (id, found) in try_join_all(reads.collect_vec())
+            .await?
+            .into_iter()
+            .flatten()
+        {
             match found {
                 Ok(Some(live)) => inventory.insert(id.kind, live),
                 Ok(None) => inventory.mark_absent(id),
@@ -239,7 +335,10 @@ impl Hub {
         mut ids: BTreeSet<Id>,
         metadata_only: bool,
     ) -> Result<Vec<(Id, Result<Option<Live>>)>> {
-        let query = Query { metadata_only, ..Query::covering(kind, ids.iter()) };
+        let query = Query {
+            metadata_only,
+            ..Query::covering(kind, ids.iter())
+        };
         let (mut found, mut token) = (Vec::new(), String::new());
         while ids.len() > FEW {
             let page = match self.page(&query, &token).await {
@@ -247,10 +346,22 @@ impl Hub {
                 other => unless_forbidden(other)?,
             };
             let Some(page) = page else { break };
-            let page = page.unwrap_or(Page { objects: Vec::new(), next: String::new(), remaining: 0 });
-            found.extend(page.objects.into_iter().filter_map(|live| Some((ids.take(&live.id(kind))?, Ok(Some(live))))));
+            let page = page.unwrap_or(Page {
+                objects: Vec::new(),
+                next: String::new(),
+                remaining: 0,
+            });
+            found.extend(
+                page.objects
+                    .into_iter()
+                    .filter_map(|live| Some((ids.take(&live.id(kind))?, Ok(Some(live))))),
+            );
             if page.next.is_empty() {
-                found.extend(std::mem::take(&mut ids).into_iter().map(|id| (id, Ok(None))));
+                found.extend(
+                    std::mem::take(&mut ids)
+                        .into_iter()
+                        .map(|id| (id, Ok(None))),
+                );
             } else if page.remaining > ids.len() * LISTED_PER_GET {
                 break;
             }
@@ -267,15 +378,33 @@ impl Hub {
     }
 
     /// The kinds that the hub serves in these API versions.
-    pub async fn discover(&self, api_versions: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<Kind>> {
-        let api_versions = api_versions.into_iter().map(|version| version.as_ref().to_owned()).unique().collect_vec();
+    pub async fn discover(
+        &self,
+        api_versions: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<Vec<Kind>> {
+        let api_versions = api_versions
+            .into_iter()
+            .map(|version| version.as_ref().to_owned())
+            .unique()
+            .collect_vec();
         let read = |api_version: String| async move {
             let (group, version) = kinds::split(&api_version);
-            let Some(body) = if_found(self.get_path(&api_path(group, version)).await)? else { return Ok(Vec::new()) };
+            let Some(body) = if_found(self.get_path(&api_path(group, version)).await)? else {
+                return Ok(Vec::new());
+            };
             let resources = self.decode::<APIResourceList>(&body)?.resources;
-            let whole = resources.iter().filter(|resource| !resource.name.contains('/'));
+            let whole = resources
+                .iter()
+                .filter(|resource| !resource.name.contains('/'));
             Ok(whole
-                .map(|resource| Kind::new(&api_version, &resource.kind, &resource.name, resource.namespaced))
+                .map(|resource| {
+                    Kind::new(
+                        &api_version,
+                        &resource.kind,
+                        &resource.name,
+                        resource.namespaced,
+                    )
+                })
                 .collect())
         };
         Ok(self.each(api_versions, read).await?.concat())
@@ -283,7 +412,13 @@ impl Hub {
 
     /// Those of `kinds` that the hub does not serve.
     pub async fn lacking(&self, kinds: &[Kind]) -> Result<Vec<Kind>> {
-        let served = self.discover(kinds.iter().map(Kind::api_version).collect_vec()).await?;
-        Ok(kinds.iter().copied().filter(|kind| !served.contains(kind)).collect())
+        let served = self
+            .discover(kinds.iter().map(Kind::api_version).collect_vec())
+            .await?;
+        Ok(kinds
+            .iter()
+            .copied()
+            .filter(|kind| !served.contains(kind))
+            .collect())
     }
 }

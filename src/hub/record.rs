@@ -24,7 +24,10 @@ pub fn fill(record: &mut Object, system_namespace: &str) {
 
 /// Marks a hub whose clusters are in no cloud, and so need no credentials.
 pub fn rehearsal_mark() -> Object {
-    Object::new(kinds::CONFIG_MAP.id(NAMESPACE, REHEARSAL), json!({"data": {"cloud": "none"}}))
+    Object::new(
+        kinds::CONFIG_MAP.id(NAMESPACE, REHEARSAL),
+        json!({"data": {"cloud": "none"}}),
+    )
 }
 
 impl Hub {
@@ -33,7 +36,10 @@ impl Hub {
     }
 
     pub async fn recorded_system_namespace(&self) -> Result<Option<String>> {
-        Ok(self.public_record(BOOTSTRAP).await?.and_then(|mut record| record.data.remove(SYSTEM_NAMESPACE)))
+        Ok(self
+            .public_record(BOOTSTRAP)
+            .await?
+            .and_then(|mut record| record.data.remove(SYSTEM_NAMESPACE)))
     }
 
     pub async fn needs_credentials(&self) -> Result<bool> {

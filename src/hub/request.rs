@@ -51,18 +51,36 @@ pub fn api_path(group: &str, version: &str) -> String {
 
 impl Request {
     pub fn new(method: Method, path: String) -> Self {
-        Self { method, uri: path, accept: JSON, body: None }
+        Self {
+            method,
+            uri: path,
+            accept: JSON,
+            body: None,
+        }
     }
 
     /// All objects of a kind; those in `namespace` unless it is empty.
     pub fn collection(method: Method, kind: Kind, namespace: &str) -> Self {
-        let within = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escape(namespace)) };
-        Self::new(method, format!("{}{within}/{}", api_path(kind.group, kind.version), escape(kind.plural)))
+        let within = if namespace.is_empty() {
+            String::new()
+        } else {
+            format!("/namespaces/{}", escape(namespace))
+        };
+        Self::new(
+            method,
+            format!(
+                "{}{within}/{}",
+                api_path(kind.group, kind.version),
+                escape(kind.plural)
+            ),
+        )
     }
 
     /// Refuses a name that would make the path mean something else, such as the whole collection.
     pub fn object(method: Method, id: &Id) -> Result<Self> {
-        if !labels::is_path_segment(&id.name) || (id.kind.namespaced && !labels::is_dns_label(&id.namespace)) {
+        if !labels::is_path_segment(&id.name)
+            || (id.kind.namespaced && !labels::is_dns_label(&id.namespace))
+        {
             return Err(Error::usage(
                 format!("`{}` is not a name for a {}", id.path(), id.kind.name),
                 "Check its spelling.",
@@ -90,13 +108,21 @@ impl Request {
     }
 
     pub fn body(self, content_type: &'static str, body: String) -> Self {
-        Self { body: Some((content_type, body.into())), ..self }
+        Self {
+            body: Some((content_type, body.into())),
+            ..self
+        }
     }
 
     fn build(&self) -> http::Result<http::Request<kube::client::Body>> {
-        let request = http::Request::builder().method(&self.method).uri(&self.uri).header(header::ACCEPT, self.accept);
+        let request = http::Request::builder()
+            .method(&self.method)
+            .uri(&self.uri)
+            .header(header::ACCEPT, self.accept);
         match &self.body {
-            Some((content_type, body)) => request.header(header::CONTENT_TYPE, *content_type).body(body.clone().into()),
+            Some((content_type, body)) => request
+                .header(header::CONTENT_TYPE, *content_type)
+                .body(body.clone().into()),
             None => request.body(kube::client::Body::empty()),
         }
     }
@@ -122,7 +148,11 @@ pub fn unusable(hub: &str, error: &kube::Error) -> Error {
     let cause = match login_error(error) {
         // The library's message would hold the plugin's output, and so perhaps a token.
         Some(AuthError::AuthExecRun { out, .. }) => {
-            format!("its credential plugin ended with {}: {}", out.status, String::from_utf8_lossy(&out.stderr).trim())
+            format!(
+                "its credential plugin ended with {}: {}",
+                out.status,
+                String::from_utf8_lossy(&out.stderr).trim()
+            )
         }
         Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
         _ => with_causes(error),
@@ -135,8 +165,9 @@ pub fn unusable(hub: &str, error: &kube::Error) -> Error {
 
 impl Hub {
     pub(super) async fn send(&self, request: &Request) -> Result<Bytes> {
-        let pauses =
-            ExponentialBuilder::new().with_min_delay(Duration::from_millis(20)).with_max_delay(Duration::from_secs(2));
+        let pauses = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(20))
+            .with_max_delay(Duration::from_secs(2));
         let mut pauses = pauses.with_jitter().without_max_times().build();
         let mut failing_since = None;
         // The place is kept through the pauses, so that a hub that throttles gets fewer requests.
@@ -148,7 +179,11 @@ impl Hub {
                 Err(Fault::Final(error)) => return Err(error),
                 Err(Fault::Passing(error, asked)) => (error, asked),
             };
-            let patience = if self.link.answered.load(Ordering::Relaxed) { PATIENCE } else { FIRST_PATIENCE };
+            let patience = if self.link.answered.load(Ordering::Relaxed) {
+                PATIENCE
+            } else {
+                FIRST_PATIENCE
+            };
             let throttled = error.has_status(StatusCode::TOO_MANY_REQUESTS);
             let pause = asked.max(pauses.next()).unwrap_or_default().min(PATIENCE);
             if Instant::now() + pause >= self.limits.deadline {
@@ -163,33 +198,61 @@ impl Hub {
 
     /// Whether a path such as `/readyz` answers with success, at the first try.
     pub async fn probe(&self, path: &str) -> bool {
-        self.attempt(&Request::new(Method::GET, path.into())).await.is_ok()
+        self.attempt(&Request::new(Method::GET, path.into()))
+            .await
+            .is_ok()
     }
 
     async fn attempt(&self, request: &Request) -> Result<Bytes, Fault> {
         let began = Instant::now();
         let exchange = async {
-            let (head, body) =
-                self.link.client.send(request.build().map_err(kube::Error::HttpError)?).await?.into_parts();
+            let (head, body) = self
+                .link
+                .client
+                .send(request.build().map_err(kube::Error::HttpError)?)
+                .await?
+                .into_parts();
             Ok((head, body.collect().await?.to_bytes()))
         };
         let unreachable = |cause: &str| {
-            self.events.detail(2, format!("{} {}: {cause}", request.method, request.uri));
-            let remedy =
-                "Check the context, the network and that the hub is up. To rehearse without a hub, use --local.";
-            Fault::Passing(Error::failed(format!("cannot reach {}: {cause}", self.name), remedy), None)
+            self.events
+                .detail(2, format!("{} {}: {cause}", request.method, request.uri));
+            let remedy = "Check the context, the network and that the hub is up. To rehearse without a hub, use --local.";
+            Fault::Passing(
+                Error::failed(format!("cannot reach {}: {cause}", self.name), remedy),
+                None,
+            )
         };
-        let (head, body) =
-            match timeout_at(after(self.limits.request_timeout).min(self.limits.deadline), exchange).await {
-                Ok(Ok(answer)) => answer,
-                Ok(Err(error)) if login_error(&error).is_some() || matches!(error, kube::Error::HttpError(_)) => {
-                    return Err(Fault::Final(unusable(&self.name, &error)));
-                }
-                Ok(Err(error)) => return Err(unreachable(with_causes(&error).trim_start_matches("ServiceError: "))),
-                Err(_) => return Err(unreachable("it does not answer")),
-            };
+        let (head, body) = match timeout_at(
+            after(self.limits.request_timeout).min(self.limits.deadline),
+            exchange,
+        )
+        .await
+        {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(error))
+                if login_error(&error).is_some() || matches!(error, kube::Error::HttpError(_)) =>
+            {
+                return Err(Fault::Final(unusable(&self.name, &error)));
+            }
+            Ok(Err(error)) => {
+                return Err(unreachable(
+                    with_causes(&error).trim_start_matches("ServiceError: "),
+                ));
+            }
+            Err(_) => return Err(unreachable("it does not answer")),
+        };
         self.link.answered.store(true, Ordering::Relaxed);
-        self.events.detail(2, format!("{} {} {} in {:.0?}", request.method, request.uri, head.status, began.elapsed()));
+        self.events.detail(
+            2,
+            format!(
+                "{} {} {} in {:.0?}",
+                request.method,
+                request.uri,
+                head.status,
+                began.elapsed()
+            ),
+        );
         if head.status.is_success() {
             head.headers
                 .get_all(header::WARNING)
@@ -200,20 +263,40 @@ impl Hub {
         }
         let message = match serde_json::from_slice::<kube::core::Status>(&body) {
             Ok(status) if !status.message.is_empty() => status.message,
-            _ => format!("{} answered {} to {} {}", self.name, head.status, request.method, request.uri),
+            _ => format!(
+                "{} answered {} to {} {}",
+                self.name, head.status, request.method, request.uri
+            ),
         };
         // The server calls a field of the wrong name or type an internal error.
-        let passing =
-            matches!(head.status.as_u16(), 429 | 500 | 502..=504) && !message.contains("failed to create typed patch");
-        let asked = head.headers.get(header::RETRY_AFTER).and_then(|value| value.to_str().ok()?.parse().ok());
-        let error = Error::Rejected { code: head.status.as_u16(), message };
-        Err(if passing { Fault::Passing(error, asked.map(Duration::from_secs)) } else { Fault::Final(error) })
+        let passing = matches!(head.status.as_u16(), 429 | 500 | 502..=504)
+            && !message.contains("failed to create typed patch");
+        let asked = head
+            .headers
+            .get(header::RETRY_AFTER)
+            .and_then(|value| value.to_str().ok()?.parse().ok());
+        let error = Error::Rejected {
+            code: head.status.as_u16(),
+            message,
+        };
+        Err(if passing {
+            Fault::Passing(error, asked.map(Duration::from_secs))
+        } else {
+            Fault::Final(error)
+        })
     }
 
     /// Passes on each of the server's warnings once, except those about a Secret, which might quote it.
     fn warn(&self, request: &Request, header: &str) {
-        let warning = header.trim_start_matches("299 - ").trim_matches('"').replace("\\\"", "\"");
-        let mut seen = self.link.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let warning = header
+            .trim_start_matches("299 - ")
+            .trim_matches('"')
+            .replace("\\\"", "\"");
+        let mut seen = self
+            .link
+            .warnings
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if !request.uri.contains("/secrets") && seen.insert(warning.clone()) {
             self.events.notice(format!("the hub warns: {warning}"));
         }
@@ -224,7 +307,10 @@ impl Hub {
     }
 
     pub(super) fn decode_object(&self, json: &[u8]) -> Result<Live> {
-        str::from_utf8(json).ok().and_then(|json| Live::parse(json).ok()).ok_or_else(|| self.garbled())
+        str::from_utf8(json)
+            .ok()
+            .and_then(|json| Live::parse(json).ok())
+            .ok_or_else(|| self.garbled())
     }
 
     fn garbled(&self) -> Error {

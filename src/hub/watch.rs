@@ -56,19 +56,46 @@ pub struct Mirror {
 
 impl Hub {
     /// Follows whatever the queries find.
-    pub async fn mirror(&self, queries: impl IntoIterator<Item = impl Into<Query>>) -> Result<Mirror> {
-        Mirror::start(self, queries.into_iter().map(|query| (query.into(), None)).collect()).await
+    pub async fn mirror(
+        &self,
+        queries: impl IntoIterator<Item = impl Into<Query>>,
+    ) -> Result<Mirror> {
+        Mirror::start(
+            self,
+            queries
+                .into_iter()
+                .map(|query| (query.into(), None))
+                .collect(),
+        )
+        .await
     }
 
     /// Follows these objects, and perhaps others of their kinds.
     pub async fn mirror_objects(&self, ids: impl IntoIterator<Item = Id>) -> Result<Mirror> {
         let by_kind = ids.into_iter().into_group_map_by(|id| id.kind).into_iter();
-        Mirror::start(self, by_kind.map(|(kind, ids)| (Query::covering(kind, ids.iter()), Some(ids))).collect()).await
+        Mirror::start(
+            self,
+            by_kind
+                .map(|(kind, ids)| (Query::covering(kind, ids.iter()), Some(ids)))
+                .collect(),
+        )
+        .await
     }
 
     /// Follows whole kinds, or only the objects in `fallback` for a user who may not list them.
     pub async fn mirror_kinds(&self, kinds: &[Kind], fallback: &[Id]) -> Result<Mirror> {
-        let feed = |kind| (Query::all(kind), Some(fallback.iter().filter(|id| id.kind == kind).cloned().collect()));
+        let feed = |kind| {
+            (
+                Query::all(kind),
+                Some(
+                    fallback
+                        .iter()
+                        .filter(|id| id.kind == kind)
+                        .cloned()
+                        .collect(),
+                ),
+            )
+        };
         Mirror::start(self, kinds.iter().copied().map(feed).collect()).await
     }
 
@@ -81,7 +108,8 @@ impl Hub {
             "" => Api::all_with(client, &resource),
             namespace => Api::namespaced_with(client, namespace, &resource),
         };
-        let stated = |selector: &String| Some(selector.clone()).filter(|selector| !selector.is_empty());
+        let stated =
+            |selector: &String| Some(selector.clone()).filter(|selector| !selector.is_empty());
         let config = watcher::Config {
             label_selector: stated(&query.labels),
             field_selector: stated(&query.fields),
@@ -117,10 +145,19 @@ impl Mirror {
             next_poll: Instant::now(),
             is_in_doubt: false,
         };
-        while mirror.feeds.iter().any(|feed| feed.state == FeedState::Starting) {
+        while mirror
+            .feeds
+            .iter()
+            .any(|feed| feed.state == FeedState::Starting)
+        {
             match timeout_at(hub.limits.deadline, mirror.steps.next()).await {
                 Ok(Some((index, step))) => mirror.take(index, step)?,
-                _ => return Err(Error::timed_out(format!("timed out reading from {}", hub.name))),
+                _ => {
+                    return Err(Error::timed_out(format!(
+                        "timed out reading from {}",
+                        hub.name
+                    )));
+                }
             }
         }
         mirror.poll().await?;
@@ -129,8 +166,12 @@ impl Mirror {
 
     /// Waits until something may have changed, or for `longest`. `false` means that the deadline has passed.
     pub async fn changed(&mut self, longest: Duration) -> Result<bool> {
-        let polls = self.feeds.iter().any(|feed| feed.state == FeedState::Polling);
-        let until = after(if polls { longest.min(POLL) } else { longest }).min(self.hub.limits.deadline);
+        let polls = self
+            .feeds
+            .iter()
+            .any(|feed| feed.state == FeedState::Polling);
+        let until =
+            after(if polls { longest.min(POLL) } else { longest }).min(self.hub.limits.deadline);
         match timeout_at(until, self.steps.next()).await {
             Ok(Some((index, step))) => {
                 self.take(index, step)?;
@@ -139,7 +180,9 @@ impl Mirror {
                 // Yielding lets the connection hand over more of what has arrived.
                 while Instant::now() < enough {
                     tokio::task::yield_now().await;
-                    let Some(Some((index, step))) = self.steps.next().now_or_never() else { break };
+                    let Some(Some((index, step))) = self.steps.next().now_or_never() else {
+                        break;
+                    };
                     self.take(index, step)?;
                 }
             }
@@ -165,13 +208,17 @@ impl Mirror {
         let kind = feed.query.kind;
         let live = |mut object: DynamicObject| {
             object.metadata.managed_fields = None;
-            self.hub.decode_object(&serde_json::to_vec(&object).unwrap_or_default())
+            self.hub
+                .decode_object(&serde_json::to_vec(&object).unwrap_or_default())
         };
         match step {
             Ok(watcher::Event::Init) => feed.listing.clear(),
             Ok(watcher::Event::InitApply(object)) => feed.listing.push(live(object)?),
             Ok(watcher::Event::InitDone) => {
-                feed.held.drain().chain(feed.wanted.iter().flatten().cloned()).for_each(|id| inventory.mark_absent(id));
+                feed.held
+                    .drain()
+                    .chain(feed.wanted.iter().flatten().cloned())
+                    .for_each(|id| inventory.mark_absent(id));
                 feed.held = feed.listing.iter().map(|live| live.id(kind)).collect();
                 inventory.insert_all(kind, feed.listing.drain(..));
                 if feed.query.is_whole() {
@@ -200,7 +247,12 @@ impl Mirror {
                         FeedState::Watching
                     }
                     403 if feed.wanted.is_some() => FeedState::Polling,
-                    code => return Err(Error::Rejected { code, message: status.message }),
+                    code => {
+                        return Err(Error::Rejected {
+                            code,
+                            message: status.message,
+                        });
+                    }
                 };
             }
             Err(watcher::Error::WatchStartFailed(kube::Error::Api(status)))
@@ -209,7 +261,9 @@ impl Mirror {
                 feed.state = FeedState::Polling;
             }
             Err(_) => {
-                self.hub.events.detail(1, format!("watching {} again", kind.resource()));
+                self.hub
+                    .events
+                    .detail(1, format!("watching {} again", kind.resource()));
                 self.is_in_doubt = true;
             }
         }
@@ -220,8 +274,13 @@ impl Mirror {
         if Instant::now() < self.next_poll {
             return Ok(());
         }
-        let polled = self.feeds.iter().filter(|feed| feed.state == FeedState::Polling);
-        let ids = polled.flat_map(|feed| feed.wanted.iter().flatten().cloned()).collect_vec();
+        let polled = self
+            .feeds
+            .iter()
+            .filter(|feed| feed.state == FeedState::Polling);
+        let ids = polled
+            .flat_map(|feed| feed.wanted.iter().flatten().cloned())
+            .collect_vec();
         let mut fresh = Inventory::default();
         self.hub.load(&mut fresh, ids.clone()).await?;
         for id in ids {

@@ -39,36 +39,62 @@ impl Hub {
     /// Bad input promises that nothing was written. Where something was, it is a failure like any other.
     pub fn honest(&self, error: Error) -> Error {
         match error {
-            Error::Input(findings) if self.link.written.load(Ordering::Relaxed) => Error::Failed(findings),
+            Error::Input(findings) if self.link.written.load(Ordering::Relaxed) => {
+                Error::Failed(findings)
+            }
             other => other,
         }
     }
 
     /// `None` in a dry run.
     async fn write(&self, request: Request) -> Result<Option<Live>> {
-        if self.dry_run { Ok(None) } else { self.decode_object(&self.send(&request).await?).map(Some) }
+        if self.dry_run {
+            Ok(None)
+        } else {
+            self.decode_object(&self.send(&request).await?).map(Some)
+        }
     }
 
-    pub(super) async fn server_side_apply(&self, id: &Id, body: &Value, how: Applying<'_>) -> Result<Option<Live>> {
+    pub(super) async fn server_side_apply(
+        &self,
+        id: &Id,
+        body: &Value,
+        how: Applying<'_>,
+    ) -> Result<Option<Live>> {
         let request = Request::object(Method::PATCH, id)?
             .with("fieldManager", how.manager)
             .with("fieldValidation", "Strict")
             .with("force", if how.force { "true" } else { "" })
             .with("dryRun", if how.rehearse { "All" } else { "" })
             .body("application/apply-patch+yaml", crate::yaml::to_json(body));
-        self.link.written.fetch_or(!how.rehearse && !self.dry_run, Ordering::Relaxed);
-        self.write(request).await.map_err(|error| redacted(id, body, error))
+        self.link
+            .written
+            .fetch_or(!how.rehearse && !self.dry_run, Ordering::Relaxed);
+        self.write(request)
+            .await
+            .map_err(|error| redacted(id, body, error))
     }
 
     /// Applies an object outside the engine, as a controller does: forced, and without our marks.
     pub async fn put(&self, manager: &str, object: &Object) -> Result<Option<Live>> {
-        self.server_side_apply(&object.id, &object.body, Applying { manager, force: true, rehearse: false }).await
+        self.server_side_apply(
+            &object.id,
+            &object.body,
+            Applying {
+                manager,
+                force: true,
+                rehearse: false,
+            },
+        )
+        .await
     }
 
     /// Fails with a conflict if the object exists.
     pub async fn create(&self, object: &Object) -> Result<Option<Live>> {
         let request = Request::collection(Method::POST, object.id.kind, &object.id.namespace);
-        let request = request.with("fieldManager", PATCHER).with("fieldValidation", "Strict");
+        let request = request
+            .with("fieldManager", PATCHER)
+            .with("fieldValidation", "Strict");
         self.write(request.body(JSON, object.body.to_string()))
             .await
             .map_err(|error| redacted(&object.id, &object.body, error))
@@ -76,16 +102,24 @@ impl Hub {
 
     /// A JSON merge patch. With `metadata.resourceVersion` in it, it fails with a conflict if the object has changed.
     pub async fn patch(&self, id: &Id, patch: Value) -> Result<Option<Live>> {
-        self.merge(Request::object(Method::PATCH, id)?, &patch).await
+        self.merge(Request::object(Method::PATCH, id)?, &patch)
+            .await
     }
 
     pub async fn patch_status(&self, id: &Id, status: Value) -> Result<Option<Live>> {
-        self.merge(Request::object(Method::PATCH, id)?.below("status"), &json!({"status": status})).await
+        self.merge(
+            Request::object(Method::PATCH, id)?.below("status"),
+            &json!({"status": status}),
+        )
+        .await
     }
 
     async fn merge(&self, request: Request, patch: &Value) -> Result<Option<Live>> {
-        let request = request.with("fieldManager", PATCHER).with("fieldValidation", "Strict");
-        self.write(request.body(MERGE_PATCH, patch.to_string())).await
+        let request = request
+            .with("fieldManager", PATCHER)
+            .with("fieldValidation", "Strict");
+        self.write(request.body(MERGE_PATCH, patch.to_string()))
+            .await
     }
 
     /// Deletes the very object that `seen` describes. It is no error if that one is gone.
@@ -104,8 +138,12 @@ impl Hub {
         if self.dry_run || seen.is_deleting() {
             return Ok(());
         }
-        let options = json!({"propagationPolicy": deletion.to_string(), "preconditions": {"uid": seen.uid}});
-        match if_found(self.send(&Request::object(Method::DELETE, id)?.body(JSON, options.to_string())).await) {
+        let options =
+            json!({"propagationPolicy": deletion.to_string(), "preconditions": {"uid": seen.uid}});
+        match if_found(
+            self.send(&Request::object(Method::DELETE, id)?.body(JSON, options.to_string()))
+                .await,
+        ) {
             Err(error) if !error.is_conflict() => Err(error),
             _ => Ok(()),
         }

@@ -38,7 +38,11 @@ const SERVED: [(Kind, Subresources, &[&str]); 23] = [
     (NODE_POOL, Subresources::Scale("replicas"), &["np", "nps"]),
     (MANAGED_CLUSTER, Subresources::Status, &["mcl", "mcls"]),
     (CLUSTER_SET, Subresources::Status, &["mclset", "mclsets"]),
-    (CLUSTER_SET_BINDING, Subresources::Status, &["mclsetbinding", "mclsetbindings"]),
+    (
+        CLUSTER_SET_BINDING,
+        Subresources::Status,
+        &["mclsetbinding", "mclsetbindings"],
+    ),
     (PLACEMENT, Subresources::Status, &[]),
     (PLACEMENT_DECISION, Subresources::Status, &[]),
     (PLACEMENT_SCORE, Subresources::Status, &[]),
@@ -56,14 +60,12 @@ const SERVED: [(Kind, Subresources, &[&str]); 23] = [
 pub fn definitions() -> Vec<Object> {
     let define = |(kind, subresources, short_names): (Kind, Subresources, &[&str])| {
         let free = json!({"type": "object", "x-kubernetes-preserve-unknown-fields": true});
-        let mut version =
-            json!({"schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": free, "status": free}}}});
+        let mut version = json!({"schema": {"openAPIV3Schema": {"type": "object", "properties": {"spec": free, "status": free}}}});
         if !matches!(subresources, Subresources::None) {
             version["subresources"]["status"] = json!({});
         }
         if let Subresources::Scale(field) = subresources {
-            version["subresources"]["scale"] =
-                json!({"specReplicasPath": format!(".spec.{field}"), "statusReplicasPath": format!(".status.{field}")});
+            version["subresources"]["scale"] = json!({"specReplicasPath": format!(".spec.{field}"), "statusReplicasPath": format!(".status.{field}")});
         }
         let mut definition = crd(kind, version);
         definition.set(&["spec", "names", "shortNames"], Value::from(short_names));
@@ -73,19 +75,36 @@ pub fn definitions() -> Vec<Object> {
 }
 
 fn offered() -> impl Iterator<Item = Object> {
-    let versions = OPENSHIFT_MINORS.flat_map(|minor| (0..PATCHES).map(move |patch| Version::new(4, minor, patch)));
-    versions
-        .map(Release::public)
-        .map(|release| Release { image_set: format!("{}-appsub", release.image_set), ..release }.image_set())
+    let versions = OPENSHIFT_MINORS
+        .flat_map(|minor| (0..PATCHES).map(move |patch| Version::new(4, minor, patch)));
+    versions.map(Release::public).map(|release| {
+        Release {
+            image_set: format!("{}-appsub", release.image_set),
+            ..release
+        }
+        .image_set()
+    })
 }
 
 pub async fn install(hub: &Hub) -> Result<()> {
     let mut global = Object::cluster_set(GLOBAL_SET);
-    global.set(&["spec", "clusterSelector"], json!({"selectorType": "LabelSelector", "labelSelector": {}}));
+    global.set(
+        &["spec", "clusterSelector"],
+        json!({"selectorType": "LabelSelector", "labelSelector": {}}),
+    );
     let sets = [Object::cluster_set(DEFAULT_SET), global].map(|set| set.policy(Policy::Seed));
     // A user's manifests may bring the upstream CRDs, which then stay.
-    let definitions = definitions().into_iter().map(|definition| definition.policy(Policy::Seed));
-    hub.apply(Source::Manifests, definitions.chain(sets).chain(offered()).chain([record::rehearsal_mark()]).collect())
-        .await
-        .map(drop)
+    let definitions = definitions()
+        .into_iter()
+        .map(|definition| definition.policy(Policy::Seed));
+    hub.apply(
+        Source::Manifests,
+        definitions
+            .chain(sets)
+            .chain(offered())
+            .chain([record::rehearsal_mark()])
+            .collect(),
+    )
+    .await
+    .map(drop)
 }

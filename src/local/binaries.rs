@@ -35,12 +35,21 @@ struct Package {
 }
 
 const fn conda(name: &'static str, bytes: usize, sha256: &'static str) -> Package {
-    Package { name, extension: "conda", sha256, bytes }
+    Package {
+        name,
+        extension: "conda",
+        sha256,
+        bytes,
+    }
 }
 
 const ETCD_PACKAGE: Package = Package {
     extension: "tar.bz2",
-    ..conda("etcd-3.4.16-ha8f183a_0", 23_939_076, "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4")
+    ..conda(
+        "etcd-3.4.16-ha8f183a_0",
+        23_939_076,
+        "0ecaf7feef2caa0eb0d9f7fb5054c40a54d269167020ec870f8697617361e8a4",
+    )
 };
 
 const OLDEST: u64 = 29;
@@ -81,11 +90,19 @@ const NEWEST: u64 = OLDEST + KUBERNETES.len() as u64 - 1;
 const OPENSHIFT_OFFSET: u64 = 13;
 
 /// The minors of OpenShift 4 that have their own Kubernetes here.
-pub const OPENSHIFT_MINORS: std::ops::RangeInclusive<u64> = OLDEST - OPENSHIFT_OFFSET..=NEWEST - OPENSHIFT_OFFSET;
+pub const OPENSHIFT_MINORS: std::ops::RangeInclusive<u64> =
+    OLDEST - OPENSHIFT_OFFSET..=NEWEST - OPENSHIFT_OFFSET;
 
 /// The minor of Kubernetes 1 that stands in for a release: its own, or the nearest that is pinned.
 pub fn kubernetes_minor(release: &Version) -> u64 {
-    if release.major > 4 { NEWEST } else { release.minor.saturating_add(OPENSHIFT_OFFSET).clamp(OLDEST, NEWEST) }
+    if release.major > 4 {
+        NEWEST
+    } else {
+        release
+            .minor
+            .saturating_add(OPENSHIFT_OFFSET)
+            .clamp(OLDEST, NEWEST)
+    }
 }
 
 pub struct Binaries {
@@ -97,10 +114,16 @@ pub struct Binaries {
 impl Binaries {
     pub async fn for_release(release: &Version, events: &Events) -> Result<Self> {
         let minor = kubernetes_minor(release);
-        if let Some(folder) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
-            return Self::in_folder(&std::path::absolute(&folder).map_err(Error::io(Path::new(&folder)))?, minor);
+        if let Some(folder) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty())
+        {
+            return Self::in_folder(
+                &std::path::absolute(&folder).map_err(Error::io(Path::new(&folder)))?,
+                minor,
+            );
         }
-        let kubernetes = KUBERNETES[(minor - OLDEST) as usize].unpacked(&[API_SERVER, CONTROLLERS], events).await?;
+        let kubernetes = KUBERNETES[(minor - OLDEST) as usize]
+            .unpacked(&[API_SERVER, CONTROLLERS], events)
+            .await?;
         let etcd = ETCD_PACKAGE.unpacked(&[ETCD], events).await?;
         Ok(Self {
             etcd: etcd.join(ETCD),
@@ -111,13 +134,20 @@ impl Binaries {
 
     fn in_folder(folder: &Path, minor: u64) -> Result<Self> {
         let find = |program: &str| {
-            let places = [folder.join(format!("1.{minor}")).join(program), folder.join(program)];
+            let places = [
+                folder.join(format!("1.{minor}")).join(program),
+                folder.join(program),
+            ];
             places.into_iter().find(|path| path.is_file()).ok_or_else(|| {
                 let remedy = format!("Put {ETCD}, {API_SERVER} and {CONTROLLERS} there, or unset {FOLDER_VARIABLE}.");
                 Error::usage(format!("{} has no {program}", folder.display()), remedy)
             })
         };
-        Ok(Self { etcd: find(ETCD)?, api_server: find(API_SERVER)?, controllers: find(CONTROLLERS)? })
+        Ok(Self {
+            etcd: find(ETCD)?,
+            api_server: find(API_SERVER)?,
+            controllers: find(CONTROLLERS)?,
+        })
     }
 }
 
@@ -126,14 +156,22 @@ impl Package {
     async fn unpacked(&self, programs: &'static [&str], events: &Events) -> Result<PathBuf> {
         let cache = super::directory(|base| Some(etcetera::BaseStrategy::cache_dir(base)))?;
         let target = cache.join(self.name);
-        let is_whole = || programs.iter().all(|program| target.join(program).is_file());
+        let is_whole = || {
+            programs
+                .iter()
+                .all(|program| target.join(program).is_file())
+        };
         if is_whole() {
             return Ok(target);
         }
         if !cfg!(all(target_os = "linux", target_arch = "x86_64")) {
-            let remedy =
-                format!("Put {ETCD}, {API_SERVER} and {CONTROLLERS} in a folder, and name it in {FOLDER_VARIABLE}.");
-            return Err(Error::failed("the local hub's binaries are pinned only for Linux on x86-64", remedy));
+            let remedy = format!(
+                "Put {ETCD}, {API_SERVER} and {CONTROLLERS} in a folder, and name it in {FOLDER_VARIABLE}."
+            );
+            return Err(Error::failed(
+                "the local hub's binaries are pinned only for Linux on x86-64",
+                remedy,
+            ));
         }
         let _lock = Lock::take(&cache).await?;
         if !is_whole() {
@@ -152,30 +190,46 @@ impl Package {
         programs: &'static [&str],
         events: &Events,
     ) -> Result<()> {
-        [scratch, target].into_iter().try_for_each(files::remove_dir)?;
-        let (archive, kept) = (scratch.join(format!("{}.{}", self.name, self.extension)), scratch.join("kept"));
+        [scratch, target]
+            .into_iter()
+            .try_for_each(files::remove_dir)?;
+        let (archive, kept) = (
+            scratch.join(format!("{}.{}", self.name, self.extension)),
+            scratch.join("kept"),
+        );
         std::fs::create_dir_all(&kept).map_err(Error::io(&kept))?;
         let remedy = format!(
             "Run the same command again. Without a network, name a mirror in {CHANNEL_VARIABLE} or a folder in {FOLDER_VARIABLE}."
         );
-        let download = (|| self.download(&archive, events)).retry(ExponentialBuilder::new().with_max_times(2)).await;
+        let download = (|| self.download(&archive, events))
+            .retry(ExponentialBuilder::new().with_max_times(2))
+            .await;
         let digest = download.map_err(|error| {
-            Error::failed(format!("cannot download {}: {}", self.name, with_causes(&*error)), &remedy)
+            Error::failed(
+                format!("cannot download {}: {}", self.name, with_causes(&*error)),
+                &remedy,
+            )
         })?;
         if digest != self.sha256 {
-            let problem =
-                format!("the download of {} is corrupt: its SHA-256 is {digest}, not {}", self.name, self.sha256);
+            let problem = format!(
+                "the download of {} is corrupt: its SHA-256 is {digest}, not {}",
+                self.name, self.sha256
+            );
             return Err(Error::failed(problem, remedy));
         }
         let (all, done) = (scratch.join("all"), target.to_owned());
         let unpack = move || {
-            rattler_package_streaming::fs::extract(&archive, &all).map_err(std::io::Error::other)?;
-            programs
-                .iter()
-                .try_for_each(|program| std::fs::rename(all.join("bin").join(program), kept.join(program)))?;
+            rattler_package_streaming::fs::extract(&archive, &all)
+                .map_err(std::io::Error::other)?;
+            programs.iter().try_for_each(|program| {
+                std::fs::rename(all.join("bin").join(program), kept.join(program))
+            })?;
             std::fs::rename(kept, done)
         };
-        tokio::task::spawn_blocking(unpack).await.unwrap_or_else(|error| Err(error.into())).map_err(Error::io(target))
+        tokio::task::spawn_blocking(unpack)
+            .await
+            .unwrap_or_else(|error| Err(error.into()))
+            .map_err(Error::io(target))
     }
 
     /// Returns the SHA-256 of what came.
@@ -184,12 +238,22 @@ impl Package {
         archive: &Path,
         events: &Events,
     ) -> Result<String, Box<dyn std::error::Error + Send + Sync>> {
-        let channel =
-            std::env::var(CHANNEL_VARIABLE).ok().filter(|name| !name.is_empty()).unwrap_or("conda-forge".into());
-        let channel = Channel::from_str(channel, &ChannelConfig::default_with_root_dir(std::env::temp_dir()))?;
-        let url = channel.platform_url(Subdir::Linux64).join(&format!("{}.{}", self.name, self.extension))?;
+        let channel = std::env::var(CHANNEL_VARIABLE)
+            .ok()
+            .filter(|name| !name.is_empty())
+            .unwrap_or("conda-forge".into());
+        let channel = Channel::from_str(
+            channel,
+            &ChannelConfig::default_with_root_dir(std::env::temp_dir()),
+        )?;
+        let url = channel
+            .platform_url(Subdir::Linux64)
+            .join(&format!("{}.{}", self.name, self.extension))?;
         let patience = Duration::from_secs(30);
-        let client = reqwest::Client::builder().connect_timeout(patience).read_timeout(patience).build()?;
+        let client = reqwest::Client::builder()
+            .connect_timeout(patience)
+            .read_timeout(patience)
+            .build()?;
         // A mirror's URL may hold a token.
         let mut response = client
             .get(url)
@@ -197,11 +261,22 @@ impl Package {
             .await
             .and_then(reqwest::Response::error_for_status)
             .map_err(reqwest::Error::without_url)?;
-        events.step(format!("Downloading {} ({} MB)", self.name, self.bytes / 1_000_000));
+        events.step(format!(
+            "Downloading {} ({} MB)",
+            self.name,
+            self.bytes / 1_000_000
+        ));
         let task = events.task("Downloading", self.bytes).in_bytes();
-        let (mut file, mut digest, mut received) = (std::fs::File::create(archive)?, Sha256::new(), 0);
+        let (mut file, mut digest, mut received) =
+            (std::fs::File::create(archive)?, Sha256::new(), 0);
         while received <= self.bytes {
-            let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? else { break };
+            let Some(chunk) = response
+                .chunk()
+                .await
+                .map_err(reqwest::Error::without_url)?
+            else {
+                break;
+            };
             file.write_all(&chunk)?;
             digest.update(&chunk);
             received += chunk.len();
@@ -220,6 +295,10 @@ mod tests {
         let minors = ["4.12.49", "4.16.0", "4.20.1", "4.21.0", "4.22.0", "5.0.0"]
             .map(|text| kubernetes_minor(&text.parse().unwrap()));
         assert_eq!(minors, [29, 29, 33, 34, 34, 34]);
-        assert!((OLDEST..).zip(&KUBERNETES).all(|(minor, package)| package.name.contains(&format!("-1.{minor}."))));
+        assert!(
+            (OLDEST..)
+                .zip(&KUBERNETES)
+                .all(|(minor, package)| package.name.contains(&format!("-1.{minor}.")))
+        );
     }
 }

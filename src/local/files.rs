@@ -26,7 +26,10 @@ impl Lock {
         let deadline = after(LONGEST_WAIT);
         while tokio::time::Instant::now() < deadline {
             os::create_private_dir(directory).map_err(Error::io(directory))?;
-            match File::open(directory).map_err(TryLockError::Error).and_then(|file| file.try_lock().map(|()| file)) {
+            match File::open(directory)
+                .map_err(TryLockError::Error)
+                .and_then(|file| file.try_lock().map(|()| file))
+            {
                 // Its last holder may have removed the directory.
                 Ok(file) if os::is_at(&file, directory) => return Ok(Self { _held: file }),
                 Err(TryLockError::Error(error)) if error.kind() != ErrorKind::NotFound => {
@@ -35,7 +38,10 @@ impl Lock {
                 _ => tokio::time::sleep(Duration::from_millis(25)).await,
             }
         }
-        Err(Error::timed_out(format!("another run is still using {}", directory.display())))
+        Err(Error::timed_out(format!(
+            "another run is still using {}",
+            directory.display()
+        )))
     }
 }
 

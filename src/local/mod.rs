@@ -37,7 +37,9 @@ pub fn hub_release() -> Version {
 }
 
 fn directory(of: impl Fn(&etcetera::base_strategy::Xdg) -> Option<PathBuf>) -> Result<PathBuf> {
-    let base = etcetera::base_strategy::Xdg::new().ok().and_then(|base| of(&base));
+    let base = etcetera::base_strategy::Xdg::new()
+        .ok()
+        .and_then(|base| of(&base));
     Ok(base
         .ok_or_else(|| Error::usage("there is no home directory for the local hub", "Set HOME."))?
         .join("acm-provision"))
@@ -82,13 +84,23 @@ impl LocalHub {
 
     /// A cluster of the same name that is created later has another uid, and so never gets this one's data.
     fn member(&self, name: &str, uid: &str) -> Plane {
-        Plane::new(self.root.join("clusters").join(format!("{name}_{uid}")), name)
+        Plane::new(
+            self.root.join("clusters").join(format!("{name}_{uid}")),
+            name,
+        )
     }
 
     fn members(&self) -> Vec<Plane> {
-        let entries = std::fs::read_dir(self.root.join("clusters")).into_iter().flatten().flatten();
+        let entries = std::fs::read_dir(self.root.join("clusters"))
+            .into_iter()
+            .flatten()
+            .flatten();
         let member = |entry: std::fs::DirEntry| {
-            entry.file_name().to_str()?.rsplit_once('_').map(|(name, uid)| self.member(name, uid))
+            entry
+                .file_name()
+                .to_str()?
+                .rsplit_once('_')
+                .map(|(name, uid)| self.member(name, uid))
         };
         let mut members: Vec<_> = entries.filter_map(member).collect();
         members.sort_by(|a, b| a.directory.cmp(&b.directory));
@@ -104,7 +116,10 @@ impl LocalHub {
     }
 
     pub fn cluster_names(&self) -> Vec<String> {
-        self.members().into_iter().map(|member| member.name).collect()
+        self.members()
+            .into_iter()
+            .map(|member| member.name)
+            .collect()
     }
 
     pub fn kubeconfig(&self) -> Result<String> {
@@ -120,21 +135,34 @@ impl LocalHub {
     /// The kubeconfig of a hub that runs.
     pub fn running_kubeconfig(&self) -> Result<String> {
         let kubeconfig = self.kubeconfig()?;
-        let stopped =
-            || Error::failed("the local hub is not running", format!("Start it with `{COMMAND} local start`."));
-        if self.is_running() { Ok(kubeconfig) } else { Err(stopped()) }
+        let stopped = || {
+            Error::failed(
+                "the local hub is not running",
+                format!("Start it with `{COMMAND} local start`."),
+            )
+        };
+        if self.is_running() {
+            Ok(kubeconfig)
+        } else {
+            Err(stopped())
+        }
     }
 
     /// Creates the hub, or starts whatever of it has ended. `releases` are fetched first, while someone is watching.
     pub async fn start(&self, releases: &[Version], limits: Limits, events: &Events) -> Result<()> {
         let plane = self.plane();
-        let release = plane.record()?.map_or_else(hub_release, |record| record.release);
+        let release = plane
+            .record()?
+            .map_or_else(hub_release, |record| record.release);
         for release in std::iter::once(&release).chain(releases) {
             Binaries::for_release(release, events).await?;
         }
         let _lock = Lock::take(&self.root).await?;
         if !plane.is_running() {
-            events.step(format!("Starting {NAME} (Kubernetes 1.{})", kubernetes_minor(&release)));
+            events.step(format!(
+                "Starting {NAME} (Kubernetes 1.{})",
+                kubernetes_minor(&release)
+            ));
             // It would be waiting out its pauses, perhaps on a port that is no longer the hub's.
             self.provisioner().stop().await?;
         }
@@ -143,9 +171,15 @@ impl LocalHub {
             apis::install(&plane.connect(limits, events)?).await
         };
         let members = self.members();
-        let (started, revived) = tokio::join!(start_hub, join_all(members.iter().map(|member| member.revive(events))));
+        let (started, revived) = tokio::join!(
+            start_hub,
+            join_all(members.iter().map(|member| member.revive(events)))
+        );
         started?;
-        for (member, error) in members.iter().zip(revived).filter_map(|(member, result)| Some((member, result.err()?)))
+        for (member, error) in members
+            .iter()
+            .zip(revived)
+            .filter_map(|(member, result)| Some((member, result.err()?)))
         {
             events.notice(format!("cluster {} does not start: {error}", member.name));
         }
@@ -156,7 +190,10 @@ impl LocalHub {
     fn start_provisioner(&self) -> Result<()> {
         match self.provisioner() {
             running if running.is_running() => Ok(()),
-            ended => ended.start(&std::env::current_exe().map_err(Error::io(&self.root))?, PROVISIONER_COMMAND),
+            ended => ended.start(
+                &std::env::current_exe().map_err(Error::io(&self.root))?,
+                PROVISIONER_COMMAND,
+            ),
         }
     }
 
@@ -196,8 +233,16 @@ impl LocalHub {
 
     pub async fn status(&self, limits: Limits, events: &Events) -> Result<Status> {
         let mut planes = Vec::new();
-        for plane in [Plane { name: "hub".into(), ..self.plane() }].into_iter().chain(self.members()) {
-            let Some(record) = plane.record()? else { continue };
+        for plane in [Plane {
+            name: "hub".into(),
+            ..self.plane()
+        }]
+        .into_iter()
+        .chain(self.members())
+        {
+            let Some(record) = plane.record()? else {
+                continue;
+            };
             let kubernetes = answering(&plane, limits, events).await;
             let state = match (&kubernetes, plane.is_running(), record.awake) {
                 (Some(_), ..) => "running",
@@ -205,8 +250,11 @@ impl LocalHub {
                 (None, false, true) => "stopped",
                 (None, false, false) => "hibernating",
             };
-            let processes =
-                plane.processes().iter().filter_map(|process| Some((process.name, process.id()?))).collect();
+            let processes = plane
+                .processes()
+                .iter()
+                .filter_map(|process| Some((process.name, process.id()?)))
+                .collect();
             planes.push(PlaneStatus {
                 name: plane.name,
                 state,

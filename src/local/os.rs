@@ -5,7 +5,10 @@ use std::{fs::File, io, path::Path};
 #[cfg(unix)]
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
     use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(path)?;
+    std::fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(path)?;
     std::fs::set_permissions(path, std::fs::Permissions::from_mode(0o700))
 }
 
@@ -13,8 +16,11 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
 #[cfg(unix)]
 pub fn is_at(file: &File, path: &Path) -> bool {
     use std::os::unix::fs::MetadataExt;
-    let identity =
-        |metadata: io::Result<std::fs::Metadata>| metadata.ok().map(|metadata| (metadata.dev(), metadata.ino()));
+    let identity = |metadata: io::Result<std::fs::Metadata>| {
+        metadata
+            .ok()
+            .map(|metadata| (metadata.dev(), metadata.ino()))
+    };
     identity(path.metadata()).is_some_and(|at_path| Some(at_path) == identity(file.metadata()))
 }
 
@@ -35,7 +41,10 @@ pub fn kill(id: i32) {
 
 #[cfg(not(unix))]
 pub fn create_private_dir(_: &Path) -> io::Result<()> {
-    Err(io::Error::new(io::ErrorKind::Unsupported, "the local hub runs on Unix only; on Windows, use WSL"))
+    Err(io::Error::new(
+        io::ErrorKind::Unsupported,
+        "the local hub runs on Unix only; on Windows, use WSL",
+    ))
 }
 
 #[cfg(not(unix))]

@@ -1,8 +1,8 @@
 //! The keys and certificates of one control plane.
 
 use rcgen::{
-    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType, ExtendedKeyUsagePurpose, IsCa,
-    KeyPair,
+    BasicConstraints, CertificateParams, CertifiedIssuer, DistinguishedName, DnType,
+    ExtendedKeyUsagePurpose, IsCa, KeyPair,
 };
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
@@ -18,13 +18,22 @@ pub fn generate() -> Result<Vec<(String, String)>, rcgen::Error> {
         ("accounts.key".into(), accounts.serialize_pem()),
         ("accounts.pub".into(), accounts.public_key_pem()),
     ];
-    for (name, group, issuer) in
-        [("server", None, &cluster), ("admin", Some("system:masters"), &cluster), ("etcd", None, &storage)]
-    {
+    for (name, group, issuer) in [
+        ("server", None, &cluster),
+        ("admin", Some("system:masters"), &cluster),
+        ("etcd", None, &storage),
+    ] {
         let key = KeyPair::generate()?;
         let mut params = named(name)?;
-        group.into_iter().for_each(|group| params.distinguished_name.push(DnType::OrganizationName, group));
-        params.extended_key_usages = vec![ExtendedKeyUsagePurpose::ServerAuth, ExtendedKeyUsagePurpose::ClientAuth];
+        group.into_iter().for_each(|group| {
+            params
+                .distinguished_name
+                .push(DnType::OrganizationName, group)
+        });
+        params.extended_key_usages = vec![
+            ExtendedKeyUsagePurpose::ServerAuth,
+            ExtendedKeyUsagePurpose::ClientAuth,
+        ];
         files.push((format!("{name}.crt"), params.signed_by(&key, issuer)?.pem()));
         files.push((format!("{name}.key"), key.serialize_pem()));
     }

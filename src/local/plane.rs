@@ -62,7 +62,11 @@ pub struct Plane {
 
 impl Plane {
     pub fn new(directory: PathBuf, name: impl Into<String>) -> Self {
-        Self { directory, name: name.into(), api_flags: Vec::new() }
+        Self {
+            directory,
+            name: name.into(),
+            api_flags: Vec::new(),
+        }
     }
 
     pub fn processes(&self) -> [Process; 3] {
@@ -79,9 +83,14 @@ impl Plane {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
             other => other.map_err(Error::io(&path))?,
         };
-        let record = serde_json::from_slice::<Record>(&text).ok().filter(|record| record.format == FORMAT);
-        let remedy = "It may be from a later release: use that one, or start afresh with `local delete`.";
-        record.map(Some).ok_or_else(|| Error::failed(format!("{} cannot be understood", path.display()), remedy))
+        let record = serde_json::from_slice::<Record>(&text)
+            .ok()
+            .filter(|record| record.format == FORMAT);
+        let remedy =
+            "It may be from a later release: use that one, or start afresh with `local delete`.";
+        record.map(Some).ok_or_else(|| {
+            Error::failed(format!("{} cannot be understood", path.display()), remedy)
+        })
     }
 
     fn save(&self, record: &Record) -> Result<()> {
@@ -100,7 +109,10 @@ impl Plane {
             "users": [{"name": name, "user": {"client-certificate-data": read("admin.crt")?, "client-key-data": read("admin.key")?}}],
         });
         files::write(&self.kubeconfig_path(), &yaml::to_string(&kubeconfig))?;
-        files::write(&self.directory.join("plane.json"), &json!(record).to_string())
+        files::write(
+            &self.directory.join("plane.json"),
+            &json!(record).to_string(),
+        )
     }
 
     pub fn kubeconfig_path(&self) -> PathBuf {
@@ -121,15 +133,36 @@ impl Plane {
         let _lock = Lock::take(&self.directory).await?;
         let earlier = self.record()?;
         if earlier.is_none() {
-            let keys =
-                pki::generate().map_err(|error| Error::failed(format!("cannot make certificates: {error}"), ""))?;
-            keys.iter().try_for_each(|(name, pem)| files::write(&self.directory.join(name), pem))?;
+            let keys = pki::generate()
+                .map_err(|error| Error::failed(format!("cannot make certificates: {error}"), ""))?;
+            keys.iter()
+                .try_for_each(|(name, pem)| files::write(&self.directory.join(name), pem))?;
         }
-        if earlier.as_ref().is_some_and(|earlier| kubernetes_minor(&earlier.release) != kubernetes_minor(release)) {
+        if earlier
+            .as_ref()
+            .is_some_and(|earlier| kubernetes_minor(&earlier.release) != kubernetes_minor(release))
+        {
             self.stop_processes().await?;
         }
-        let ports = earlier.as_ref().map_or(Ports { api: 0, etcd: 0, peer: 0 }, |earlier| earlier.ports);
-        self.launch(Record { format: FORMAT, release: release.clone(), awake: true, ports }, &binaries, events).await
+        let ports = earlier.as_ref().map_or(
+            Ports {
+                api: 0,
+                etcd: 0,
+                peer: 0,
+            },
+            |earlier| earlier.ports,
+        );
+        self.launch(
+            Record {
+                format: FORMAT,
+                release: release.clone(),
+                awake: true,
+                ports,
+            },
+            &binaries,
+            events,
+        )
+        .await
     }
 
     /// Starts whatever has ended, unless it was put to sleep.
@@ -138,7 +171,9 @@ impl Plane {
             return Ok(());
         }
         let _lock = Lock::take(&self.directory).await?;
-        let Some(record) = self.record()?.filter(|record| record.awake) else { return Ok(()) };
+        let Some(record) = self.record()?.filter(|record| record.awake) else {
+            return Ok(());
+        };
         let binaries = Binaries::for_release(&record.release, events).await?;
         self.launch(record, &binaries, events).await
     }
@@ -167,22 +202,33 @@ impl Plane {
         let [etcd, api_server, controllers] = self.processes();
         let client = self.connect(Limits::lasting(START_TIMEOUT), events)?;
         let until = |process: &Process, is_up: bool| match process.is_running() {
-            true => Ok(if is_up { Ok(()) } else { Err(format!("{} of {} to start", process.name, self.name)) }),
+            true => Ok(if is_up {
+                Ok(())
+            } else {
+                Err(format!("{} of {} to start", process.name, self.name))
+            }),
             false => Err(process.ended()),
         };
         if !etcd.is_running() {
             etcd.start(&binaries.etcd, self.etcd_flags(ports))?;
         }
         let connect = || tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, ports.etcd));
-        client.poll(|| async { until(&etcd, connect().await.is_ok()) }).await?;
+        client
+            .poll(|| async { until(&etcd, connect().await.is_ok()) })
+            .await?;
         if !api_server.is_running() {
-            api_server.start(&binaries.api_server, self.api_server_flags(ports).iter().chain(&self.api_flags))?;
+            api_server.start(
+                &binaries.api_server,
+                self.api_server_flags(ports).iter().chain(&self.api_flags),
+            )?;
         }
         let is_ready = || async {
             until(&etcd, true)?.ok();
             until(&api_server, client.probe("/readyz").await)
         };
-        client.poll_every(Duration::from_millis(100), is_ready).await?;
+        client
+            .poll_every(Duration::from_millis(100), is_ready)
+            .await?;
         if !controllers.is_running() {
             let flags = [
                 "--secure-port=0",
@@ -191,7 +237,10 @@ impl Plane {
             ];
             controllers.start(
                 &binaries.controllers,
-                flags.map(String::from).into_iter().chain([self.file_flag("kubeconfig", "kubeconfig")]),
+                flags
+                    .map(String::from)
+                    .into_iter()
+                    .chain([self.file_flag("kubeconfig", "kubeconfig")]),
             )?;
         }
         Ok(())
@@ -202,7 +251,8 @@ impl Plane {
     }
 
     fn etcd_flags(&self, ports: Ports) -> Vec<String> {
-        let [client, peer] = [ports.etcd, ports.peer].map(|port| format!("https://127.0.0.1:{port}"));
+        let [client, peer] =
+            [ports.etcd, ports.peer].map(|port| format!("https://127.0.0.1:{port}"));
         let mut flags = vec![
             self.file_flag("data-dir", "data"),
             format!("--listen-client-urls={client}"),
@@ -213,12 +263,21 @@ impl Plane {
         ];
         // A lone member need not wait long to elect itself.
         flags.extend(
-            ["--heartbeat-interval=50", "--election-timeout=250", "--logger=zap", "--log-level=error"]
-                .map(String::from),
+            [
+                "--heartbeat-interval=50",
+                "--election-timeout=250",
+                "--logger=zap",
+                "--log-level=error",
+            ]
+            .map(String::from),
         );
         for side in ["", "peer-"] {
             flags.push(format!("--{side}client-cert-auth"));
-            let files = [("cert-file", "etcd.crt"), ("key-file", "etcd.key"), ("trusted-ca-file", "etcd-ca.crt")];
+            let files = [
+                ("cert-file", "etcd.crt"),
+                ("key-file", "etcd.key"),
+                ("trusted-ca-file", "etcd-ca.crt"),
+            ];
             flags.extend(files.map(|(flag, file)| self.file_flag(&format!("{side}{flag}"), file)));
         }
         flags
@@ -246,8 +305,10 @@ impl Plane {
             ("service-account-key-file", "accounts.pub"),
             ("service-account-signing-key-file", "accounts.key"),
         ];
-        let addresses =
-            [format!("--secure-port={}", ports.api), format!("--etcd-servers=https://127.0.0.1:{}", ports.etcd)];
+        let addresses = [
+            format!("--secure-port={}", ports.api),
+            format!("--etcd-servers=https://127.0.0.1:{}", ports.etcd),
+        ];
         fixed
             .map(String::from)
             .into_iter()
@@ -273,7 +334,10 @@ impl Plane {
     pub async fn sleep(&self) -> Result<()> {
         let _lock = Lock::take(&self.directory).await?;
         if let Some(record) = self.record()?.filter(|record| record.awake) {
-            self.save(&Record { awake: false, ..record })?;
+            self.save(&Record {
+                awake: false,
+                ..record
+            })?;
         }
         self.stop_processes().await
     }
@@ -288,7 +352,11 @@ impl Plane {
 impl Ports {
     /// The same ports where they are free, so that kubeconfigs stay valid.
     async fn usable(self) -> Result<Self> {
-        let bind = |port: u16| TcpListener::bind((Ipv4Addr::LOCALHOST, port)).ok().filter(|_| port != 0);
+        let bind = |port: u16| {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+                .ok()
+                .filter(|_| port != 0)
+        };
         let mut held = Vec::new();
         let mut ports = [self.api, self.etcd, self.peer];
         for port in &mut ports {
@@ -297,11 +365,15 @@ impl Ports {
                 tokio::time::sleep(Duration::from_millis(500)).await;
             }
             // Below the range that the system hands to outgoing connections.
-            let mut candidates =
-                std::iter::once(*port).chain(std::iter::repeat_with(|| rand::random_range(20_000..32_000)).take(500));
+            let mut candidates = std::iter::once(*port)
+                .chain(std::iter::repeat_with(|| rand::random_range(20_000..32_000)).take(500));
             let found = candidates.find_map(|port| Some((port, bind(port)?)));
-            let (free, listener) = found
-                .ok_or_else(|| Error::failed("there is no free port on 127.0.0.1", "Check the loopback interface."))?;
+            let (free, listener) = found.ok_or_else(|| {
+                Error::failed(
+                    "there is no free port on 127.0.0.1",
+                    "Check the loopback interface.",
+                )
+            })?;
             *port = free;
             held.push(listener);
         }
@@ -318,9 +390,11 @@ mod tests {
     #[test]
     fn a_record_of_format_1_is_read_whole() {
         let directory = tempfile::tempdir().unwrap();
-        let stored =
-            json!({"format": 1, "release": "4.20.1", "awake": false, "ports": {"api": 1, "etcd": 2, "peer": 3}});
+        let stored = json!({"format": 1, "release": "4.20.1", "awake": false, "ports": {"api": 1, "etcd": 2, "peer": 3}});
         std::fs::write(directory.path().join("plane.json"), stored.to_string()).unwrap();
-        assert_eq!(json!(Plane::new(directory.path().into(), "a").record().unwrap()), stored);
+        assert_eq!(
+            json!(Plane::new(directory.path().into(), "a").record().unwrap()),
+            stored
+        );
     }
 }

@@ -26,32 +26,62 @@ pub struct Process {
 
 impl Process {
     pub fn new(directory: &Path, name: &'static str) -> Self {
-        Self { name, pid_file: directory.join(format!("{name}.pid")), log: directory.join(format!("{name}.log")) }
+        Self {
+            name,
+            pid_file: directory.join(format!("{name}.pid")),
+            log: directory.join(format!("{name}.log")),
+        }
     }
 
     pub fn is_running(&self) -> bool {
-        File::open(&self.pid_file).is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
+        File::open(&self.pid_file)
+            .is_ok_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     pub fn id(&self) -> Option<i32> {
-        let id: i32 = std::fs::read_to_string(&self.pid_file).ok()?.trim().parse().ok()?;
+        let id: i32 = std::fs::read_to_string(&self.pid_file)
+            .ok()?
+            .trim()
+            .parse()
+            .ok()?;
         // Where the system tells, make sure that nobody wrote another id into the file.
         let holds_the_file = !Path::new("/proc/self/fd").exists()
-            || File::open(&self.pid_file).is_ok_and(|file| os::is_at(&file, Path::new(&format!("/proc/{id}/fd/0"))));
+            || File::open(&self.pid_file)
+                .is_ok_and(|file| os::is_at(&file, Path::new(&format!("/proc/{id}/fd/0"))));
         (holds_the_file && self.is_running()).then_some(id)
     }
 
     /// The caller holds the lock on the directory, and has seen that the process is not running.
-    pub fn start(&self, program: &Path, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Result<()> {
-        let pid_file = File::options().read(true).write(true).create(true).truncate(true).open(&self.pid_file);
-        let pid_file = pid_file.and_then(|file| file.lock().map(|()| file)).map_err(Error::io(&self.pid_file))?;
+    pub fn start(
+        &self,
+        program: &Path,
+        arguments: impl IntoIterator<Item = impl AsRef<OsStr>>,
+    ) -> Result<()> {
+        let pid_file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(true)
+            .open(&self.pid_file);
+        let pid_file = pid_file
+            .and_then(|file| file.lock().map(|()| file))
+            .map_err(Error::io(&self.pid_file))?;
         let log = File::create(&self.log).map_err(Error::io(&self.log))?;
         let mut command = Command::new("/bin/sh");
         // The process writes its own id, so there is no moment at which killing us would lose it.
-        command.args(["-c", r#"echo $$ >&0 && exec "$@""#, self.name]).arg(program).args(arguments);
-        command.stdin(pid_file).stdout(log.try_clone().map_err(Error::io(&self.log))?).stderr(log).current_dir("/");
+        command
+            .args(["-c", r#"echo $$ >&0 && exec "$@""#, self.name])
+            .arg(program)
+            .args(arguments);
+        command
+            .stdin(pid_file)
+            .stdout(log.try_clone().map_err(Error::io(&self.log))?)
+            .stderr(log)
+            .current_dir("/");
         // etcd takes settings from the environment, and refuses those that we also pass as flags.
-        for (name, _) in std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ETCD_")) {
+        for (name, _) in
+            std::env::vars_os().filter(|(name, _)| name.as_encoded_bytes().starts_with(b"ETCD_"))
+        {
             command.env_remove(name);
         }
         os::detach(&mut command);
@@ -75,7 +105,8 @@ impl Process {
 
     /// That it has ended, with its last words.
     pub fn ended(&self) -> Error {
-        let log = String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned();
+        let log =
+            String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned();
         Error::failed(
             format!("{} ended: {}", self.name, tail(&log, 2).join(" ")),
             format!("Its log is {}.", self.log.display()),

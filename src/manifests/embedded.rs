@@ -16,7 +16,13 @@ macro_rules! embed {
 pub type Files = &'static [(&'static str, &'static str)];
 
 /// What `bootstrap` puts on every hub.
-pub const BOOTSTRAP: Files = embed!("crds.yaml", "record.yaml", "templates.yaml", "chain.yaml", "access.yaml");
+pub const BOOTSTRAP: Files = embed!(
+    "crds.yaml",
+    "record.yaml",
+    "templates.yaml",
+    "chain.yaml",
+    "access.yaml"
+);
 /// What installs ACM's operator through OLM, and then ACM.
 pub const ACM: Files = embed!("acm.yaml");
 

@@ -46,7 +46,8 @@ impl Manifests {
                 findings.extend(problems);
             }
             if (documents, known) == (manifests.documents.len(), findings.len()) {
-                let remedy = "Put manifests in .yaml, .yml or .json files there, or leave the flag out.";
+                let remedy =
+                    "Put manifests in .yaml, .yml or .json files there, or leave the flag out.";
                 findings.push(Origin::whole(path.display()).finding("holds no objects", remedy));
             }
         }

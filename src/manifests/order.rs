@@ -4,7 +4,10 @@ use crate::api::{Id, Kind, Object, kinds};
 
 /// Whether it intercepts requests, and so would block its own service if it came first.
 pub fn comes_last(kind: Kind) -> bool {
-    matches!(kind.group, "admissionregistration.k8s.io" | "apiregistration.k8s.io")
+    matches!(
+        kind.group,
+        "admissionregistration.k8s.io" | "apiregistration.k8s.io"
+    )
 }
 
 /// Sorts objects so that each follows what it needs, and records those needs.
@@ -24,16 +27,29 @@ pub fn arrange(objects: &mut [Object]) {
 
 /// The Namespace and the CRD, without which no object can exist.
 pub fn foundations(id: &Id) -> impl Iterator<Item = Id> {
-    let crd = id.kind.group.contains('.').then(|| kinds::CRD.named(&id.kind.resource()));
+    let crd = id
+        .kind
+        .group
+        .contains('.')
+        .then(|| kinds::CRD.named(&id.kind.resource()));
     id.home().into_iter().chain(crd)
 }
 
 /// Objects that the server looks up when it admits this one.
 fn references(object: &Object) -> Vec<Id> {
-    let named = |kind: Kind, pointer| Some(kind.id(&object.id.namespace, object.body.pointer(pointer)?.as_str()?));
+    let named = |kind: Kind, pointer| {
+        Some(kind.id(
+            &object.id.namespace,
+            object.body.pointer(pointer)?.as_str()?,
+        ))
+    };
     let references = match object.id.kind {
         kind if kind == kinds::ROLE_BINDING || kind == kinds::CLUSTER_ROLE_BINDING => {
-            let role = if object.body["roleRef"]["kind"] == "Role" { kinds::ROLE } else { kinds::CLUSTER_ROLE };
+            let role = if object.body["roleRef"]["kind"] == "Role" {
+                kinds::ROLE
+            } else {
+                kinds::CLUSTER_ROLE
+            };
             vec![named(role, "/roleRef/name")]
         }
         kind if kind == kinds::POD => vec![
@@ -43,7 +59,10 @@ fn references(object: &Object) -> Vec<Id> {
         ],
         // The token controller deletes a token whose account does not exist.
         kind if kind == kinds::SECRET => {
-            vec![named(kinds::SERVICE_ACCOUNT, "/metadata/annotations/kubernetes.io~1service-account.name")]
+            vec![named(
+                kinds::SERVICE_ACCOUNT,
+                "/metadata/annotations/kubernetes.io~1service-account.name",
+            )]
         }
         _ => Vec::new(),
     };

@@ -45,14 +45,30 @@ pub struct Placed {
 impl Manifests {
     /// The kinds that CRDs among the manifests bring.
     fn defined_kinds(&self) -> Vec<Kind> {
-        let crds = self.documents.iter().filter(|document| kinds::CRD.is(&document.api_version, &document.kind));
+        let crds = self
+            .documents
+            .iter()
+            .filter(|document| kinds::CRD.is(&document.api_version, &document.kind));
         let versions = crds.flat_map(|crd| {
             let spec = &crd.body["spec"];
-            spec["versions"].as_array().into_iter().flatten().filter_map(move |version| {
-                let api_version = format!("{}/{}", spec["group"].as_str()?, version["name"].as_str()?);
-                let (name, plural) = (spec["names"]["kind"].as_str()?, spec["names"]["plural"].as_str()?);
-                Some(Kind::new(&api_version, name, plural, spec["scope"] != "Cluster"))
-            })
+            spec["versions"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .filter_map(move |version| {
+                    let api_version =
+                        format!("{}/{}", spec["group"].as_str()?, version["name"].as_str()?);
+                    let (name, plural) = (
+                        spec["names"]["kind"].as_str()?,
+                        spec["names"]["plural"].as_str()?,
+                    );
+                    Some(Kind::new(
+                        &api_version,
+                        name,
+                        plural,
+                        spec["scope"] != "Cluster",
+                    ))
+                })
         });
         versions.collect()
     }
@@ -60,17 +76,31 @@ impl Manifests {
     /// The API versions that only the hub can explain.
     pub fn unknown_api_versions(&self) -> HashSet<&str> {
         let mut catalog = Catalog::new(self.defined_kinds());
-        let unknown = self.documents.iter().filter(|document| is_assumed(catalog.kind_of(document)));
-        unknown.map(|document| document.api_version.as_str()).collect()
+        let unknown = self
+            .documents
+            .iter()
+            .filter(|document| is_assumed(catalog.kind_of(document)));
+        unknown
+            .map(|document| document.api_version.as_str())
+            .collect()
     }
 
     /// `served` holds what the hub said of [`Self::unknown_api_versions`], if there is a hub.
     pub fn place(&self, system_namespace: &str, served: &[Kind]) -> Placed {
         let mut catalog = Catalog::new([self.defined_kinds().as_slice(), served].concat());
-        let defined =
-            self.documents.iter().filter(|document| kinds::NAMESPACE.is(&document.api_version, &document.kind));
-        let open: HashSet<_> = defined.map(|document| document.name.as_str()).chain([system_namespace]).collect();
-        let mut placed = Placed { objects: Vec::new(), findings: Vec::new(), strays: Vec::new() };
+        let defined = self
+            .documents
+            .iter()
+            .filter(|document| kinds::NAMESPACE.is(&document.api_version, &document.kind));
+        let open: HashSet<_> = defined
+            .map(|document| document.name.as_str())
+            .chain([system_namespace])
+            .collect();
+        let mut placed = Placed {
+            objects: Vec::new(),
+            findings: Vec::new(),
+            strays: Vec::new(),
+        };
         let mut first = HashMap::<Id, (usize, &Document)>::new();
         for document in &self.documents {
             let namespace = document.namespace.as_deref().unwrap_or(system_namespace);
@@ -82,7 +112,10 @@ impl Manifests {
                 ));
             }
             let mut object = Object::new(id.clone(), document.body.clone()).from(&document.origin);
-            if let Some(metadata) = object.body["metadata"].as_object_mut().filter(|_| !id.kind.namespaced) {
+            if let Some(metadata) = object.body["metadata"]
+                .as_object_mut()
+                .filter(|_| !id.kind.namespaced)
+            {
                 metadata.remove("namespace");
             }
             let (index, earlier) = *first.entry(id).or_insert((placed.objects.len(), document));
@@ -90,7 +123,10 @@ impl Manifests {
                 None => placed.objects.push(object),
                 Some(kept) if kept.body == object.body => {}
                 Some(kept) => placed.findings.push(document.origin.finding(
-                    format!("{} is also defined, differently, at {}", kept.id, earlier.origin),
+                    format!(
+                        "{} is also defined, differently, at {}",
+                        kept.id, earlier.origin
+                    ),
                     "Keep one of the two.",
                 )),
             }
@@ -107,15 +143,24 @@ struct Catalog<'a> {
 
 impl<'a> Catalog<'a> {
     fn new(extra: Vec<Kind>) -> Self {
-        Self { extra, met: HashMap::new() }
+        Self {
+            extra,
+            met: HashMap::new(),
+        }
     }
 
     fn kind_of(&mut self, document: &'a Document) -> Kind {
         let (api_version, name) = (document.api_version.as_str(), document.kind.as_str());
         *self.met.entry((api_version, name)).or_insert_with(|| {
-            let extra = self.extra.iter().copied().find(|kind| kind.is(api_version, name));
+            let extra = self
+                .extra
+                .iter()
+                .copied()
+                .find(|kind| kind.is(api_version, name));
             let assumed = || Kind::new(api_version, name, "", !CLUSTER_SCOPED.contains(&name));
-            extra.or_else(|| Kind::known(api_version, name)).unwrap_or_else(assumed)
+            extra
+                .or_else(|| Kind::known(api_version, name))
+                .unwrap_or_else(assumed)
         })
     }
 }

@@ -24,7 +24,10 @@ pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding
                 Ok(entry) => entry,
                 Err(error) => {
                     let origin = Origin::whole(root.display());
-                    findings.push(origin.finding(format!("cannot be read: {error}"), "Check its permissions."));
+                    findings.push(
+                        origin
+                            .finding(format!("cannot be read: {error}"), "Check its permissions."),
+                    );
                     continue;
                 }
             };
@@ -34,8 +37,12 @@ pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding
             if !path.is_dir() {
                 // A dangling link is kept, to be reported; a pipe would never end.
                 let readable = path.is_file() || !path.exists();
-                if !hidden && readable && is_manifest(path) && is_new() { &mut files } else { &mut *skipped }
-                    .push(path.into());
+                if !hidden && readable && is_manifest(path) && is_new() {
+                    &mut files
+                } else {
+                    &mut *skipped
+                }
+                .push(path.into());
             } else if entry.depth() > 0 && entry.path_is_symlink() {
                 if hidden { &mut *skipped } else { &mut roots }.push(path.into());
             } else if hidden || !is_new() {
@@ -49,5 +56,6 @@ pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding
 }
 
 fn is_manifest(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
+    path.extension()
+        .is_some_and(|extension| extension == "yaml" || extension == "yml" || extension == "json")
 }

@@ -25,15 +25,24 @@ impl Expressions {
     pub fn compile(sources: &[String]) -> Result<Self, String> {
         let compile = |source: &String| match ENV.compile(source) {
             Ok(program) => Ok((source.clone(), program)),
-            Err(errors) => {
-                Err(format!("`{source}` is not CEL: {}", errors.to_string().lines().next().unwrap_or_default()))
-            }
+            Err(errors) => Err(format!(
+                "`{source}` is not CEL: {}",
+                errors.to_string().lines().next().unwrap_or_default()
+            )),
         };
-        sources.iter().map(compile).collect::<Result<_, _>>().map(Self)
+        sources
+            .iter()
+            .map(compile)
+            .collect::<Result<_, _>>()
+            .map(Self)
     }
 
     /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack is an error.
-    pub fn miss(&self, hub: &Inventory, cluster: &ManagedCluster) -> Result<Option<String>, String> {
+    pub fn miss(
+        &self,
+        hub: &Inventory,
+        cluster: &ManagedCluster,
+    ) -> Result<Option<String>, String> {
         if self.0.is_empty() {
             return Ok(None);
         }
@@ -56,9 +65,9 @@ fn from_json(json: &serde_json::Value) -> Value {
     match json {
         serde_json::Value::Null => Value::Null,
         serde_json::Value::Bool(flag) => (*flag).into(),
-        serde_json::Value::Number(number) => {
-            number.as_i64().map_or_else(|| number.as_f64().unwrap_or_default().into(), Value::Int)
-        }
+        serde_json::Value::Number(number) => number
+            .as_i64()
+            .map_or_else(|| number.as_f64().unwrap_or_default().into(), Value::Int),
         serde_json::Value::String(text) => text.clone().into(),
         serde_json::Value::Array(items) => items.iter().map(from_json).collect::<Vec<_>>().into(),
         serde_json::Value::Object(map) => map
@@ -69,24 +78,47 @@ fn from_json(json: &serde_json::Value) -> Value {
     }
 }
 
-fn context(hub: &Inventory, cluster: &ManagedCluster) -> Result<Context<'static, 'static>, Box<dyn std::error::Error>> {
+fn context(
+    hub: &Inventory,
+    cluster: &ManagedCluster,
+) -> Result<Context<'static, 'static>, Box<dyn std::error::Error>> {
     let mut context = Context::with_env(ENV.clone());
     context.add_variable_from_value(
         "managedCluster",
-        from_json(&hub.live(&cluster.id()).map(Live::to_json).unwrap_or_default()),
+        from_json(
+            &hub.live(&cluster.id())
+                .map(Live::to_json)
+                .unwrap_or_default(),
+        ),
     );
     let items = |score: &PlacementScore| -> serde_json::Value {
-        score.status.scores.iter().map(|item| json!({"name": item.name, "value": item.value})).collect()
+        score
+            .status
+            .scores
+            .iter()
+            .map(|item| json!({"name": item.name, "value": item.value}))
+            .collect()
     };
-    let scores: serde_json::Value =
-        hub.all_in::<PlacementScore>(cluster.name()).map(|score| (score.name(), items(score))).collect();
-    context.add_function("scores", move |_: This<Value>, name: Arc<String>| -> Result<Value, ExecutionError> {
-        scores.get(name.as_str()).map(from_json).ok_or_else(|| ExecutionError::no_such_key(&name))
-    })?;
-    context.add_function("parseJSON", |This(text): This<Arc<String>>| -> Result<Value, ExecutionError> {
-        serde_json::from_str(&text)
-            .map(|json| from_json(&json))
-            .map_err(|error| ExecutionError::function_error("parseJSON", error))
-    })?;
+    let scores: serde_json::Value = hub
+        .all_in::<PlacementScore>(cluster.name())
+        .map(|score| (score.name(), items(score)))
+        .collect();
+    context.add_function(
+        "scores",
+        move |_: This<Value>, name: Arc<String>| -> Result<Value, ExecutionError> {
+            scores
+                .get(name.as_str())
+                .map(from_json)
+                .ok_or_else(|| ExecutionError::no_such_key(&name))
+        },
+    )?;
+    context.add_function(
+        "parseJSON",
+        |This(text): This<Arc<String>>| -> Result<Value, ExecutionError> {
+            serde_json::from_str(&text)
+                .map(|json| from_json(&json))
+                .map_err(|error| ExecutionError::function_error("parseJSON", error))
+        },
+    )?;
     Ok(context)
 }

@@ -57,7 +57,11 @@ pub struct DecisionGroup {
 impl DecisionGroup {
     /// Each of its PlacementDecisions with its clusters.
     pub fn slices(&self) -> impl Iterator<Item = (&String, &[String])> {
-        self.decisions.iter().zip(self.clusters.chunks(groups::CLUSTERS_PER_DECISION).chain([&[][..]]))
+        self.decisions.iter().zip(
+            self.clusters
+                .chunks(groups::CLUSTERS_PER_DECISION)
+                .chain([&[][..]]),
+        )
     }
 }
 
@@ -65,9 +69,13 @@ impl DecisionGroup {
 pub fn decide(hub: &Inventory, placement: &Placement, now: Timestamp) -> Outcome {
     let scheduler = Scheduler::new(hub, placement, now);
     let (selected, misconfigured) = match scheduler.select() {
-        Ok(selected) => {
-            (selected.into_iter().take(placement.spec.number_of_clusters.unwrap_or(usize::MAX)).collect(), None)
-        }
+        Ok(selected) => (
+            selected
+                .into_iter()
+                .take(placement.spec.number_of_clusters.unwrap_or(usize::MAX))
+                .collect(),
+            None,
+        ),
         Err(problem) => (Vec::new(), Some(problem)),
     };
     let selected: Vec<&ManagedCluster> = selected.into_iter().map(|(cluster, _)| cluster).collect();
@@ -84,9 +92,15 @@ pub fn decide(hub: &Inventory, placement: &Placement, now: Timestamp) -> Outcome
 
 /// What the controller has decided, from its PlacementDecisions.
 pub fn decided(hub: &Inventory, placement: &Placement) -> Outcome {
-    let number =
-        |decision: &PlacementDecision| decision.name().rsplit('-').next().and_then(|n| n.parse::<usize>().ok());
-    let mut decisions: Vec<&PlacementDecision> = hub.all_in(&placement.metadata.namespace).collect();
+    let number = |decision: &PlacementDecision| {
+        decision
+            .name()
+            .rsplit('-')
+            .next()
+            .and_then(|n| n.parse::<usize>().ok())
+    };
+    let mut decisions: Vec<&PlacementDecision> =
+        hub.all_in(&placement.metadata.namespace).collect();
     decisions.retain(|decision| decision.is_of(&placement.metadata));
     decisions.sort_by_key(|decision| number(decision));
     let mut groups = BTreeMap::<usize, DecisionGroup>::new();
@@ -94,7 +108,8 @@ pub fn decided(hub: &Inventory, placement: &Placement) -> Outcome {
         let label = |key| decision.metadata.label(key).unwrap_or_default();
         let index = label(labels::DECISION_GROUP_INDEX).parse().unwrap_or(0);
         let group = groups.entry(index).or_default();
-        (group.decision_group_index, group.decision_group_name) = (index, label(labels::DECISION_GROUP_NAME).into());
+        (group.decision_group_index, group.decision_group_name) =
+            (index, label(labels::DECISION_GROUP_NAME).into());
         group.decisions.push(decision.name().into());
         group.clusters.extend(decision.clusters().map(Into::into));
     }
@@ -104,8 +119,13 @@ pub fn decided(hub: &Inventory, placement: &Placement) -> Outcome {
         name: placement.name().into(),
         number_of_selected_clusters: groups.values().map(|group| group.clusters.len()).sum(),
         decision_groups: groups.into_values().collect(),
-        reason: conditions.get("PlacementSatisfied").map(|condition| condition.reason.clone()).unwrap_or_default(),
-        misconfigured: conditions.if_true("PlacementMisconfigured").map(|condition| condition.message.clone()),
+        reason: conditions
+            .get("PlacementSatisfied")
+            .map(|condition| condition.reason.clone())
+            .unwrap_or_default(),
+        misconfigured: conditions
+            .if_true("PlacementMisconfigured")
+            .map(|condition| condition.message.clone()),
     }
 }
 
@@ -118,23 +138,58 @@ pub struct Explanation {
 }
 
 /// Why a cluster is in or out.
-pub fn explain(hub: &Inventory, placement: &Placement, cluster: &ManagedCluster, now: Timestamp) -> Explanation {
+pub fn explain(
+    hub: &Inventory,
+    placement: &Placement,
+    cluster: &ManagedCluster,
+    now: Timestamp,
+) -> Explanation {
     let outcome = decide(hub, placement, now);
     let scheduler = Scheduler::new(hub, placement, now);
-    let group = outcome.decision_groups.iter().find(|group| group.clusters.iter().any(|name| name == cluster.name()));
+    let group = outcome
+        .decision_groups
+        .iter()
+        .find(|group| group.clusters.iter().any(|name| name == cluster.name()));
     let ranked = scheduler.select().unwrap_or_default();
-    let rank = ranked.iter().position(|(ranked, _)| ranked.name() == cluster.name());
+    let rank = ranked
+        .iter()
+        .position(|(ranked, _)| ranked.name() == cluster.name());
     let why = match (group, rank, placement.spec.number_of_clusters) {
-        (Some(DecisionGroup { decision_group_index: index, decision_group_name: name, .. }), ..) => {
-            let name = if name.is_empty() { String::new() } else { format!(" ({name})") };
+        (
+            Some(DecisionGroup {
+                decision_group_index: index,
+                decision_group_name: name,
+                ..
+            }),
+            ..,
+        ) => {
+            let name = if name.is_empty() {
+                String::new()
+            } else {
+                format!(" ({name})")
+            };
             format!(
                 "it is in a bound set, matches the predicates, has no untolerated taint, and falls in decision group {index}{name}"
             )
         }
         (None, Some(rank), Some(most)) if rank >= most => {
-            format!("it matches, but ranks {} with score {}, and numberOfClusters is {most}", rank + 1, ranked[rank].1)
+            format!(
+                "it matches, but ranks {} with score {}, and numberOfClusters is {most}",
+                rank + 1,
+                ranked[rank].1
+            )
         }
-        _ => scheduler.exclusion(cluster).ok().flatten().or(outcome.misconfigured).unwrap_or_default(),
+        _ => scheduler
+            .exclusion(cluster)
+            .ok()
+            .flatten()
+            .or(outcome.misconfigured)
+            .unwrap_or_default(),
     };
-    Explanation { placement: placement.id().path(), cluster: cluster.name().into(), selected: group.is_some(), why }
+    Explanation {
+        placement: placement.id().path(),
+        cluster: cluster.name().into(),
+        selected: group.is_some(),
+        why,
+    }
 }

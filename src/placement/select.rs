@@ -9,7 +9,8 @@ use super::{SATISFIED, cel::Expressions, score};
 use crate::api::{
     Inventory,
     ocm::{
-        ClusterSelector, ClusterSet, ClusterSetBinding, ManagedCluster, Placement, PlacementDecision, Taint, Toleration,
+        ClusterSelector, ClusterSet, ClusterSetBinding, ManagedCluster, Placement,
+        PlacementDecision, Taint, Toleration,
     },
 };
 
@@ -28,16 +29,25 @@ pub struct Scheduler<'a> {
 impl<'a> Scheduler<'a> {
     pub fn new(hub: &'a Inventory, placement: &'a Placement, now: Timestamp) -> Self {
         let (namespace, spec) = (&placement.metadata.namespace, &placement.spec);
-        let bound =
-            hub.all_in::<ClusterSetBinding>(namespace).filter_map(|binding| hub.named(binding.name())).collect_vec();
-        let wanted =
-            |set: &&ClusterSet| spec.cluster_sets.is_empty() || spec.cluster_sets.iter().any(|name| name == set.name());
-        let decisions =
-            hub.all_in::<PlacementDecision>(namespace).filter(|decision| decision.is_of(&placement.metadata));
-        let compile = |selector: &ClusterSelector| {
-            selector.check().and_then(|()| Expressions::compile(&selector.cel_selector.cel_expressions))
+        let bound = hub
+            .all_in::<ClusterSetBinding>(namespace)
+            .filter_map(|binding| hub.named(binding.name()))
+            .collect_vec();
+        let wanted = |set: &&ClusterSet| {
+            spec.cluster_sets.is_empty() || spec.cluster_sets.iter().any(|name| name == set.name())
         };
-        let expressions = spec.predicates.iter().map(|predicate| compile(&predicate.required_cluster_selector));
+        let decisions = hub
+            .all_in::<PlacementDecision>(namespace)
+            .filter(|decision| decision.is_of(&placement.metadata));
+        let compile = |selector: &ClusterSelector| {
+            selector
+                .check()
+                .and_then(|()| Expressions::compile(&selector.cel_selector.cel_expressions))
+        };
+        let expressions = spec
+            .predicates
+            .iter()
+            .map(|predicate| compile(&predicate.required_cluster_selector));
         Self {
             hub,
             placement,
@@ -45,7 +55,11 @@ impl<'a> Scheduler<'a> {
             decided: decisions.flat_map(PlacementDecision::clusters).collect(),
             eligible: bound.iter().copied().filter(wanted).collect(),
             bound,
-            expressions: spec.tolerations.iter().try_for_each(Toleration::check).and_then(|()| expressions.collect()),
+            expressions: spec
+                .tolerations
+                .iter()
+                .try_for_each(Toleration::check)
+                .and_then(|()| expressions.collect()),
         }
     }
 
@@ -56,11 +70,16 @@ impl<'a> Scheduler<'a> {
             passed.extend(self.exclusion(cluster)?.is_none().then_some(cluster));
         }
         let scores = score::total(self, &passed)?;
-        Ok(passed.into_iter().zip(scores).sorted_by_key(|(cluster, score)| (-score, cluster.name())).collect())
+        Ok(passed
+            .into_iter()
+            .zip(scores)
+            .sorted_by_key(|(cluster, score)| (-score, cluster.name()))
+            .collect())
     }
 
     fn is_candidate(&self, cluster: &ManagedCluster) -> bool {
-        !cluster.metadata.is_deleting() && self.eligible.iter().any(|set| set.holds(&cluster.metadata))
+        !cluster.metadata.is_deleting()
+            && self.eligible.iter().any(|set| set.holds(&cluster.metadata))
     }
 
     /// The first filter that the cluster fails.
@@ -70,7 +89,10 @@ impl<'a> Scheduler<'a> {
             return Ok(Some("it is being deleted".into()));
         } else if !self.is_candidate(cluster) {
             let sets = self.eligible.iter().map(|set| set.name()).join(", ");
-            let own = cluster.metadata.cluster_set().map_or("no set".into(), |set| format!("the set {set}"));
+            let own = cluster
+                .metadata
+                .cluster_set()
+                .map_or("no set".into(), |set| format!("the set {set}"));
             let namespace = &self.placement.metadata.namespace;
             return Ok(Some(format!(
                 "it is in {own}, and the sets that are bound to {namespace} and asked for are [{sets}]"
@@ -84,25 +106,51 @@ impl<'a> Scheduler<'a> {
             }
         }
         if !misses.is_empty() && misses.len() == expressions.len() {
-            return Ok(Some(format!("it matches no predicate: {}", misses.join("; "))));
+            return Ok(Some(format!(
+                "it matches no predicate: {}",
+                misses.join("; ")
+            )));
         }
-        let taint = cluster.spec.taints.iter().find(|taint| !self.tolerates(taint, cluster));
-        Ok(taint.map(|taint| format!("its taint {} ({}) is not tolerated", taint.key, taint.effect)))
+        let taint = cluster
+            .spec
+            .taints
+            .iter()
+            .find(|taint| !self.tolerates(taint, cluster));
+        Ok(taint.map(|taint| {
+            format!(
+                "its taint {} ({}) is not tolerated",
+                taint.key, taint.effect
+            )
+        }))
     }
 
     fn tolerates(&self, taint: &Taint, cluster: &ManagedCluster) -> bool {
         taint.effect == "PreferNoSelect"
             || (taint.effect == "NoSelectIfNew" && self.decided.contains(cluster.name()))
-            || self.placement.spec.tolerations.iter().any(|toleration| toleration.covers(taint, self.now))
+            || self
+                .placement
+                .spec
+                .tolerations
+                .iter()
+                .any(|toleration| toleration.covers(taint, self.now))
     }
 
     pub fn reason(&self, selected: usize) -> &'static str {
         match () {
             () if self.bound.is_empty() => "NoManagedClusterSetBindings",
             () if self.eligible.is_empty() => "NoIntersection",
-            () if !self.hub.all().any(|cluster| self.is_candidate(cluster)) => "AllManagedClusterSetsEmpty",
-            () if selected == 0 && self.placement.spec.number_of_clusters != Some(0) => "NoManagedClusterMatched",
-            () if self.placement.spec.number_of_clusters.is_some_and(|wanted| selected < wanted) => {
+            () if !self.hub.all().any(|cluster| self.is_candidate(cluster)) => {
+                "AllManagedClusterSetsEmpty"
+            }
+            () if selected == 0 && self.placement.spec.number_of_clusters != Some(0) => {
+                "NoManagedClusterMatched"
+            }
+            () if self
+                .placement
+                .spec
+                .number_of_clusters
+                .is_some_and(|wanted| selected < wanted) =>
+            {
                 "NotAllDecisionsScheduled"
             }
             () => SATISFIED,
@@ -112,14 +160,22 @@ impl<'a> Scheduler<'a> {
 
 impl ClusterSelector {
     pub(super) fn check(&self) -> Result<(), String> {
-        self.label_selector.check().and_then(|()| self.claim_selector.check())
+        self.label_selector
+            .check()
+            .and_then(|()| self.claim_selector.check())
     }
 
     /// The first of its label and claim requirements that the cluster fails.
     pub(super) fn miss(&self, cluster: &ManagedCluster) -> Option<String> {
-        let label =
-            self.label_selector.unmet(&cluster.metadata.labels).map(|unmet| format!("its labels fail `{unmet}`"));
-        let claims = || Some(&self.claim_selector).filter(|selector| !selector.is_empty())?.unmet(&cluster.claims());
+        let label = self
+            .label_selector
+            .unmet(&cluster.metadata.labels)
+            .map(|unmet| format!("its labels fail `{unmet}`"));
+        let claims = || {
+            Some(&self.claim_selector)
+                .filter(|selector| !selector.is_empty())?
+                .unmet(&cluster.claims())
+        };
         label.or_else(|| claims().map(|unmet| format!("its claims fail `{unmet}`")))
     }
 }
@@ -127,8 +183,12 @@ impl ClusterSelector {
 impl Toleration {
     fn check(&self) -> Result<(), String> {
         match self.operator == "Exists" {
-            false if self.key.is_empty() => Err("a toleration without a key needs the operator Exists".into()),
-            true if !self.value.is_empty() => Err("a toleration with the operator Exists takes no value".into()),
+            false if self.key.is_empty() => {
+                Err("a toleration without a key needs the operator Exists".into())
+            }
+            true if !self.value.is_empty() => {
+                Err("a toleration with the operator Exists takes no value".into())
+            }
             _ => Ok(()),
         }
     }

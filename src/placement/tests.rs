@@ -26,11 +26,23 @@ fn outcome(objects: &str, spec: &str) -> Outcome {
 }
 
 fn selected(objects: &str, spec: &str) -> Vec<String> {
-    outcome(objects, spec).decision_groups.into_iter().flat_map(|group| group.clusters).collect()
+    outcome(objects, spec)
+        .decision_groups
+        .into_iter()
+        .flat_map(|group| group.clusters)
+        .collect()
 }
 
 fn fleet(size: usize, canaries: usize) -> String {
-    (0..size).map(|n| cluster(&format!("c{n}"), if n < canaries { "canary: x" } else { "" }, "")).collect()
+    (0..size)
+        .map(|n| {
+            cluster(
+                &format!("c{n}"),
+                if n < canaries { "canary: x" } else { "" },
+                "",
+            )
+        })
+        .collect()
 }
 
 fn strategy(size: &str) -> String {
@@ -43,29 +55,77 @@ fn strategy(size: &str) -> String {
 #[test]
 fn named_groups_come_first_and_are_cut_to_size() {
     let groups = outcome(&fleet(200, 120), &strategy("50")).decision_groups;
-    let sizes: Vec<_> = groups.iter().map(|group| (group.decision_group_name.as_str(), group.clusters.len())).collect();
-    assert_eq!(sizes, [("canary", 50), ("canary", 50), ("canary", 20), ("", 50), ("", 30)]);
+    let sizes: Vec<_> = groups
+        .iter()
+        .map(|group| (group.decision_group_name.as_str(), group.clusters.len()))
+        .collect();
+    assert_eq!(
+        sizes,
+        [
+            ("canary", 50),
+            ("canary", 50),
+            ("canary", 20),
+            ("", 50),
+            ("", 30)
+        ]
+    );
     assert_eq!(groups[4].decisions, ["p-decision-5"]);
 }
 
 #[test]
 fn percentages_round_as_ocm_rounds_them() {
-    assert_eq!(outcome(&fleet(100, 0), &strategy("7%")).decision_groups[0].clusters.len(), 8);
-    assert!(outcome(&fleet(3, 0), &strategy("'50'")).misconfigured.is_some());
+    assert_eq!(
+        outcome(&fleet(100, 0), &strategy("7%")).decision_groups[0]
+            .clusters
+            .len(),
+        8
+    );
+    assert!(
+        outcome(&fleet(3, 0), &strategy("'50'"))
+            .misconfigured
+            .is_some()
+    );
 }
 
 #[test]
 fn cel_sees_the_cluster_its_scores_and_json_in_text() {
-    let objects = cluster("a", "", "status: {clusterClaims: [{name: k, value: '{\"gpus\": 2}'}]}")
-        + &cluster("b", "", "")
+    let objects = cluster(
+        "a",
+        "",
+        "status: {clusterClaims: [{name: k, value: '{\"gpus\": 2}'}]}",
+    ) + &cluster("b", "", "")
         + "---\n{kind: AddOnPlacementScore, metadata: {name: load, namespace: b}, status: {scores: [{name: cpu, value: 7}]}}\n";
     let spec = |expression: &str| {
-        format!("predicates: [{{requiredClusterSelector: {{celSelector: {{celExpressions: ['{expression}']}}}}}}]")
+        format!(
+            "predicates: [{{requiredClusterSelector: {{celSelector: {{celExpressions: ['{expression}']}}}}}}]"
+        )
     };
-    assert_eq!(selected(&objects, &spec("managedCluster.status.clusterClaims[0].value.parseJSON().gpus == 2")), ["a"]);
-    assert_eq!(selected(&objects, &spec(r#"managedCluster.scores("load").exists(s, s.value > 5)"#)), ["b"]);
-    assert_eq!(selected(&objects, &spec(r#"managedCluster.metadata.name.upperAscii() == "A""#)), ["a"]);
-    assert!(["1 +", "nonsense(1)"].iter().all(|broken| outcome(&objects, &spec(broken)).misconfigured.is_some()));
+    assert_eq!(
+        selected(
+            &objects,
+            &spec("managedCluster.status.clusterClaims[0].value.parseJSON().gpus == 2")
+        ),
+        ["a"]
+    );
+    assert_eq!(
+        selected(
+            &objects,
+            &spec(r#"managedCluster.scores("load").exists(s, s.value > 5)"#)
+        ),
+        ["b"]
+    );
+    assert_eq!(
+        selected(
+            &objects,
+            &spec(r#"managedCluster.metadata.name.upperAscii() == "A""#)
+        ),
+        ["a"]
+    );
+    assert!(
+        ["1 +", "nonsense(1)"]
+            .iter()
+            .all(|broken| outcome(&objects, &spec(broken)).misconfigured.is_some())
+    );
 }
 
 #[test]
@@ -77,20 +137,43 @@ fn steady_keeps_a_decided_cluster_and_balance_avoids_a_used_one() {
             labels::PLACEMENT
         )
     };
-    assert_eq!(selected(&(fleet(3, 0) + &decision("p", "c2")), "numberOfClusters: 1"), ["c2"]);
-    assert_eq!(selected(&(fleet(3, 0) + &decision("other", "c0")), "numberOfClusters: 1"), ["c1"]);
+    assert_eq!(
+        selected(&(fleet(3, 0) + &decision("p", "c2")), "numberOfClusters: 1"),
+        ["c2"]
+    );
+    assert_eq!(
+        selected(
+            &(fleet(3, 0) + &decision("other", "c0")),
+            "numberOfClusters: 1"
+        ),
+        ["c1"]
+    );
 }
 
 #[test]
 fn explanations_name_the_filter_that_a_cluster_fails() {
-    let objects = fleet(3, 2) + &cluster("t", "canary: x", "spec: {taints: [{key: k, effect: NoSelect}]}");
+    let objects = fleet(3, 2)
+        + &cluster(
+            "t",
+            "canary: x",
+            "spec: {taints: [{key: k, effect: NoSelect}]}",
+        );
     let (hub, placement) = hub(
         &objects,
         "numberOfClusters: 1, predicates: [{requiredClusterSelector: {labelSelector: {matchLabels: {canary: x}}}}]",
     );
-    for (name, why) in [("c0", "decision group 0"), ("c1", "ranks 2"), ("c2", "fail `canary=x`"), ("t", "taint k")] {
+    for (name, why) in [
+        ("c0", "decision group 0"),
+        ("c1", "ranks 2"),
+        ("c2", "fail `canary=x`"),
+        ("t", "taint k"),
+    ] {
         let explanation = explain(&hub, &placement, hub.named(name).unwrap(), Timestamp::now());
-        assert!(explanation.why.contains(why) && explanation.selected == (name == "c0"), "{}", explanation.why);
+        assert!(
+            explanation.why.contains(why) && explanation.selected == (name == "c0"),
+            "{}",
+            explanation.why
+        );
     }
 }
 

@@ -52,11 +52,28 @@ impl Readable for Vec<Row> {
                 row.verdict.cause.clone(),
             ]
         };
-        let headings = ["NAME", "KIND", "STATE", "VERSION", "KUBERNETES", "PLATFORM", "SET", "DETAIL"];
+        let headings = [
+            "NAME",
+            "KIND",
+            "STATE",
+            "VERSION",
+            "KUBERNETES",
+            "PLATFORM",
+            "SET",
+            "DETAIL",
+        ];
         let hinted = self.iter().filter(|row| !row.verdict.next.is_empty());
-        let hinted = hinted.sorted_by_key(|row| matches!(row.verdict.state, State::Hibernating | State::Upgrading));
+        let hinted = hinted.sorted_by_key(|row| {
+            matches!(row.verdict.state, State::Hibernating | State::Upgrading)
+        });
         let hint = |row: &Row| {
-            harmless(&format!("{} is {}. Next: {}\n{}", row.name, row.verdict.state, row.verdict.next, log(row)))
+            harmless(&format!(
+                "{} is {}. Next: {}\n{}",
+                row.name,
+                row.verdict.state,
+                row.verdict.next,
+                log(row)
+            ))
         };
         let hints = hinted.take(MOST_HINTS).map(hint).join("");
         format!(
@@ -69,10 +86,22 @@ impl Readable for Vec<Row> {
 
 impl Readable for Description {
     fn text(&self, _: bool) -> String {
-        let Self { row, details, labels, conditions, addons } = self;
+        let Self {
+            row,
+            details,
+            labels,
+            conditions,
+            addons,
+        } = self;
         let state = row.verdict.state.to_string();
-        let labels = labels.iter().map(|(key, value)| format!("{key}={value}")).join("\n");
-        let addons = addons.iter().map(|addon| format!("{}: {}", addon.name, addon.value)).join("\n");
+        let labels = labels
+            .iter()
+            .map(|(key, value)| format!("{key}={value}"))
+            .join("\n");
+        let addons = addons
+            .iter()
+            .map(|addon| format!("{}: {}", addon.name, addon.value))
+            .join("\n");
         let first = [
             ("Name", &*row.name),
             ("Kind", row.kind),
@@ -86,13 +115,27 @@ impl Readable for Description {
             ("Set", &row.set),
             ("Ours", if row.managed { "yes" } else { "no" }),
         ];
-        let facts = first.into_iter().chain(details.iter().map(|detail| (&*detail.name, &*detail.value)));
-        let facts = facts.chain([("Labels", &*labels), ("Add-ons", &*addons)]).filter(|(_, value)| !value.is_empty());
+        let facts = first
+            .into_iter()
+            .chain(details.iter().map(|detail| (&*detail.name, &*detail.value)));
+        let facts = facts
+            .chain([("Labels", &*labels), ("Add-ons", &*addons)])
+            .filter(|(_, value)| !value.is_empty());
         let fact = |(name, value): (&str, &str)| {
-            format!("{:12}{}\n", format!("{name}:"), value.replace('\n', &format!("\n{:12}", "")))
+            format!(
+                "{:12}{}\n",
+                format!("{name}:"),
+                value.replace('\n', &format!("\n{:12}", ""))
+            )
         };
-        let conditions = conditions.iter().map(|said| [said.name.clone(), said.status.clone(), said.cause()]);
-        let log = if row.log.is_empty() { String::new() } else { format!("The installer's log ends:\n{}", log(row)) };
+        let conditions = conditions
+            .iter()
+            .map(|said| [said.name.clone(), said.status.clone(), said.cause()]);
+        let log = if row.log.is_empty() {
+            String::new()
+        } else {
+            format!("The installer's log ends:\n{}", log(row))
+        };
         let parts = [
             harmless(&facts.map(fact).join("")),
             table(["CONDITION", "STATUS", "DETAIL"], &["DETAIL"], conditions),
@@ -107,12 +150,22 @@ impl Readable for Applied {
     fn text(&self, wide: bool) -> String {
         if !self.clusters.is_empty() {
             // Which Kubernetes each runs is news; its platform is not.
-            let rows = self.clusters.iter().map(|row| Row { platform: only_if(wide, &row.platform), ..row.clone() });
+            let rows = self.clusters.iter().map(|row| Row {
+                platform: only_if(wide, &row.platform),
+                ..row.clone()
+            });
             return rows.collect_vec().text(true);
         }
-        let changed = self.changes.iter().filter(|change| wide || change.action != Action::Unchanged);
+        let changed = self
+            .changes
+            .iter()
+            .filter(|change| wide || change.action != Action::Unchanged);
         let suffix = if self.dry_run { " (dry run)" } else { "" };
-        harmless(&changed.map(|change| format!("{} {}{suffix}\n", change.object, change.action)).join(""))
+        harmless(
+            &changed
+                .map(|change| format!("{} {}{suffix}\n", change.object, change.action))
+                .join(""),
+        )
     }
 }
 
@@ -126,20 +179,35 @@ impl Readable for Diff {
             };
             format!("{style}{}{style:#}\n", harmless(line))
         };
-        let lines = self.changes.iter().flat_map(|change| change.diff.lines()).map(colour);
-        let consequences = self.consequences.iter().map(|line| format!("Applying would {}\n", harmless(line)));
-        lines.chain(consequences).chain(self.totals.map(|totals| format!("Fleet: {totals}\n"))).join("")
+        let lines = self
+            .changes
+            .iter()
+            .flat_map(|change| change.diff.lines())
+            .map(colour);
+        let consequences = self
+            .consequences
+            .iter()
+            .map(|line| format!("Applying would {}\n", harmless(line)));
+        lines
+            .chain(consequences)
+            .chain(self.totals.map(|totals| format!("Fleet: {totals}\n")))
+            .join("")
     }
 }
 
 impl Readable for Summary {
     fn text(&self, _: bool) -> String {
-        let fleet = self.totals.map(|totals| format!("{}; {totals}", count(self.groups, "group")));
+        let fleet = self
+            .totals
+            .map(|totals| format!("{}; {totals}", count(self.groups, "group")));
         let manifests = (self.manifests > 0).then(|| count(self.manifests, "additional manifest"));
         let chart = match self.left_to_chart.as_slice() {
             [] => String::new(),
             keys => format!("Left to the Helm chart: {}\n", keys.join(", ")),
         };
-        harmless(&format!("Valid: {}\n{chart}", fleet.into_iter().chain(manifests).join("; ")))
+        harmless(&format!(
+            "Valid: {}\n{chart}",
+            fleet.into_iter().chain(manifests).join("; ")
+        ))
     }
 }

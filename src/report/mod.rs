@@ -32,7 +32,9 @@ impl Format {
         match self {
             Self::Table | Self::Wide => None,
             Self::Json => Some(serde_json::to_string_pretty(value).unwrap_or_default() + "\n"),
-            Self::Yaml => Some(yaml::to_string(&serde_json::to_value(value).unwrap_or_default())),
+            Self::Yaml => Some(yaml::to_string(
+                &serde_json::to_value(value).unwrap_or_default(),
+            )),
         }
     }
 }
@@ -50,16 +52,24 @@ pub fn print(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
 
 fn write(stream: impl Write, pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
     let mut stream = BufWriter::with_capacity(1 << 16, stream);
-    match pieces.into_iter().try_for_each(|piece| stream.write_all(piece.as_ref())).and_then(|()| stream.flush()) {
+    match pieces
+        .into_iter()
+        .try_for_each(|piece| stream.write_all(piece.as_ref()))
+        .and_then(|()| stream.flush())
+    {
         // A reader such as `head` has all that it wants.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::failed(format!("cannot write the output: {error}"), "Check the free disk space."))
-        }
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(Error::failed(
+            format!("cannot write the output: {error}"),
+            "Check the free disk space.",
+        )),
         _ => Ok(()),
     }
 }
 
 /// Text from a hub or a file must not steer the terminal.
 fn harmless(text: &str) -> String {
-    text.replace(|character: char| character.is_control() && !matches!(character, '\n' | '\t'), "\u{fffd}")
+    text.replace(
+        |character: char| character.is_control() && !matches!(character, '\n' | '\t'),
+        "\u{fffd}",
+    )
 }

@@ -14,7 +14,9 @@ pub fn table<const N: usize>(
     wrapping: &[&str],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let width = Some(Table::new()).filter(Table::is_tty).and_then(|table| table.width());
+    let width = Some(Table::new())
+        .filter(Table::is_tty)
+        .and_then(|table| table.width());
     laid_out(width, headings, wrapping, &rows.into_iter().collect_vec())
 }
 
@@ -24,19 +26,35 @@ fn laid_out<const N: usize>(
     wrapping: &[&str],
     rows: &[[String; N]],
 ) -> String {
-    let shown = (0..N).filter(|column| rows.iter().any(|row| !row[*column].is_empty())).collect_vec();
+    let shown = (0..N)
+        .filter(|column| rows.iter().any(|row| !row[*column].is_empty()))
+        .collect_vec();
     let widest = |column: &usize| {
-        rows.iter().map(|row| row[*column].len()).chain([headings[*column].len()]).max().unwrap_or(0) + 2
+        rows.iter()
+            .map(|row| row[*column].len())
+            .chain([headings[*column].len()])
+            .max()
+            .unwrap_or(0)
+            + 2
     };
-    let (wrapped, fixed): (Vec<usize>, Vec<usize>) =
-        shown.iter().partition(|column| wrapping.contains(&headings[**column]));
+    let (wrapped, fixed): (Vec<usize>, Vec<usize>) = shown
+        .iter()
+        .partition(|column| wrapping.contains(&headings[**column]));
     let needed = fixed
         .iter()
         .map(widest)
-        .chain(wrapped.iter().map(|column| widest(column).min(NARROWEST.into())))
+        .chain(
+            wrapped
+                .iter()
+                .map(|column| widest(column).min(NARROWEST.into())),
+        )
         .sum::<usize>();
     if width.is_none_or(|width| needed <= width.into()) || fixed.is_empty() {
-        return if rows.is_empty() { String::new() } else { columns(width, headings, &shown, &wrapped, rows) + "\n" };
+        return if rows.is_empty() {
+            String::new()
+        } else {
+            columns(width, headings, &shown, &wrapped, rows) + "\n"
+        };
     }
     // There is no room beside a row, so its text goes under it.
     let under = |row: &[String; N]| {
@@ -62,12 +80,20 @@ fn columns<const N: usize>(
     rows: &[[String; N]],
 ) -> String {
     let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(shown.iter().map(|column| headings[*column]));
+    table
+        .load_style(presets::NOTHING)
+        .set_header(shown.iter().map(|column| headings[*column]));
     if let Some(width) = width {
-        table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
+        table
+            .set_content_arrangement(ContentArrangement::Dynamic)
+            .set_width(width);
     }
     for row in rows {
-        table.add_row(shown.iter().map(|column| cell(headings[*column], &row[*column])));
+        table.add_row(
+            shown
+                .iter()
+                .map(|column| cell(headings[*column], &row[*column])),
+        );
     }
     for (column, index) in table.column_iter_mut().zip(shown) {
         column.set_padding((0, 2));
@@ -99,13 +125,20 @@ mod tests {
 
     #[test]
     fn text_wraps_beside_its_row_or_goes_under_it() {
-        let rows = [["a-rather-long-name", "", "held by one thing and by another"].map(String::from)];
+        let rows =
+            [["a-rather-long-name", "", "held by one thing and by another"].map(String::from)];
         let at = |width| laid_out(width, ["NAME", "SET", "DETAIL"], &["DETAIL"], &rows);
-        assert_eq!(at(None), "NAME                DETAIL\na-rather-long-name  held by one thing and by another\n");
+        assert_eq!(
+            at(None),
+            "NAME                DETAIL\na-rather-long-name  held by one thing and by another\n"
+        );
         assert_eq!(
             at(Some(42)),
             "NAME                DETAIL\na-rather-long-name  held by one thing\n                    and by another\n"
         );
-        assert_eq!(at(Some(30)), "NAME\na-rather-long-name\n  held by one thing and by another\n");
+        assert_eq!(
+            at(Some(30)),
+            "NAME\na-rather-long-name\n  held by one thing and by another\n"
+        );
     }
 }

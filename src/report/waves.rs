@@ -12,23 +12,42 @@ use crate::{
 };
 
 fn names(names: &[impl std::fmt::Display], wide: bool) -> String {
-    if wide { names.iter().join(", ") } else { some_of(names) }
+    if wide {
+        names.iter().join(", ")
+    } else {
+        some_of(names)
+    }
 }
 
 impl Readable for Vec<Outcome> {
     fn text(&self, wide: bool) -> String {
         let one = |outcome: &Outcome| {
-            let groups = outcome.decision_groups.iter().filter(|group| !group.clusters.is_empty()).map(|group| {
-                let (index, size) = (group.decision_group_index.to_string(), group.clusters.len().to_string());
-                [index, group.decision_group_name.clone(), size, names(&group.clusters, wide)]
-            });
+            let groups = outcome
+                .decision_groups
+                .iter()
+                .filter(|group| !group.clusters.is_empty())
+                .map(|group| {
+                    let (index, size) = (
+                        group.decision_group_index.to_string(),
+                        group.clusters.len().to_string(),
+                    );
+                    [
+                        index,
+                        group.decision_group_name.clone(),
+                        size,
+                        names(&group.clusters, wide),
+                    ]
+                });
             let why = match (&outcome.misconfigured, outcome.reason.as_str()) {
                 (Some(problem), _) => format!(" (misconfigured: {problem})"),
                 (None, "" | crate::placement::SATISFIED) => String::new(),
                 (None, reason) => format!(" ({reason})"),
             };
             let selected = count(outcome.number_of_selected_clusters, "cluster");
-            let title = harmless(&format!("{}/{} selects {selected}{why}\n", outcome.namespace, outcome.name));
+            let title = harmless(&format!(
+                "{}/{} selects {selected}{why}\n",
+                outcome.namespace, outcome.name
+            ));
             title + &table(["GROUP", "NAME", "SIZE", "CLUSTERS"], &["CLUSTERS"], groups)
         };
         self.iter().map(one).join("\n")
@@ -37,8 +56,16 @@ impl Readable for Vec<Outcome> {
 
 impl Readable for Vec<Explanation> {
     fn text(&self, _: bool) -> String {
-        let line = |Explanation { placement, cluster, selected, why }: &_| {
-            harmless(&format!("{cluster} is {} {placement}: {why}\n", if *selected { "in" } else { "out of" }))
+        let line = |Explanation {
+                        placement,
+                        cluster,
+                        selected,
+                        why,
+                    }: &_| {
+            harmless(&format!(
+                "{cluster} is {} {placement}: {why}\n",
+                if *selected { "in" } else { "out of" }
+            ))
         };
         self.iter().map(line).join("")
     }
@@ -50,8 +77,15 @@ fn way(cluster: &ClusterView, wide: bool) -> String {
         Some(template) if wide => format!("{} ({template})", hop.version),
         _ => hop.version.to_string(),
     });
-    let reached = cluster.hops.iter().position(|hop| cluster.version.parse().is_ok_and(|now| hop.version.admits(&now)));
-    std::iter::once(cluster.version.clone()).chain(hops.skip(reached.map_or(0, |index| index + 1))).join(" > ")
+    let reached = cluster.hops.iter().position(|hop| {
+        cluster
+            .version
+            .parse()
+            .is_ok_and(|now| hop.version.admits(&now))
+    });
+    std::iter::once(cluster.version.clone())
+        .chain(hops.skip(reached.map_or(0, |index| index + 1)))
+        .join(" > ")
 }
 
 impl Readable for RolloutView {
@@ -60,7 +94,10 @@ impl Readable for RolloutView {
         for (index, wave) in self.waves.iter().enumerate() {
             let mut alike = BTreeMap::<_, Vec<&str>>::new();
             for cluster in &wave.clusters {
-                alike.entry((cluster.state, way(cluster, wide), &cluster.cause)).or_default().push(&cluster.name);
+                alike
+                    .entry((cluster.state, way(cluster, wide), &cluster.cause))
+                    .or_default()
+                    .push(&cluster.name);
             }
             let mut title = format!("{} {}", index + 1, wave.name);
             for ((state, way, cause), clusters) in alike {
@@ -75,10 +112,25 @@ impl Readable for RolloutView {
                 ]);
             }
         }
-        let clusters = count(self.waves.iter().map(|wave| wave.clusters.len()).sum::<usize>(), "cluster");
-        let title = format!("{}: {clusters} in {}, {}\n", self.arguments, count(self.waves.len(), "wave"), self.phase);
+        let clusters = count(
+            self.waves
+                .iter()
+                .map(|wave| wave.clusters.len())
+                .sum::<usize>(),
+            "cluster",
+        );
+        let title = format!(
+            "{}: {clusters} in {}, {}\n",
+            self.arguments,
+            count(self.waves.len(), "wave"),
+            self.phase
+        );
         harmless(&title)
-            + &table(["WAVE", "SIZE", "CLUSTERS", "VERSION", "STATE", "DETAIL"], &["CLUSTERS", "DETAIL"], rows)
+            + &table(
+                ["WAVE", "SIZE", "CLUSTERS", "VERSION", "STATE", "DETAIL"],
+                &["CLUSTERS", "DETAIL"],
+                rows,
+            )
     }
 }
 

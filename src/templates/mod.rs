@@ -31,13 +31,20 @@ impl Catalog {
     pub fn of(hub: &Inventory, namespace: &str) -> Self {
         Self {
             namespace: Some(namespace.into()),
-            ..Self::new(hub.all_in(namespace), hub.all_in::<TemplateChain>(namespace).map(|chain| &chain.spec))
+            ..Self::new(
+                hub.all_in(namespace),
+                hub.all_in::<TemplateChain>(namespace)
+                    .map(|chain| &chain.spec),
+            )
         }
     }
 
     /// Whatever their namespace, for when there is no hub to distribute them.
     pub fn of_all(objects: &Inventory) -> Self {
-        Self::new(objects.all(), objects.all::<TemplateChain>().map(|chain| &chain.spec))
+        Self::new(
+            objects.all(),
+            objects.all::<TemplateChain>().map(|chain| &chain.spec),
+        )
     }
 
     fn new<'a>(
@@ -46,15 +53,19 @@ impl Catalog {
     ) -> Self {
         let mut edges = BTreeMap::<String, BTreeSet<String>>::new();
         for supported in chains.flat_map(|chain| &chain.supported_templates) {
-            edges
-                .entry(supported.name.clone())
-                .or_default()
-                .extend(supported.available_upgrades.iter().map(|to| to.name.clone()));
+            edges.entry(supported.name.clone()).or_default().extend(
+                supported
+                    .available_upgrades
+                    .iter()
+                    .map(|to| to.name.clone()),
+            );
         }
         Self {
             namespace: None,
             open: false,
-            templates: templates.map(|template| (template.name().into(), template.spec.clone())).collect(),
+            templates: templates
+                .map(|template| (template.name().into(), template.spec.clone()))
+                .collect(),
             edges,
         }
     }
@@ -65,7 +76,10 @@ impl Catalog {
 
     /// " in namespace NAME", if it is that of one.
     pub fn place(&self) -> String {
-        self.namespace.as_ref().map(|namespace| format!(" in namespace {namespace}")).unwrap_or_default()
+        self.namespace
+            .as_ref()
+            .map(|namespace| format!(" in namespace {namespace}"))
+            .unwrap_or_default()
     }
 
     pub fn get(&self, name: &str) -> Option<&TemplateSpec> {
@@ -82,8 +96,16 @@ impl Catalog {
 
     /// The templates one step from `name`, oldest first.
     pub fn upgrades(&self, name: &str) -> Vec<&str> {
-        let targets = self.edges.get(name).into_iter().flatten().filter(|target| self.templates.contains_key(*target));
-        targets.map(String::as_str).sorted_by_cached_key(|target| self.age(target)).collect()
+        let targets = self
+            .edges
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(|target| self.templates.contains_key(*target));
+        targets
+            .map(String::as_str)
+            .sorted_by_cached_key(|target| self.age(target))
+            .collect()
     }
 
     /// Orders by version, then by name with its numbers as numbers: `0-0-10` is later than `0-0-9`.
@@ -92,14 +114,27 @@ impl Catalog {
             Wanted::Minor(major, minor) => (major, minor, u64::MAX),
             Wanted::Exact(version) => (version.major, version.minor, version.patch),
         });
-        (version, name.split(['-', '.']).map(|part| (part.parse::<u64>().ok(), part.to_owned())).collect_vec())
+        (
+            version,
+            name.split(['-', '.'])
+                .map(|part| (part.parse::<u64>().ok(), part.to_owned()))
+                .collect_vec(),
+        )
     }
 
     /// The templates that chains hold for one type of cluster, newest first.
     pub fn of_type(&self, provider: &str, topology: Topology) -> Vec<&str> {
-        let fits =
-            |name: &&str| self.get(name).is_some_and(|spec| spec.provider == provider && spec.topology == topology);
-        self.edges.keys().map(String::as_str).filter(fits).sorted_by_cached_key(|name| self.age(name)).rev().collect()
+        let fits = |name: &&str| {
+            self.get(name)
+                .is_some_and(|spec| spec.provider == provider && spec.topology == topology)
+        };
+        self.edges
+            .keys()
+            .map(String::as_str)
+            .filter(fits)
+            .sorted_by_cached_key(|name| self.age(name))
+            .rev()
+            .collect()
     }
 
     /// The shortest way from `from` to each template that it can reach, without `from` itself.
@@ -107,7 +142,11 @@ impl Catalog {
         let mut paths = BTreeMap::<&str, Vec<&str>>::new();
         let mut queue = VecDeque::from([Vec::<&str>::new()]);
         while let Some(path) = queue.pop_front() {
-            for next in self.upgrades(path.last().copied().unwrap_or(from)).into_iter().rev() {
+            for next in self
+                .upgrades(path.last().copied().unwrap_or(from))
+                .into_iter()
+                .rev()
+            {
                 if next != from && !paths.contains_key(next) {
                     let longer = [&path[..], &[next]].concat();
                     paths.insert(next, longer.clone());
@@ -120,8 +159,15 @@ impl Catalog {
 
     /// What is wrong with a chain whose templates should be in this catalog.
     pub fn check_chain(&self, chain: &ChainSpec) -> Vec<String> {
-        let listed: BTreeSet<_> = chain.supported_templates.iter().map(|supported| supported.name.as_str()).collect();
-        let own = Self { edges: Self::new([].into_iter(), [chain].into_iter()).edges, ..self.clone() };
+        let listed: BTreeSet<_> = chain
+            .supported_templates
+            .iter()
+            .map(|supported| supported.name.as_str())
+            .collect();
+        let own = Self {
+            edges: Self::new([].into_iter(), [chain].into_iter()).edges,
+            ..self.clone()
+        };
         let mut problems = Vec::new();
         for name in &listed {
             if self.get(name).is_none() && !self.open {
@@ -130,23 +176,41 @@ impl Catalog {
             for target in own.edges.get(*name).into_iter().flatten() {
                 let kind = |name| self.get(name).map(|spec| (&spec.provider, spec.topology));
                 if !listed.contains(target.as_str()) {
-                    problems
-                        .push(format!("`{name}` upgrades to `{target}`, which is not among its supportedTemplates"));
-                } else if self.version(target).zip(self.version(name)).is_some_and(|(to, from)| to.precedes(&from)) {
+                    problems.push(format!(
+                        "`{name}` upgrades to `{target}`, which is not among its supportedTemplates"
+                    ));
+                } else if self
+                    .version(target)
+                    .zip(self.version(name))
+                    .is_some_and(|(to, from)| to.precedes(&from))
+                {
                     problems.push(format!("`{name}` to `{target}` is a downgrade"));
-                } else if kind(name).zip(kind(target)).is_some_and(|(from, to)| from != to) {
-                    problems.push(format!("`{name}` and `{target}` differ in provider or topology"));
+                } else if kind(name)
+                    .zip(kind(target))
+                    .is_some_and(|(from, to)| from != to)
+                {
+                    problems.push(format!(
+                        "`{name}` and `{target}` differ in provider or topology"
+                    ));
                 }
             }
         }
-        problems.extend(own.cycle().map(|name| format!("its upgrades form a cycle, which leads to `{name}`")));
+        problems.extend(
+            own.cycle()
+                .map(|name| format!("its upgrades form a cycle, which leads to `{name}`")),
+        );
         problems
     }
 
     /// A template that is left when those with no way in are taken away, again and again.
     fn cycle(&self) -> Option<&str> {
         let mut ways_in = self.edges.values().flatten().map(String::as_str).counts();
-        let mut free = self.edges.keys().map(String::as_str).filter(|name| !ways_in.contains_key(name)).collect_vec();
+        let mut free = self
+            .edges
+            .keys()
+            .map(String::as_str)
+            .filter(|name| !ways_in.contains_key(name))
+            .collect_vec();
         while let Some(name) = free.pop() {
             for target in self.edges.get(name).into_iter().flatten() {
                 let ways = ways_in.entry(target).or_insert(1);
@@ -154,7 +218,11 @@ impl Catalog {
                 free.extend((*ways == 0).then_some(target.as_str()));
             }
         }
-        ways_in.into_iter().filter(|(_, ways)| *ways > 0).map(|(name, _)| name).min()
+        ways_in
+            .into_iter()
+            .filter(|(_, ways)| *ways > 0)
+            .map(|(name, _)| name)
+            .min()
     }
 
     /// The template to deploy and, for an upgrade, the one to move to. What is stated is never overridden.
@@ -166,26 +234,40 @@ impl Catalog {
     ) -> Result<(&'a str, Option<&'a str>), String> {
         let place = self.place();
         for name in template.into_iter().chain(target.filter(|_| upgrade)) {
-            let spec = self.get(name).ok_or_else(|| format!("there is no template `{name}`{place}"))?;
+            let spec = self
+                .get(name)
+                .ok_or_else(|| format!("there is no template `{name}`{place}"))?;
             if (spec.provider.as_str(), spec.topology) != (provider, topology) {
-                return Err(format!("`{name}` is a {} {} template", spec.provider, spec.topology));
+                return Err(format!(
+                    "`{name}` is a {} {} template",
+                    spec.provider, spec.topology
+                ));
             }
         }
-        let candidates = template.map_or_else(|| self.of_type(provider, topology), |name| vec![name]);
-        let newest =
-            *candidates.first().ok_or_else(|| format!("no chain{place} has a {provider} {topology} template"))?;
+        let candidates =
+            template.map_or_else(|| self.of_type(provider, topology), |name| vec![name]);
+        let newest = *candidates
+            .first()
+            .ok_or_else(|| format!("no chain{place} has a {provider} {topology} template"))?;
         if !upgrade {
             return Ok((newest, None));
         }
         let upgrade_of = |name: &'a str| match target {
-            Some(target) => self.paths(name).contains_key(target).then_some((name, Some(target))),
+            Some(target) => self
+                .paths(name)
+                .contains_key(target)
+                .then_some((name, Some(target))),
             None => Some((name, Some(*self.upgrades(name).last()?))),
         };
         candidates.into_iter().find_map(upgrade_of).ok_or_else(|| {
-            let from = template.map_or(format!("any {provider} {topology} template"), |name| format!("`{name}`"));
+            let from = template.map_or(format!("any {provider} {topology} template"), |name| {
+                format!("`{name}`")
+            });
             format!(
                 "no chain{place} has an upgrade from {from}{}",
-                target.map(|name| format!(" to `{name}`")).unwrap_or_default()
+                target
+                    .map(|name| format!(" to `{name}`"))
+                    .unwrap_or_default()
             )
         })
     }

@@ -38,26 +38,41 @@ impl Node {
             Value::Null => Content::Null,
             Value::String(text) => Content::Text(text.clone()),
             Value::Bool(_) | Value::Number(_) => Content::Bare(value.to_string()),
-            Value::Array(items) => Content::List(items.iter().map(|item| Self::from_json(item, origin)).collect()),
+            Value::Array(items) => Content::List(
+                items
+                    .iter()
+                    .map(|item| Self::from_json(item, origin))
+                    .collect(),
+            ),
             Value::Object(map) => {
                 return Self::map(
                     origin,
-                    map.iter().map(|(key, value)| (key.as_str(), Self::from_json(value, origin))),
+                    map.iter()
+                        .map(|(key, value)| (key.as_str(), Self::from_json(value, origin))),
                 );
             }
         };
-        Self { origin: origin.clone(), content }
+        Self {
+            origin: origin.clone(),
+            content,
+        }
     }
 
     pub fn map<'a>(origin: &Origin, fields: impl IntoIterator<Item = (&'a str, Node)>) -> Self {
         let fields = fields.into_iter();
-        let mut map = Self { origin: origin.clone(), content: Content::Map(Vec::with_capacity(fields.size_hint().0)) };
+        let mut map = Self {
+            origin: origin.clone(),
+            content: Content::Map(Vec::with_capacity(fields.size_hint().0)),
+        };
         fields.for_each(|(key, node)| map.set(key, node));
         map
     }
 
     pub fn new_text(origin: &Origin, text: impl Into<String>) -> Self {
-        Self { origin: origin.clone(), content: Content::Text(text.into()) }
+        Self {
+            origin: origin.clone(),
+            content: Content::Text(text.into()),
+        }
     }
 
     /// The value as kubectl reads it.
@@ -67,7 +82,10 @@ impl Node {
             Content::Bare(text) => scalar::resolve(text),
             Content::Text(text) => text.as_str().into(),
             Content::List(items) => items.iter().map(Self::to_json).collect(),
-            Content::Map(fields) => fields.iter().map(|field| (field.json_key(), field.node.to_json())).collect(),
+            Content::Map(fields) => fields
+                .iter()
+                .map(|field| (field.json_key(), field.node.to_json()))
+                .collect(),
         }
     }
 
@@ -103,7 +121,8 @@ impl Node {
 
     fn position(&self, key: &str) -> Result<usize, usize> {
         // Keys differ early, so a call to `memcmp` would cost more than it saves.
-        self.fields().binary_search_by(|field| field.key.bytes().cmp(key.bytes()))
+        self.fields()
+            .binary_search_by(|field| field.key.bytes().cmp(key.bytes()))
     }
 
     /// The value under `key`, null included.
@@ -120,12 +139,16 @@ impl Node {
 
     /// The value at a path of keys such as `platform.aws.region`, unless it is null.
     pub fn at(&self, path: &str) -> Option<&Node> {
-        path.split('.').try_fold(self, Self::get).filter(|node| !node.is_null())
+        path.split('.')
+            .try_fold(self, Self::get)
+            .filter(|node| !node.is_null())
     }
 
     /// The origin of the value at `path`, or of its nearest ancestor.
     pub fn origin_of(&self, path: &str) -> &Origin {
-        let reached = path.split('.').try_fold(self, |node, key| node.get(key).ok_or(node));
+        let reached = path
+            .split('.')
+            .try_fold(self, |node, key| node.get(key).ok_or(node));
         &reached.unwrap_or_else(|ancestor| ancestor).origin
     }
 
@@ -152,7 +175,12 @@ impl Node {
 
     /// Sets a key of a map. Anything else becomes a map first.
     pub fn set(&mut self, key: &str, node: Node) {
-        let field = Field { key: key.into(), bare_key: false, repeats: None, node };
+        let field = Field {
+            key: key.into(),
+            bare_key: false,
+            repeats: None,
+            node,
+        };
         match (self.position(key), &mut self.content) {
             (Ok(index), Content::Map(fields)) => fields[index] = field,
             (Err(index), Content::Map(fields)) => {
@@ -174,25 +202,42 @@ impl Node {
     pub fn merge(&mut self, over: Node) {
         match (&mut self.content, over.content) {
             (Content::Map(fields), Content::Map(later)) => {
-                let removed: Vec<_> =
-                    later.iter().filter(|field| field.node.is_null()).map(|field| field.key.clone()).collect();
+                let removed: Vec<_> = later
+                    .iter()
+                    .filter(|field| field.node.is_null())
+                    .map(|field| field.key.clone())
+                    .collect();
                 let removed: Vec<_> = fields
-                    .extract_if(.., |field| field.node.as_text().is_some() && removed.binary_search(&field.key).is_ok())
+                    .extract_if(.., |field| {
+                        field.node.as_text().is_some() && removed.binary_search(&field.key).is_ok()
+                    })
                     .map(|field| field.key)
                     .collect();
-                fields.extend(later.into_iter().filter(|field| removed.binary_search(&field.key).is_err()));
+                fields.extend(
+                    later
+                        .into_iter()
+                        .filter(|field| removed.binary_search(&field.key).is_err()),
+                );
                 fields.sort_by(|a, b| a.key.cmp(&b.key));
                 fields.dedup_by(|later, kept| {
                     let same = later.key == kept.key;
                     if same {
                         kept.repeats = kept.repeats.or(later.repeats);
                         let content = std::mem::replace(&mut later.node.content, Content::Null);
-                        kept.node.merge(Node { origin: later.node.origin.clone(), content });
+                        kept.node.merge(Node {
+                            origin: later.node.origin.clone(),
+                            content,
+                        });
                     }
                     same
                 });
             }
-            (_, content) => *self = Node { origin: over.origin, content },
+            (_, content) => {
+                *self = Node {
+                    origin: over.origin,
+                    content,
+                }
+            }
         }
     }
 
@@ -205,11 +250,15 @@ impl Node {
 
     /// The map at a path of keys, made if need be.
     pub fn map_at(&mut self, path: &[&str]) -> &mut Node {
-        let Some((key, rest)) = path.split_first() else { return self };
+        let Some((key, rest)) = path.split_first() else {
+            return self;
+        };
         if !self.get(key).is_some_and(Self::is_map) {
             self.set(key, Self::map(&self.origin, []));
         }
-        self.get_mut(key).expect("the key was just set").map_at(rest)
+        self.get_mut(key)
+            .expect("the key was just set")
+            .map_at(rest)
     }
 
     pub fn items_mut(&mut self) -> &mut [Node] {

@@ -9,7 +9,9 @@ pub fn content(text: String, bare: bool, tag: Option<&str>) -> Result<Content, &
     let typed = match tag {
         Some("binary") => {
             let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
-            return Ok(Content::Text(String::from_utf8_lossy(&bytes.or(Err("`!!binary` needs base64"))?).into_owned()));
+            return Ok(Content::Text(
+                String::from_utf8_lossy(&bytes.or(Err("`!!binary` needs base64"))?).into_owned(),
+            ));
         }
         Some("int" | "float" | "bool" | "null") => true,
         Some(_) => false,
@@ -24,14 +26,21 @@ pub fn content(text: String, bare: bool, tag: Option<&str>) -> Result<Content, &
 
 pub fn boolean(text: &str) -> Option<bool> {
     match text {
-        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => Some(true),
-        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => Some(false),
+        "y" | "Y" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "true" | "True" | "TRUE" => {
+            Some(true)
+        }
+        "n" | "N" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "false" | "False" | "FALSE" => {
+            Some(false)
+        }
         _ => None,
     }
 }
 
 pub fn resolve(text: &str) -> Value {
-    boolean(text).map(Value::Bool).or_else(|| number(text)).unwrap_or_else(|| text.into())
+    boolean(text)
+        .map(Value::Bool)
+        .or_else(|| number(text))
+        .unwrap_or_else(|| text.into())
 }
 
 fn number(text: &str) -> Option<Value> {
@@ -42,7 +51,11 @@ fn number(text: &str) -> Option<Value> {
     integer(&text).or_else(|| {
         let float = text.parse::<f64>().ok().filter(|float| float.is_finite())?;
         // Go writes a whole float without its fraction, so the server takes it for an integer.
-        Some(if float.fract() == 0.0 && float.abs() < 1e18 { (float as i64).into() } else { float.into() })
+        Some(if float.fract() == 0.0 && float.abs() < 1e18 {
+            (float as i64).into()
+        } else {
+            float.into()
+        })
     })
 }
 
@@ -55,6 +68,12 @@ fn integer(text: &str) -> Option<Value> {
         _ if unsigned.starts_with('0') => (8, unsigned),
         _ => (10, unsigned),
     };
-    let magnitude = u64::from_str_radix(digits, radix).ok().filter(|_| !digits.starts_with('+'))?;
-    if text.starts_with('-') { 0i64.checked_sub_unsigned(magnitude).map(Value::from) } else { Some(magnitude.into()) }
+    let magnitude = u64::from_str_radix(digits, radix)
+        .ok()
+        .filter(|_| !digits.starts_with('+'))?;
+    if text.starts_with('-') {
+        0i64.checked_sub_unsigned(magnitude).map(Value::from)
+    } else {
+        Some(magnitude.into())
+    }
 }

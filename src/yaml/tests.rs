@@ -37,37 +37,58 @@ fn scalars_mean_what_they_mean_to_kubectl() {
             "2001-01-01"
         ])
     );
-    assert_eq!(value("{on: 1, 010: 2, 'off': 3}"), json!({"true": 1, "8": 2, "off": 3}));
+    assert_eq!(
+        value("{on: 1, 010: 2, 'off': 3}"),
+        json!({"true": 1, "8": 2, "off": 3})
+    );
 }
 
 #[test]
 fn a_bare_scalar_keeps_its_spelling() {
-    assert_eq!(documents("version: 4.20").unwrap()[0].text("version"), Some("4.20"));
+    assert_eq!(
+        documents("version: 4.20").unwrap()[0].text("version"),
+        Some("4.20")
+    );
 }
 
 #[test]
 fn merge_keys_are_overridden_by_later_keys_and_the_first_source_wins() {
     let text = "a: &a {p: 1, q: 1}\nb: &b {p: 2, r: 2}\nc:\n  <<: [*a, *b]\n  q: 3\n";
     assert_eq!(value(text)["c"], json!({"p": 1, "q": 3, "r": 2}));
-    assert!(documents(text).unwrap()[0].get("c").unwrap().fields().iter().all(|field| field.repeats.is_none()));
+    assert!(
+        documents(text).unwrap()[0]
+            .get("c")
+            .unwrap()
+            .fields()
+            .iter()
+            .all(|field| field.repeats.is_none())
+    );
 }
 
 #[test]
 fn a_repeated_key_remembers_the_line_that_it_overrides() {
     let document = &documents("a: 1\nb: 2\na: 3\n").unwrap()[0];
-    assert_eq!((document.text("a"), document.fields()[0].repeats), (Some("3"), Some(1)));
+    assert_eq!(
+        (document.text("a"), document.fields()[0].repeats),
+        (Some("3"), Some(1))
+    );
 }
 
 #[test]
 fn json_objects_may_follow_one_another() {
     let documents = documents("{\"a\": \"\\ud83d\\ude00\"}\n\n{\n\t\"a\": 2}").unwrap();
-    assert_eq!((documents[0].text("a"), documents[1].origin.line), (Some("😀"), 3));
+    assert_eq!(
+        (documents[0].text("a"), documents[1].origin.line),
+        (Some("😀"), 3)
+    );
 }
 
 #[test]
 fn layers_merge_as_in_helm() {
-    let [mut base, over] =
-        documents("a: {b: 1, c: [1], d: 1}\n---\na: {c: [2], d: null, e: 2}").unwrap().try_into().unwrap();
+    let [mut base, over] = documents("a: {b: 1, c: [1], d: 1}\n---\na: {c: [2], d: null, e: 2}")
+        .unwrap()
+        .try_into()
+        .unwrap();
     base.merge(over);
     assert_eq!(base.to_json(), json!({"a": {"b": 1, "c": [2], "e": 2}}));
 }
@@ -76,8 +97,15 @@ fn layers_merge_as_in_helm() {
 fn limits_refuse_deep_and_exploding_input() {
     let deep = format!("{}1{}", "[".repeat(101), "]".repeat(101));
     assert!(documents(&deep).unwrap_err().problem.contains("100 levels"));
-    let bomb: String = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9))).collect();
-    assert!(documents(&format!("a0: &a0 x\n{bomb}")).unwrap_err().problem.contains("128 MiB"));
+    let bomb: String = (1..12)
+        .map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{},", n - 1).repeat(9)))
+        .collect();
+    assert!(
+        documents(&format!("a0: &a0 x\n{bomb}"))
+            .unwrap_err()
+            .problem
+            .contains("128 MiB")
+    );
     assert!(documents("a: &a [*a]").is_err());
 }
 

@@ -35,7 +35,10 @@ pub fn to_json(value: &Value) -> String {
 }
 
 fn is_special(character: char) -> bool {
-    matches!(character, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+    matches!(
+        character,
+        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
+    )
 }
 
 fn start_line(text: &mut String, indent: usize) {
@@ -96,8 +99,8 @@ fn is_plain(word: &str) -> bool {
     const SAFE: [bool; 256] = {
         let (mut safe, mut byte) = ([false; 256], 0u8);
         while byte < 128 {
-            safe[byte as usize] =
-                byte.is_ascii_alphanumeric() || matches!(byte, b'+'..=b'/' | b':' | b'=' | b'@' | b'_');
+            safe[byte as usize] = byte.is_ascii_alphanumeric()
+                || matches!(byte, b'+'..=b'/' | b':' | b'=' | b'@' | b'_');
             byte += 1;
         }
         safe
@@ -105,7 +108,10 @@ fn is_plain(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_alphabetic())
         && word.bytes().all(|byte| SAFE[usize::from(byte)])
         && !word.ends_with(':')
-        && (word.len() > 5 || !RESERVED.iter().any(|reserved| reserved.eq_ignore_ascii_case(word)))
+        && (word.len() > 5
+            || !RESERVED
+                .iter()
+                .any(|reserved| reserved.eq_ignore_ascii_case(word)))
 }
 
 /// Several lines that a literal block keeps as they are.
@@ -113,6 +119,8 @@ fn is_block(lines: &str) -> bool {
     lines.contains('\n')
         && !lines.starts_with([' ', '\n'])
         && !lines.ends_with("\n\n")
-        && !lines.contains(|character: char| is_special(character) || (character.is_control() && character != '\n'))
+        && !lines.contains(|character: char| {
+            is_special(character) || (character.is_control() && character != '\n')
+        })
         && lines.lines().all(|line| !line.ends_with(' '))
 }

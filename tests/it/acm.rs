@@ -8,24 +8,40 @@ fn acm_is_installed_through_a_late_crd_a_late_webhook_and_a_stuck_component() {
     let hub = TestHub::bare();
     hub.add_upstream_crds(|name| name.contains("operators.coreos.com"));
     let (api, home) = (&hub.api, "open-cluster-management");
-    ["openshift-marketplace", home].iter().for_each(|name| api.create(NAMESPACE.named(name), json!({})));
-    api.create(OPERATOR_GROUP.id(home, "theirs"), json!({"spec": {"targetNamespaces": [home]}}));
+    ["openshift-marketplace", home]
+        .iter()
+        .for_each(|name| api.create(NAMESPACE.named(name), json!({})));
+    api.create(
+        OPERATOR_GROUP.id(home, "theirs"),
+        json!({"spec": {"targetNamespaces": [home]}}),
+    );
     let acm = "acm: {mch_spec: {availabilityConfig: Basic}, mce_operator: {source: mirror}}\n";
     hub.write("v.yaml", format!("{acm}{}", values("g", "", &[("a", "")])));
     let bootstrap = "bootstrap -f v.yaml --wait=false";
-    hub.read_only(bootstrap).exits(3).says("this will install Red Hat ACM");
+    hub.read_only(bootstrap)
+        .exits(3)
+        .says("this will install Red Hat ACM");
     hub.read_only(&format!("{bootstrap} --dry-run")).exits(0);
 
     // The operator's webhook is registered, and nothing serves it yet.
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
     let rule = json!({"apiGroups": [MULTI_CLUSTER_HUB.group], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["multiclusterhubs"]});
     let webhook = json!({"name": "mch.example.com", "clientConfig": {"url": format!("https://{closed}")}, "rules": [rule], "sideEffects": "None", "admissionReviewVersions": ["v1"]});
-    api.create(VALIDATING_WEBHOOK.named("mch"), json!({"webhooks": [webhook]}));
+    api.create(
+        VALIDATING_WEBHOOK.named("mch"),
+        json!({"webhooks": [webhook]}),
+    );
 
     let mut install = hub.start(&format!("{bootstrap} --yes -vv"));
     install.until_it_says("OLM has not installed it yet");
     assert_eq!(api.names(OPERATOR_GROUP), ["theirs"]);
-    assert_eq!(api.get(SUBSCRIPTION.id(home, "advanced-cluster-management"))["spec"]["channel"], Value::Null);
+    assert_eq!(
+        api.get(SUBSCRIPTION.id(home, "advanced-cluster-management"))["spec"]["channel"],
+        Value::Null
+    );
     hub.add_upstream_crds(|name| name.starts_with("multiclusterhubs"));
     install.until_it_says("500 Internal Server Error");
     api.delete(VALIDATING_WEBHOOK.named("mch"));
@@ -43,10 +59,18 @@ fn acm_is_installed_through_a_late_crd_a_late_webhook_and_a_stuck_component() {
     // Its APIs are served long before they work.
     hub.add_upstream_crds(|name| !name.contains("hypershift"));
     let stuck = json!({"search": {"status": "False", "type": "Available", "reason": "ImagePullBackOff", "message": "no image"}});
-    api.set_status(id.clone(), json!({"phase": "Installing", "desiredVersion": "2.15.0", "components": stuck}));
-    hub.read_only(&format!("{bootstrap} --timeout 3s")).exits(4).says("search (ImagePullBackOff: no image)");
+    api.set_status(
+        id.clone(),
+        json!({"phase": "Installing", "desiredVersion": "2.15.0", "components": stuck}),
+    );
+    hub.read_only(&format!("{bootstrap} --timeout 3s"))
+        .exits(4)
+        .says("search (ImagePullBackOff: no image)");
 
-    api.set_status(id, json!({"phase": "Running", "currentVersion": "2.15.0", "components": null}));
+    api.set_status(
+        id,
+        json!({"phase": "Running", "currentVersion": "2.15.0", "components": null}),
+    );
     hub.ok(bootstrap).says("skipped: hosted clusters");
     assert_eq!(api.names(CLUSTER_DEPLOYMENT), ["a"]);
     hub.read_only(bootstrap).exits(0);

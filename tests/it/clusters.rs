@@ -22,20 +22,30 @@ fn every_state_is_told_apart_with_its_cause() {
     hub.write("v.yaml", values("g", "", &names.map(|name| (name, ""))));
     hub.ok("apply -f v.yaml");
     let (api, id) = (&hub.api, |name| CLUSTER_DEPLOYMENT.named(name));
-    ["creds", "pull-secret"]
+    ["creds", "pull-secret"].iter().for_each(|suffix| {
+        api.create(SECRET.id("pending", format!("pending-{suffix}")), json!({}))
+    });
+    ["deleting", "hibernating", "ready", "resuming", "upgrading"]
         .iter()
-        .for_each(|suffix| api.create(SECRET.id("pending", format!("pending-{suffix}")), json!({})));
-    ["deleting", "hibernating", "ready", "resuming", "upgrading"].iter().for_each(|name| api.finish_install(name));
+        .for_each(|name| api.finish_install(name));
     api.set_status(
         id("blocked"),
         json!({"conditions": [condition("AuthenticationFailure", "True", "Denied", "bad key")]}),
     );
     api.set_status(id("installing"), json!({"provisionRef": {"name": "p"}}));
     let failed = [
-        condition("ProvisionStopped", "True", "InstallAttemptsLimitReached", ""),
+        condition(
+            "ProvisionStopped",
+            "True",
+            "InstallAttemptsLimitReached",
+            "",
+        ),
         condition("ProvisionFailed", "True", "Quota", "no more VPCs"),
     ];
-    api.set_status(id("failed"), json!({"provisionRef": {"name": "p"}, "conditions": failed}));
+    api.set_status(
+        id("failed"),
+        json!({"provisionRef": {"name": "p"}, "conditions": failed}),
+    );
     api.create(
         CLUSTER_PROVISION.id("failed", "p"),
         json!({"spec": {"installLog": "start\npassword: hunter2\nVpcLimitExceeded \u{1b}[2J\n"}}),
@@ -45,7 +55,10 @@ fn every_state_is_told_apart_with_its_cause() {
         id("resuming"),
         json!({"powerState": "WaitingForNodes", "conditions": [condition("Ready", "False", "WaitingForNodes", "")]}),
     );
-    api.set_status(CLUSTER_INFO.named("upgrading"), json!({"distributionInfo": {"ocp": {"desiredVersion": "4.20.2"}}}));
+    api.set_status(
+        CLUSTER_INFO.named("upgrading"),
+        json!({"distributionInfo": {"ocp": {"desiredVersion": "4.20.2"}}}),
+    );
     api.patch(id("deleting"), json!({"metadata": {"finalizers": [HELD]}}));
     api.delete(id("deleting"));
     api.import("default", &["theirs"]);
@@ -71,8 +84,13 @@ fn every_state_is_told_apart_with_its_cause() {
     ]
     .into_iter()
     .fold(status, Ran::shows);
-    hub.ok("cluster describe failed").shows("State: failed").shows("| VpcLimitExceeded").hides("hunter2");
-    hub.run("cluster describe raedy").exits(3).says("Did you mean `ready`?");
+    hub.ok("cluster describe failed")
+        .shows("State: failed")
+        .shows("| VpcLimitExceeded")
+        .hides("hunter2");
+    hub.run("cluster describe raedy")
+        .exits(3)
+        .says("Did you mean `ready`?");
 
     let mut watch = hub.start("status --watch installing");
     watch.until_it_says("installing");
@@ -80,9 +98,13 @@ fn every_state_is_told_apart_with_its_cause() {
     watch.until_it_says("ready");
 
     hub.write("v.yaml", values("g", "", &[("failed", ""), ("ready", "")]));
-    hub.run("apply -f v.yaml --wait").exits(3).says("failed is failed: Quota");
+    hub.run("apply -f v.yaml --wait")
+        .exits(3)
+        .says("failed is failed: Quota");
     hub.write("v.yaml", values("g", "", &[("blocked", "")]));
-    hub.run("apply -f v.yaml --wait --timeout 2s").exits(4).says("blocked is blocked: Denied");
+    hub.run("apply -f v.yaml --wait --timeout 2s")
+        .exits(4)
+        .says("blocked is blocked: Denied");
 }
 
 #[test]
@@ -90,19 +112,32 @@ fn a_single_cluster_goes_through_the_same_model() {
     let hub = TestHub::new();
     hub.ok("bootstrap");
     crate::fleet::create_credential(&hub, "--base-domain example.org").exits(0);
-    let create =
-        "cluster create one --template aws-standalone-cp-4-20 --region us-east-1 --workers 2 -l team=a --wait=false";
-    hub.read_only(create).exits(2).says("no ClusterImageSet for 4.20");
+    let create = "cluster create one --template aws-standalone-cp-4-20 --region us-east-1 --workers 2 -l team=a --wait=false";
+    hub.read_only(create)
+        .exits(2)
+        .says("no ClusterImageSet for 4.20");
     hub.read_only(&format!("{create} --version 4.20.1 --clusterset prod"))
         .exits(3)
         .says("there is no cluster set `prod`");
-    hub.read_only(&format!("{create} --version 4.21.0")).exits(2).says("--version: ");
-    hub.read_only("cluster create one --platform aws").exits(2).says("Pass --version.").says("Pass --region.");
+    hub.read_only(&format!("{create} --version 4.21.0"))
+        .exits(2)
+        .says("--version: ");
+    hub.read_only("cluster create one --platform aws")
+        .exits(2)
+        .says("Pass --version.")
+        .says("Pass --region.");
     hub.ok("clusterset create prod");
     hub.ok(&format!("{create} --version 4.20.1 --clusterset prod"));
-    hub.read_only(&format!("{create} --version 4.20.1 --clusterset prod")).exits(0);
-    assert_eq!(hub.api.get(CLUSTER_DEPLOYMENT.named("one"))["spec"]["baseDomain"], "example.org");
-    assert_eq!(hub.api.get(MACHINE_POOL.id("one", "one-worker"))["spec"]["replicas"], 2);
+    hub.read_only(&format!("{create} --version 4.20.1 --clusterset prod"))
+        .exits(0);
+    assert_eq!(
+        hub.api.get(CLUSTER_DEPLOYMENT.named("one"))["spec"]["baseDomain"],
+        "example.org"
+    );
+    assert_eq!(
+        hub.api.get(MACHINE_POOL.id("one", "one-worker"))["spec"]["replicas"],
+        2
+    );
     assert_eq!(
         [labels::CLUSTER_SET, "team"].map(|key| hub.api.label(MANAGED_CLUSTER.named("one"), key)),
         ["prod", "a"]
@@ -119,15 +154,35 @@ fn a_single_cluster_goes_through_the_same_model() {
 #[test]
 fn secrets_and_the_namespace_outlast_the_cluster() {
     let hub = TestHub::new();
-    hub.write("v.yaml", values("g", "submariner: {enabled: true}", &[("a", "")]));
+    hub.write(
+        "v.yaml",
+        values("g", "submariner: {enabled: true}", &[("a", "")]),
+    );
     hub.ok("apply -f v.yaml");
     let id = CLUSTER_DEPLOYMENT.named("a");
-    hub.api.patch(id.clone(), json!({"metadata": {"finalizers": [HELD], "annotations": {labels::PROTECTED: "true"}}}));
-    hub.read_only("cluster delete a --yes").exits(3).says("protected");
-    hub.api.patch(id.clone(), json!({"metadata": {"annotations": {labels::PROTECTED: null}}}));
-    hub.read_only("cluster delete a").exits(3).says("On the hub test (127.0.0.1:").says("destroy cluster a");
+    hub.api.patch(
+        id.clone(),
+        json!({"metadata": {"finalizers": [HELD], "annotations": {labels::PROTECTED: "true"}}}),
+    );
+    hub.read_only("cluster delete a --yes")
+        .exits(3)
+        .says("protected");
+    hub.api.patch(
+        id.clone(),
+        json!({"metadata": {"annotations": {labels::PROTECTED: null}}}),
+    );
+    hub.read_only("cluster delete a")
+        .exits(3)
+        .says("On the hub test (127.0.0.1:")
+        .says("destroy cluster a");
 
-    let writes = hub.writes(|| drop(hub.run("cluster delete a --yes --timeout 3s").exits(4).says(HELD)));
+    let writes = hub.writes(|| {
+        drop(
+            hub.run("cluster delete a --yes --timeout 3s")
+                .exits(4)
+                .says(HELD),
+        )
+    });
     let order = [
         "managedclusteraddons/submariner",
         "submarinerconfigs/submariner",
@@ -135,7 +190,10 @@ fn secrets_and_the_namespace_outlast_the_cluster() {
         "clusterdeployments/a",
     ];
     assert_eq!(writes, order.map(|object| format!("delete {object}")));
-    assert_eq!(hub.api.get(id.clone())["metadata"]["finalizers"], json!([HELD]));
+    assert_eq!(
+        hub.api.get(id.clone())["metadata"]["finalizers"],
+        json!([HELD])
+    );
 
     let again = hub.start("cluster delete a --yes");
     hub.api.patch(id, json!({"metadata": {"finalizers": null}}));
@@ -151,14 +209,21 @@ fn pruning_asks_and_keeps_to_the_groups_that_are_named() {
     hub.ok("apply -f v.yaml -f other.yaml");
     hub.write("v.yaml", values("g", "", &[("a", "")]));
     hub.read_only("apply -f v.yaml").exits(0);
-    hub.read_only("diff -f v.yaml --prune").exits(1).shows("destroy cluster b");
-    hub.read_only("apply -f v.yaml --prune").exits(3).says("destroy cluster b").hides("cluster x");
+    hub.read_only("diff -f v.yaml --prune")
+        .exits(1)
+        .shows("destroy cluster b");
+    hub.read_only("apply -f v.yaml --prune")
+        .exits(3)
+        .says("destroy cluster b")
+        .hides("cluster x");
     hub.ok("apply -f v.yaml --prune --yes");
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["a", "x"]);
     assert_eq!(hub.api.names(MANAGED_CLUSTER), ["a", "x"]);
 
     hub.write("v.yaml", values("g", "", &[]));
-    hub.read_only("apply -f v.yaml --prune --yes").exits(3).says("--force");
+    hub.read_only("apply -f v.yaml --prune --yes")
+        .exits(3)
+        .says("--force");
     hub.ok("apply -f v.yaml --prune --yes --force");
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["x"]);
 }
@@ -168,11 +233,18 @@ fn a_name_never_stands_for_another_namespaces_claim() {
     let hub = TestHub::new();
     for team in ["a", "b"] {
         hub.api.create(NAMESPACE.named(team), json!({}));
-        hub.api.create(CLUSTER_CLAIM.id(team, "dev"), json!({"spec": {"clusterPoolName": "p"}}));
+        hub.api.create(
+            CLUSTER_CLAIM.id(team, "dev"),
+            json!({"spec": {"clusterPoolName": "p"}}),
+        );
     }
-    hub.read_only("cluster delete dev --yes").exits(2).says("Pick its namespace with -n");
+    hub.read_only("cluster delete dev --yes")
+        .exits(2)
+        .says("Pick its namespace with -n");
     hub.ok("cluster delete dev -n a --yes");
-    hub.read_only("cluster delete dev -n a --yes").exits(3).says("outside namespace a");
+    hub.read_only("cluster delete dev -n a --yes")
+        .exits(3)
+        .says("outside namespace a");
 
     // ACM deletes the namespace of a cluster that it loses, with whatever claims are in it.
     hub.api.import("default", &["b"]);
@@ -189,9 +261,11 @@ fn a_pools_secrets_go_with_their_external_secrets() {
     hub.write("v.yaml", crate::fleet::pool(""));
     hub.ok("apply -f v.yaml");
     let uid = hub.api.get(EXTERNAL_SECRET.id("g-fleet", "p-g-creds"))["metadata"]["uid"].take();
-    let owner =
-        json!({"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "name": "p-g-creds", "uid": uid});
-    hub.api.create(SECRET.id("g-fleet", "p-g-creds"), json!({"metadata": {"ownerReferences": [owner]}}));
+    let owner = json!({"apiVersion": "external-secrets.io/v1", "kind": "ExternalSecret", "name": "p-g-creds", "uid": uid});
+    hub.api.create(
+        SECRET.id("g-fleet", "p-g-creds"),
+        json!({"metadata": {"ownerReferences": [owner]}}),
+    );
     hub.ok("cluster delete p-g --yes");
     eventually("no Secret is left", || hub.api.list(SECRET).is_empty());
 }

@@ -3,14 +3,24 @@
 use crate::support::*;
 
 fn pages() -> Vec<(String, String)> {
-    let docs = std::fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path().display().to_string());
-    let pages = docs.filter(|path| path.ends_with(".md")).chain([repository("README.md")]);
-    pages.map(|path| (std::fs::read_to_string(&path).unwrap(), path)).map(|(text, path)| (path, text)).collect()
+    let docs = std::fs::read_dir(repository("docs"))
+        .unwrap()
+        .map(|entry| entry.unwrap().path().display().to_string());
+    let pages = docs
+        .filter(|path| path.ends_with(".md"))
+        .chain([repository("README.md")]);
+    pages
+        .map(|path| (std::fs::read_to_string(&path).unwrap(), path))
+        .map(|(text, path)| (path, text))
+        .collect()
 }
 
 /// The language and the text of each fenced block.
 fn blocks(page: &str) -> impl Iterator<Item = (&str, &str)> {
-    page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'))
+    page.split("```")
+        .skip(1)
+        .step_by(2)
+        .filter_map(|block| block.split_once('\n'))
 }
 
 #[test]
@@ -21,21 +31,33 @@ fn every_command_line_is_one_that_we_take() {
             let text = if language == "sh" {
                 text
             } else {
-                text.split_once("\nExamples:").map_or("", |(_, examples)| examples)
+                text.split_once("\nExamples:")
+                    .map_or("", |(_, examples)| examples)
             }
             .replace("\\\n", "");
             for line in text.lines() {
-                let starts = ["kubectl acm-provision ", "tanzu acm-provision ", "cargo run --release -- "];
-                let own = starts.iter().find_map(|start| Some(line.split_once(start)?.1));
-                let Some(own) =
-                    own.or(line.strip_prefix("tanzu ").filter(|rest| rest.starts_with("management-cluster")))
+                let starts = [
+                    "kubectl acm-provision ",
+                    "tanzu acm-provision ",
+                    "cargo run --release -- ",
+                ];
+                let own = starts
+                    .iter()
+                    .find_map(|start| Some(line.split_once(start)?.1));
+                let Some(own) = own.or(line
+                    .strip_prefix("tanzu ")
+                    .filter(|rest| rest.starts_with("management-cluster")))
                 else {
                     continue;
                 };
                 let words = shlex::split(own).unwrap();
-                let words: Vec<_> =
-                    words.iter().map(String::as_str).take_while(|word| ![">", "|"].contains(word)).collect();
-                acm_provision::cli::check(&words).unwrap_or_else(|error| panic!("{path}: {line}\n{error}"));
+                let words: Vec<_> = words
+                    .iter()
+                    .map(String::as_str)
+                    .take_while(|word| ![">", "|"].contains(word))
+                    .collect();
+                acm_provision::cli::check(&words)
+                    .unwrap_or_else(|error| panic!("{path}: {line}\n{error}"));
                 checked += 1;
             }
         }
@@ -53,7 +75,9 @@ fn every_file_is_one_that_we_read() {
             let line = match documents(text).remove(0) {
                 first if first["kind"] == "Placement" => "placement preview --offline -f",
                 first if first["kind"].is_string() => "validate --additional-system-manifests",
-                first if first["INFRASTRUCTURE_PROVIDER"].is_string() => "management-cluster create --dry-run -f",
+                first if first["INFRASTRUCTURE_PROVIDER"].is_string() => {
+                    "management-cluster create --dry-run -f"
+                }
                 first if first["aws"].is_null() => "validate -f",
                 _ => "e2e --local --dry-run --config",
             };
@@ -74,7 +98,10 @@ fn every_link_leads_to_a_file() {
             .filter_map(|rest| rest.split([')', '#']).next())
             .filter(|link| !link.is_empty() && !link.contains("://"))
         {
-            assert!(std::path::Path::new(&path).with_file_name(link).exists(), "{path}: {link}");
+            assert!(
+                std::path::Path::new(&path).with_file_name(link).exists(),
+                "{path}: {link}"
+            );
         }
     }
 }

@@ -14,7 +14,17 @@ use crate::support::*;
 
 fn write_fleet(home: &Home, clusters: std::ops::Range<usize>) -> Vec<String> {
     let names: Vec<_> = clusters.map(|n| format!("c{n:02}")).collect();
-    home.write("v.yaml", values("g", "", &names.iter().map(|name| (name.as_str(), "")).collect::<Vec<_>>()));
+    home.write(
+        "v.yaml",
+        values(
+            "g",
+            "",
+            &names
+                .iter()
+                .map(|name| (name.as_str(), ""))
+                .collect::<Vec<_>>(),
+        ),
+    );
     names
 }
 
@@ -29,14 +39,21 @@ fn resets_throttling_server_errors_and_silence_are_outlasted() {
         17 if number < 100 => Some(Fault::Hang),
         _ => None,
     });
-    hub.ok(&format!("apply -f v.yaml --concurrency 4 --request-timeout 3s {}", relay.flags));
+    hub.ok(&format!(
+        "apply -f v.yaml --concurrency 4 --request-timeout 3s {}",
+        relay.flags
+    ));
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), names);
     hub.read_only("diff -f v.yaml").exits(0);
 
     let calm = Relay::new(&hub, |_, _| None);
     write_fleet(&hub, 0..40);
     hub.ok(&format!("apply -f v.yaml --concurrency 4 {}", calm.flags));
-    assert!((2..=4).contains(&calm.most_in_flight()), "{}", calm.most_in_flight());
+    assert!(
+        (2..=4).contains(&calm.most_in_flight()),
+        "{}",
+        calm.most_in_flight()
+    );
 }
 
 #[test]
@@ -44,19 +61,36 @@ fn no_wait_is_unbounded() {
     let hub = TestHub::new();
     write_fleet(&hub, 0..1);
     let silent = Relay::new(&hub, |_, _| Some(Fault::Hang));
-    hub.run(&format!("apply -f v.yaml --request-timeout 1s {}", silent.flags)).exits(3).says("does not answer");
-    hub.run(&format!("status --timeout 1s {}", silent.flags)).exits(4);
+    hub.run(&format!(
+        "apply -f v.yaml --request-timeout 1s {}",
+        silent.flags
+    ))
+    .exits(3)
+    .says("does not answer");
+    hub.run(&format!("status --timeout 1s {}", silent.flags))
+        .exits(4);
 
     let asked = Arc::new(AtomicUsize::new(0));
     let counter = asked.clone();
     let throttling = Relay::new(&hub, move |_, _| {
-        Some(Fault::status(429, "slow down")).inspect(|_| _ = counter.fetch_add(1, Ordering::SeqCst))
+        Some(Fault::status(429, "slow down"))
+            .inspect(|_| _ = counter.fetch_add(1, Ordering::SeqCst))
     });
-    hub.run(&format!("clusterset create a --timeout 3s {}", throttling.flags)).exits(4).says("slow down");
+    hub.run(&format!(
+        "clusterset create a --timeout 3s {}",
+        throttling.flags
+    ))
+    .exits(4)
+    .says("slow down");
     assert!(asked.load(Ordering::SeqCst) < 12, "it backs off");
 
-    let closed = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-    hub.run(&format!("apply -f v.yaml --server https://{closed}")).exits(3).says("cannot reach");
+    let closed = std::net::TcpListener::bind("127.0.0.1:0")
+        .unwrap()
+        .local_addr()
+        .unwrap();
+    hub.run(&format!("apply -f v.yaml --server https://{closed}"))
+        .exits(3)
+        .says("cannot reach");
 }
 
 #[test]
@@ -68,19 +102,23 @@ fn the_server_may_restart_and_watches_may_expire() {
     hub.restart();
     apply.until_it_says("Fleet objects");
     hub.restart();
-    names[1..].iter().for_each(|name| hub.api.finish_install(name));
+    names[1..]
+        .iter()
+        .for_each(|name| hub.api.finish_install(name));
 
     let expiries = Arc::new(AtomicUsize::new(0));
     let counter = expiries.clone();
     let relay = Relay::new(&hub, move |_, request| {
-        let is_watch =
-            request.uri.path().ends_with("/clusterdeployments") && request.uri.query()?.contains("watch=true");
+        let is_watch = request.uri.path().ends_with("/clusterdeployments")
+            && request.uri.query()?.contains("watch=true");
         let gone = json!({"kind": "Status", "apiVersion": "v1", "status": "Failure", "code": 410, "reason": "Expired", "message": "too old"});
         (is_watch && counter.fetch_add(1, Ordering::SeqCst) < 2)
             .then(|| Fault::Answer(200, json!({"type": "ERROR", "object": gone})))
     });
     let second = hub.start(&format!("apply -f v.yaml --wait {}", relay.flags));
-    eventually("a watch after two expiries", || expiries.load(Ordering::SeqCst) > 2);
+    eventually("a watch after two expiries", || {
+        expiries.load(Ordering::SeqCst) > 2
+    });
     hub.api.finish_install(&names[0]);
     for run in [apply, second] {
         run.finish().exits(0).shows("c00 cluster ready");
@@ -102,15 +140,22 @@ fn ctrl_c_stops_and_says_how_to_go_on() {
 fn kill_repeatedly(hub: &TestHub, line: &str, kills: usize, most_writes: usize) {
     let mut random = StdRng::seed_from_u64(2027);
     for _ in 0..kills {
-        let (last, writes) = (random.random_range(1..=most_writes), Arc::new(AtomicUsize::new(0)));
+        let (last, writes) = (
+            random.random_range(1..=most_writes),
+            Arc::new(AtomicUsize::new(0)),
+        );
         let counter = writes.clone();
         let relay = Relay::new(hub, move |_, request| {
-            let is_write =
-                request.method != "GET" && !["reviews", "/leases"].iter().any(|part| request.uri.path().contains(part));
+            let is_write = request.method != "GET"
+                && !["reviews", "/leases"]
+                    .iter()
+                    .any(|part| request.uri.path().contains(part));
             (counter.fetch_add(is_write.into(), Ordering::SeqCst) >= last).then_some(Fault::Hang)
         });
         let doomed = hub.start(&format!("{line} {}", relay.flags));
-        eventually("the point of the kill", || writes.load(Ordering::SeqCst) >= last);
+        eventually("the point of the kill", || {
+            writes.load(Ordering::SeqCst) >= last
+        });
         std::thread::sleep(Duration::from_millis(random.random_range(0..50)));
         drop(doomed);
     }
@@ -127,8 +172,21 @@ fn killed_at_any_point_bootstrap_and_prune_finish_when_run_again() {
 
     let names = write_fleet(&hub, 0..2);
     kill_repeatedly(&hub, "apply -f v.yaml --prune --yes", 6, 4);
-    assert_eq!([hub.api.names(CLUSTER_DEPLOYMENT), hub.api.names(MANAGED_CLUSTER)], [names.clone(), names]);
-    assert_eq!(hub.api.names(NAMESPACE).iter().filter(|name| name.starts_with('c')).count(), 2);
+    assert_eq!(
+        [
+            hub.api.names(CLUSTER_DEPLOYMENT),
+            hub.api.names(MANAGED_CLUSTER)
+        ],
+        [names.clone(), names]
+    );
+    assert_eq!(
+        hub.api
+            .names(NAMESPACE)
+            .iter()
+            .filter(|name| name.starts_with('c'))
+            .count(),
+        2
+    );
 }
 
 #[test]

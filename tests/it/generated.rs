@@ -14,8 +14,15 @@ fn assert_current(path: &str, wanted: String) {
 
 #[test]
 fn crds() {
-    let documents = templates::definitions().map(|crd| format!("---\n{}", yaml::to_string(&crd.body)));
-    assert_current("manifests/crds.yaml", format!("# Generated from src/api/templates.rs.\n{}", documents.concat()));
+    let documents =
+        templates::definitions().map(|crd| format!("---\n{}", yaml::to_string(&crd.body)));
+    assert_current(
+        "manifests/crds.yaml",
+        format!(
+            "# Generated from src/api/templates.rs.\n{}",
+            documents.concat()
+        ),
+    );
 }
 
 #[test]
@@ -25,5 +32,8 @@ fn command_reference() {
 
 #[test]
 fn values_schema() {
-    assert_current("docs/values.schema.json", format!("{:#}\n", values::schema()));
+    assert_current(
+        "docs/values.schema.json",
+        format!("{:#}\n", values::schema()),
+    );
 }

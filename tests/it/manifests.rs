@@ -45,11 +45,13 @@ fn write_awkward_directory(home: &Home) {
     let crd = json!({"apiVersion": "apiextensions.k8s.io/v1", "kind": CRD.name, "metadata": {"name": "widgets.example.com"}, "spec": spec});
     home.write("m/z-crd.json", format!("{crd:#}"));
     let scalars = "[yes, off, y, yEs, 0644, 089, 0x1F, 1_000, 4.10, 4.0, 1e3, 12:30, 2001-01-01, ~, '1', !!str 2]";
-    let merges =
-        "{a: &a {p: 1, q: 1}, b: &b {p: 2, r: 2}, after: {<<: [*a, *b], q: 3}, before: {q: 3, <<: *a}, on: key}";
+    let merges = "{a: &a {p: 1, q: 1}, b: &b {p: 2, r: 2}, after: {<<: [*a, *b], q: 3}, before: {q: 3, <<: *a}, on: key}";
     home.write("m/a-widget.yaml", format!("apiVersion: example.com/v1\nkind: Widget\nmetadata: {{name: w}}\nspec: {{scalars: {scalars}, merges: {merges}}}\n"));
     home.write("m/list.yml", "---\n# nothing\n---\napiVersion: v1\nkind: List\nitems:\n- {apiVersion: v1, kind: Secret, metadata: {name: s}, stringData: {k: hunter2}}\n---\n");
-    home.write("m/windows.yaml", format!("\u{feff}{}", WORKLOAD.replace('\n', "\r\n")));
+    home.write(
+        "m/windows.yaml",
+        format!("\u{feff}{}", WORKLOAD.replace('\n', "\r\n")),
+    );
     home.write("elsewhere/many.yaml", config_maps(2000));
     home.write("m/.hidden/broken.yaml", "[");
     std::os::unix::fs::symlink(home.path("elsewhere"), home.path("m/linked")).unwrap();
@@ -60,18 +62,35 @@ fn write_awkward_directory(home: &Home) {
 fn an_awkward_directory_applies_at_the_first_try_and_then_rests() {
     let hub = TestHub::bare();
     write_awkward_directory(&hub);
-    hub.ok(APPLY).says("2005 created").says("skipped 2").says("stored and not run");
+    hub.ok(APPLY)
+        .says("2005 created")
+        .says("skipped 2")
+        .says("stored and not run");
     let pod = &hub.api.get(deployment().id(SYSTEM, "web"))["spec"]["template"];
-    assert_eq!(pod["metadata"]["labels"], json!({"app": "web", "tier": "front"}));
     assert_eq!(
-        (&pod["spec"]["volumes"][0]["configMap"]["defaultMode"], &pod["spec"]["containers"][0]["stdin"]),
+        pod["metadata"]["labels"],
+        json!({"app": "web", "tier": "front"})
+    );
+    assert_eq!(
+        (
+            &pod["spec"]["volumes"][0]["configMap"]["defaultMode"],
+            &pod["spec"]["containers"][0]["stdin"]
+        ),
         (&json!(420), &json!(true))
     );
     assert!(hub.api.has(widget().id(SYSTEM, "w")) && hub.api.has(CONFIG_MAP.id(SYSTEM, "c1999")));
 
     let requests = hub.requests(|| drop(hub.ok(APPLY).says("2005 unchanged")));
-    assert!(requests.len() < 20 && !requests.iter().any(Logged::writes), "{requests:?}");
-    assert!(requests.iter().any(|request| request.uri.contains("continue=")), "long lists are paged");
+    assert!(
+        requests.len() < 20 && !requests.iter().any(Logged::writes),
+        "{requests:?}"
+    );
+    assert!(
+        requests
+            .iter()
+            .any(|request| request.uri.contains("continue=")),
+        "long lists are paged"
+    );
 }
 
 #[test]
@@ -88,7 +107,9 @@ fn live_objects_equal_those_that_kubectl_makes() {
         let [ours, theirs] = [SYSTEM, "theirs"].map(|namespace| {
             let mut objects = hub.api.list(kind);
             objects.retain(|object| object["metadata"]["namespace"] == namespace);
-            objects.iter_mut().for_each(|object| object["metadata"] = object["metadata"]["name"].take());
+            objects
+                .iter_mut()
+                .for_each(|object| object["metadata"] = object["metadata"]["name"].take());
             objects
         });
         assert!(!ours.is_empty());
@@ -102,12 +123,21 @@ fn a_rejected_manifest_stops_the_fleet() {
     hub.write("v.yaml", values("g", "", &[("a", "")]));
     hub.write(
         "m/bad.yaml",
-        format!("{}---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: bad}}\ndatta: {{}}\n", config_maps(1)),
+        format!(
+            "{}---\napiVersion: v1\nkind: ConfigMap\nmetadata: {{name: bad}}\ndatta: {{}}\n",
+            config_maps(1)
+        ),
     );
-    hub.run("bootstrap -f v.yaml --additional-system-manifests m").exits(3).says("m/bad.yaml:4: ").says("datta");
+    hub.run("bootstrap -f v.yaml --additional-system-manifests m")
+        .exits(3)
+        .says("m/bad.yaml:4: ")
+        .says("datta");
     assert_eq!(hub.api.list(CLUSTER_DEPLOYMENT).len(), 0);
 
-    hub.write("m/bad.yaml", "apiVersion: v1\nkind: ConfigMapp\nmetadata: {name: bad}\n");
+    hub.write(
+        "m/bad.yaml",
+        "apiVersion: v1\nkind: ConfigMapp\nmetadata: {name: bad}\n",
+    );
     hub.read_only("apply -f v.yaml --additional-system-manifests m")
         .exits(2)
         .says("m/bad.yaml:1: ")
@@ -115,51 +145,102 @@ fn a_rejected_manifest_stops_the_fleet() {
 
     hub.write("m/bad.yaml", config_maps(50));
     let writes = hub.writes(|| drop(hub.ok("apply -f v.yaml --additional-system-manifests m")));
-    let last_manifest = writes.iter().rposition(|write| write.contains("configmaps/"));
-    assert!(last_manifest < writes.iter().position(|write| write.contains("clusterdeployments/")), "{writes:?}");
+    let last_manifest = writes
+        .iter()
+        .rposition(|write| write.contains("configmaps/"));
+    assert!(
+        last_manifest
+            < writes
+                .iter()
+                .position(|write| write.contains("clusterdeployments/")),
+        "{writes:?}"
+    );
 }
 
 #[test]
 fn drift_is_shown_and_repaired_and_others_fields_are_left() {
     let hub = TestHub::bare();
     let secret = "{apiVersion: v1, kind: Secret, metadata: {name: s, labels: {l: x}}, stringData: {k: hunter2}}";
-    hub.write("m/all.yaml", format!("{WORKLOAD}{}---\n{secret}", config_maps(3)));
-    hub.read_only(DIFF).exits(1).hides("hunter2").hides("aHVudGVyMg");
+    hub.write(
+        "m/all.yaml",
+        format!("{WORKLOAD}{}---\n{secret}", config_maps(3)),
+    );
+    hub.read_only(DIFF)
+        .exits(1)
+        .hides("hunter2")
+        .hides("aHVudGVyMg");
     hub.ok(APPLY);
     let map = |name| CONFIG_MAP.id(SYSTEM, name);
-    hub.api.patch(map("c0"), json!({"metadata": {"annotations": {"theirs": "x"}}, "data": {"more": "y"}}));
-    hub.api.patch(deployment().id(SYSTEM, "web"), json!({"spec": {"replicas": 5}}));
+    hub.api.patch(
+        map("c0"),
+        json!({"metadata": {"annotations": {"theirs": "x"}}, "data": {"more": "y"}}),
+    );
+    hub.api.patch(
+        deployment().id(SYSTEM, "web"),
+        json!({"spec": {"replicas": 5}}),
+    );
     hub.read_only(DIFF).exits(0);
     hub.read_only(APPLY).exits(0);
 
     let drifts = [
         (map("c1"), json!({"data": {"k": "edited"}}), "+ k: v"),
         (map("c1"), json!({"data": {"k": null}}), "+ k: v"),
-        (map("c1"), json!({"metadata": {"labels": {labels::MANAGED: null}}}), labels::MANAGED),
-        (SECRET.id(SYSTEM, "s"), json!({"metadata": {"labels": {"l": null}}}), "+ l: x"),
-        (SECRET.id(SYSTEM, "s"), json!({"data": {"k": "b3RoZXI="}}), "*** (after)"),
+        (
+            map("c1"),
+            json!({"metadata": {"labels": {labels::MANAGED: null}}}),
+            labels::MANAGED,
+        ),
+        (
+            SECRET.id(SYSTEM, "s"),
+            json!({"metadata": {"labels": {"l": null}}}),
+            "+ l: x",
+        ),
+        (
+            SECRET.id(SYSTEM, "s"),
+            json!({"data": {"k": "b3RoZXI="}}),
+            "*** (after)",
+        ),
     ];
     for (id, patch, shown) in drifts {
         hub.api.patch(id, patch);
-        hub.read_only(DIFF).exits(1).shows(shown).hides("aHVudGVyMg").hides("b3RoZXI");
+        hub.read_only(DIFF)
+            .exits(1)
+            .shows(shown)
+            .hides("aHVudGVyMg")
+            .hides("b3RoZXI");
         hub.ok(APPLY).says("1 configured");
     }
     hub.api.delete(map("c2"));
-    hub.ok(APPLY).shows("ConfigMap/acm-provision-system/c2 created");
+    hub.ok(APPLY)
+        .shows("ConfigMap/acm-provision-system/c2 created");
     hub.read_only(DIFF).exits(0);
-    assert_eq!(hub.api.get(map("c0"))["data"], json!({"k": "v", "more": "y"}));
+    assert_eq!(
+        hub.api.get(map("c0"))["data"],
+        json!({"k": "v", "more": "y"})
+    );
 }
 
 #[test]
 fn an_object_that_is_not_ours_is_neither_forced_nor_claimed() {
     let hub = TestHub::bare();
-    hub.api.put("{apiVersion: v1, kind: ConfigMap, metadata: {name: c0}, data: {k: theirs}}");
+    hub.api
+        .put("{apiVersion: v1, kind: ConfigMap, metadata: {name: c0}, data: {k: theirs}}");
     hub.write("m/c.yaml", config_maps(1));
-    hub.run(&format!("{APPLY} --system-namespace default")).exits(3).says("--force-conflicts");
-    assert_eq!(hub.api.get(CONFIG_MAP.id("default", "c0"))["data"]["k"], "theirs");
-    hub.ok(&format!("{APPLY} --system-namespace default --force-conflicts"));
+    hub.run(&format!("{APPLY} --system-namespace default"))
+        .exits(3)
+        .says("--force-conflicts");
+    assert_eq!(
+        hub.api.get(CONFIG_MAP.id("default", "c0"))["data"]["k"],
+        "theirs"
+    );
+    hub.ok(&format!(
+        "{APPLY} --system-namespace default --force-conflicts"
+    ));
     let map = hub.api.get(CONFIG_MAP.id("default", "c0"));
-    assert_eq!((&map["data"]["k"], &map["metadata"]["labels"]), (&json!("v"), &Value::Null));
+    assert_eq!(
+        (&map["data"]["k"], &map["metadata"]["labels"]),
+        (&json!("v"), &Value::Null)
+    );
 }
 
 #[test]
@@ -167,13 +248,17 @@ fn a_user_needs_rights_only_to_what_they_apply() {
     let hub = TestHub::bare();
     hub.write("m/c.yaml", config_maps(20));
     let apply = format!("{APPLY} --system-namespace default --as alice");
-    hub.read_only(&apply).exits(3).says("cannot get resource \"configmaps\"");
+    hub.read_only(&apply)
+        .exits(3)
+        .says("cannot get resource \"configmaps\"");
     hub.api.allow(
         "alice",
         Some("default"),
         json!([{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]}]),
     );
-    hub.run(&apply).exits(3).says("cannot patch resource \"configmaps\"");
+    hub.run(&apply)
+        .exits(3)
+        .says("cannot patch resource \"configmaps\"");
     hub.api.allow(
         "alice",
         Some("default"),

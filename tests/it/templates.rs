@@ -11,13 +11,25 @@ pub fn custom_chain(names: [(&str, &str); 2]) -> String {
         )
     };
     let template = |(name, version)| {
-        object("ClusterTemplate", name, json!({"provider": "aws", "topology": "standalone", "version": version}))
+        object(
+            "ClusterTemplate",
+            name,
+            json!({"provider": "aws", "topology": "standalone", "version": version}),
+        )
     };
     let supported = json!([{"name": names[0].0, "availableUpgrades": [{"name": names[1].0}]}, {"name": names[1].0}]);
     let rule = json!({"targetNamespaces": {"list": ["default"]}, "clusterTemplateChains": ["default", "custom"]});
     names.map(template).concat()
-        + &object("ClusterTemplateChain", "custom", json!({"supportedTemplates": supported}))
-        + &object("TemplateManagement", "default", json!({"accessRules": [rule]}))
+        + &object(
+            "ClusterTemplateChain",
+            "custom",
+            json!({"supportedTemplates": supported}),
+        )
+        + &object(
+            "TemplateManagement",
+            "default",
+            json!({"accessRules": [rule]}),
+        )
 }
 
 #[test]
@@ -27,16 +39,27 @@ fn a_bad_chain_or_rule_is_refused_offline() {
     let cases = [
         (custom_chain([("a", "4.21"), ("b", "4.20")]), "downgrade"),
         (
-            custom_chain([("a", "4.20"), ("b", "4.20")])
-                .replace(r#",{"name":"b"}]"#, r#",{"name":"b","availableUpgrades":[{"name":"a"}]}]"#),
+            custom_chain([("a", "4.20"), ("b", "4.20")]).replace(
+                r#",{"name":"b"}]"#,
+                r#",{"name":"b","availableUpgrades":[{"name":"a"}]}]"#,
+            ),
             "cycle",
         ),
-        (good.replace(r#"[{"name":"b"}]"#, r#"[{"name":"c"}]"#), "not among its supportedTemplates"),
-        (good.replace(r#"{"list":["default"]}"#, "{}"), "no targetNamespaces"),
+        (
+            good.replace(r#"[{"name":"b"}]"#, r#"[{"name":"c"}]"#),
+            "not among its supportedTemplates",
+        ),
+        (
+            good.replace(r#"{"list":["default"]}"#, "{}"),
+            "no targetNamespaces",
+        ),
     ];
     for (text, message) in cases {
         home.write("m.yaml", text);
-        home.run("validate --additional-system-manifests m.yaml").exits(2).says("m.yaml:").says(message);
+        home.run("validate --additional-system-manifests m.yaml")
+            .exits(2)
+            .says("m.yaml:")
+            .says(message);
     }
 }
 
@@ -45,34 +68,58 @@ fn rules_give_and_take_back_and_bootstrap_leaves_them() {
     let hub = TestHub::new();
     hub.ok("bootstrap --system-namespace system");
     hub.read_only("bootstrap").exits(0);
-    hub.ok("template list").shows("aws-standalone-cp-4-19 4.19 aws-standalone-cp-4-20 > aws-standalone-cp-4-21");
+    hub.ok("template list")
+        .shows("aws-standalone-cp-4-19 4.19 aws-standalone-cp-4-20 > aws-standalone-cp-4-21");
     assert_eq!(hub.json("template list").as_array().unwrap().len(), 24);
 
     crate::fleet::create_credential(&hub, "-n system").exits(0);
-    hub.api.create(NAMESPACE.named("team"), json!({"metadata": {"labels": {"team": "a"}}}));
-    let rules =
-        |rules: Value| hub.api.patch(TEMPLATE_MANAGEMENT.named("default"), json!({"spec": {"accessRules": rules}}));
+    hub.api.create(
+        NAMESPACE.named("team"),
+        json!({"metadata": {"labels": {"team": "a"}}}),
+    );
+    let rules = |rules: Value| {
+        hub.api.patch(
+            TEMPLATE_MANAGEMENT.named("default"),
+            json!({"spec": {"accessRules": rules}}),
+        )
+    };
     rules(
         json!([{"targetNamespaces": {"stringSelector": "team in (a)"}, "clusterTemplateChains": ["default"], "credentials": ["aws-prod"]}]),
     );
     hub.ok("bootstrap");
     assert_eq!(hub.json("template list"), json!([]));
-    hub.write("v.yaml", values("g", "credentials: aws-prod", &[("a", "template: aws-standalone-cp-4-20")]));
+    hub.write(
+        "v.yaml",
+        values(
+            "g",
+            "credentials: aws-prod",
+            &[("a", "template: aws-standalone-cp-4-20")],
+        ),
+    );
     hub.read_only("apply -f v.yaml")
         .exits(2)
         .says("there is no template `aws-standalone-cp-4-20` in namespace default");
     hub.ok("apply -f v.yaml -n team");
 
     rules(json!([{"clusterTemplateChains": ["default"]}]));
-    hub.read_only("template sync").exits(2).says("no targetNamespaces");
+    hub.read_only("template sync")
+        .exits(2)
+        .says("no targetNamespaces");
     rules(json!([]));
     hub.ok("template sync");
     let left = hub.json("template list -n team");
-    assert_eq!((left.as_array().unwrap().len(), &left[0]["name"]), (1, &json!("aws-standalone-cp-4-20")));
+    assert_eq!(
+        (left.as_array().unwrap().len(), &left[0]["name"]),
+        (1, &json!("aws-standalone-cp-4-20"))
+    );
     assert!(!hub.api.has(SECRET.id("team", "aws-prod")));
 
     let edit = json!({"spec": {"version": "4.21"}});
-    let refused =
-        block_on(hub.api.0.patch(&CLUSTER_TEMPLATE.id("system", "aws-standalone-cp-4-20"), edit)).err().unwrap();
+    let refused = block_on(hub.api.0.patch(
+        &CLUSTER_TEMPLATE.id("system", "aws-standalone-cp-4-20"),
+        edit,
+    ))
+    .err()
+    .unwrap();
     assert!(refused.to_string().contains("immutable"));
 }

@@ -29,49 +29,90 @@ fn each_sample_gives_its_clusters_or_its_refusal() {
     ];
     for (name, clusters, machines) in sound {
         let totals = &home.json(&format!("validate -f {}", sample(name)))["totals"];
-        assert_eq!([&totals["clusters"], &totals["machines"]], [clusters, machines], "{name}");
+        assert_eq!(
+            [&totals["clusters"], &totals["machines"]],
+            [clusters, machines],
+            "{name}"
+        );
     }
     for (name, meant) in [
         ("ramendr-starter-kit--values-hub-root-typo", "clusterGroup"),
-        ("multicloud-gitops--values-hub-singular-pool", "clusterPools"),
+        (
+            "multicloud-gitops--values-hub-singular-pool",
+            "clusterPools",
+        ),
     ] {
-        home.run(&format!("validate -f {}", sample(name))).exits(2).says(&format!("Did you mean `{meant}`?"));
+        home.run(&format!("validate -f {}", sample(name)))
+            .exits(2)
+            .says(&format!("Did you mean `{meant}`?"));
     }
 
-    let objects = documents(&home.ok(&format!("render -f {}", sample("request-deployments"))).out);
-    assert_eq!(find(&objects, "ClusterDeployment", "ocp-primary")["spec"]["clusterName"], "ocp-primary");
-    let file = documents(&std::fs::read_to_string(sample("request-deployments")).unwrap()).remove(0);
-    let written = &file["managedClusterGroups"][0]["clusterDeployments"]["ocp-primary-1"]["install_config"];
+    let objects = documents(
+        &home
+            .ok(&format!("render -f {}", sample("request-deployments")))
+            .out,
+    );
+    assert_eq!(
+        find(&objects, "ClusterDeployment", "ocp-primary")["spec"]["clusterName"],
+        "ocp-primary"
+    );
+    let file =
+        documents(&std::fs::read_to_string(sample("request-deployments")).unwrap()).remove(0);
+    let written =
+        &file["managedClusterGroups"][0]["clusterDeployments"]["ocp-primary-1"]["install_config"];
     assert_eq!(install_config(&objects, "ocp-primary"), *written);
-    let objects = documents(&home.ok(&format!("render -f {}", sample("request-pools"))).out);
-    assert_eq!(install_config(&objects, "aws-region-ca-resilient")["compute"][0]["replicas"], 3);
+    let objects = documents(
+        &home
+            .ok(&format!("render -f {}", sample("request-pools")))
+            .out,
+    );
+    assert_eq!(
+        install_config(&objects, "aws-region-ca-resilient")["compute"][0]["replicas"],
+        3
+    );
 }
 
 #[test]
 #[ignore = "needs the placement answers"]
 fn all_placements_get_ocms_answer() {
     let expected: Value =
-        serde_json::from_str(&std::fs::read_to_string(shared("placement/expected.json")).unwrap()).unwrap();
+        serde_json::from_str(&std::fs::read_to_string(shared("placement/expected.json")).unwrap())
+            .unwrap();
     assert_eq!(expected.as_array().unwrap().len(), 80);
-    assert_eq!(Home::new().json(&format!("placement preview --offline -f {}", shared("placement/hub.json"))), expected);
+    assert_eq!(
+        Home::new().json(&format!(
+            "placement preview --offline -f {}",
+            shared("placement/hub.json")
+        )),
+        expected
+    );
 }
 
 #[test]
 #[ignore = "needs the upstream CRDs"]
 fn the_local_hubs_crds_name_what_upstreams_do() {
-    for ours in acm_provision::local::apis::definitions().iter().filter(|crd| !crd.id.name.starts_with("secretstores."))
+    for ours in acm_provision::local::apis::definitions()
+        .iter()
+        .filter(|crd| !crd.id.name.starts_with("secretstores."))
     {
-        let theirs =
-            documents(&std::fs::read_to_string(shared(&format!("crds/{}.yaml", ours.id.name))).unwrap()).remove(0);
+        let theirs = documents(
+            &std::fs::read_to_string(shared(&format!("crds/{}.yaml", ours.id.name))).unwrap(),
+        )
+        .remove(0);
         let (ours, theirs) = (&ours.body["spec"], &theirs["spec"]);
-        assert_eq!((&ours["scope"], &ours["names"]["kind"]), (&theirs["scope"], &theirs["names"]["kind"]));
+        assert_eq!(
+            (&ours["scope"], &ours["names"]["kind"]),
+            (&theirs["scope"], &theirs["names"]["kind"])
+        );
         let version = theirs["versions"]
             .as_array()
             .unwrap()
             .iter()
             .find(|version| version["name"] == ours["versions"][0]["name"])
             .unwrap();
-        let subresources = |version: &Value| ["status", "scale"].map(|name| version["subresources"][name].is_object());
+        let subresources = |version: &Value| {
+            ["status", "scale"].map(|name| version["subresources"][name].is_object())
+        };
         assert_eq!(
             (&version["served"], subresources(version)),
             (&json!(true), subresources(&ours["versions"][0])),
@@ -102,15 +143,22 @@ fn all_that_we_write_passes_the_upstream_crds() {
         hub.write("rendered.yaml", hub.ok(&format!("render -f {file}")).out);
         hub.kubectl("apply --server-side --dry-run=server --validate=strict -f rendered.yaml");
     }
-    hub.ok("status").shows("ocp-primary cluster blocked 4.14.15");
+    hub.ok("status")
+        .shows("ocp-primary cluster blocked 4.14.15");
 
     hub.api.finish_install("aws-all");
     let installed = hub.api.get(CLUSTER_DEPLOYMENT.named("aws-all"));
-    hub.read_only(&format!("apply -f {}", repository("tests/fixtures/every-platform.yaml"))).exits(0);
+    hub.read_only(&format!(
+        "apply -f {}",
+        repository("tests/fixtures/every-platform.yaml")
+    ))
+    .exits(0);
     assert_eq!(hub.api.get(CLUSTER_DEPLOYMENT.named("aws-all")), installed);
     let curator = Curator::start(&hub.api);
     curator.jobs().failing.insert("aws-all".into());
-    hub.run("upgrade run aws-all --to 4.20.2").exits(3).says("etcd is degraded");
+    hub.run("upgrade run aws-all --to 4.20.2")
+        .exits(3)
+        .says("etcd is degraded");
     curator.jobs().failing.clear();
     for line in [
         "upgrade run aws-all --to 4.20.2",
@@ -124,10 +172,14 @@ fn all_that_we_write_passes_the_upstream_crds() {
 }
 
 fn tanzu_files_are_mended_and_pass(hub: &TestHub) {
-    hub.write("pull.json", r#"{"auths": {"r": {"auth": "cHVsbC1zZWNyZXQ="}}}"#);
+    hub.write(
+        "pull.json",
+        r#"{"auths": {"r": {"auth": "cHVsbC1zZWNyZXQ="}}}"#,
+    );
     hub.write("ca.pem", "-----BEGIN CERTIFICATE-----\n");
     hub.write("m.yaml", crate::manifests::config_maps(1));
-    let common = "BASE_DOMAIN: example.com\nOPENSHIFT_VERSION: 4.20.1\nPULL_SECRET_FILE: pull.json\n";
+    let common =
+        "BASE_DOMAIN: example.com\nOPENSHIFT_VERSION: 4.20.1\nPULL_SECRET_FILE: pull.json\n";
     let aws = "AWS_ACCESS_KEY_ID: AKIA\nAWS_SECRET_ACCESS_KEY: hunter2\n";
     let vsphere = "VSPHERE_SERVER: vc\nVSPHERE_USERNAME: me\nVSPHERE_PASSWORD: <encoded:aHVudGVyMg==>\nVSPHERE_CA_FILE: ca.pem\nVSPHERE_CLUSTER: c\nVSPHERE_DATACENTER: dc\n\
         VSPHERE_DATASTORE: d\nVSPHERE_NETWORK: net\nVSPHERE_CONTROL_PLANE_ENDPOINT: 10.0.0.2\nVSPHERE_INGRESS_VIP: 10.0.0.3\n";
@@ -139,22 +191,41 @@ fn tanzu_files_are_mended_and_pass(hub: &TestHub) {
             .says("OVN-Kubernetes uses itself")
             .says("tanzu kubernetes management-cluster");
         let added = format!("{common}{own}");
-        let keys: Vec<_> = added.lines().map(|line| line.split(':').next().unwrap()).collect();
-        keys.iter().fold(refusal, |refusal, key| refusal.says(&format!("{key} is missing")));
+        let keys: Vec<_> = added
+            .lines()
+            .map(|line| line.split(':').next().unwrap())
+            .collect();
+        keys.iter().fold(refusal, |refusal, key| {
+            refusal.says(&format!("{key} is missing"))
+        });
 
         let text = std::fs::read_to_string(file).unwrap();
         let kept = text.lines().filter(|line| {
-            !keys.iter().chain(&["SERVICE_CIDR", "CLUSTER_CIDR"]).any(|key| line.starts_with(&format!("{key}:")))
+            !keys
+                .iter()
+                .chain(&["SERVICE_CIDR", "CLUSTER_CIDR"])
+                .any(|key| line.starts_with(&format!("{key}:")))
         });
-        hub.write("mc.yaml", kept.map(|line| format!("{line}\n")).collect::<String>() + &added);
+        hub.write(
+            "mc.yaml",
+            kept.map(|line| format!("{line}\n")).collect::<String>() + &added,
+        );
         let objects = hub
             .read_only("management-cluster create -f mc.yaml --additional-tkg-system-manifests m.yaml --dry-run -v 9");
         hub.write(
             "rendered.yaml",
-            objects.exits(0).hides("hunter2").hides("aHVudGVyMg").shows("name: c0 namespace: tkg-system").out,
+            objects
+                .exits(0)
+                .hides("hunter2")
+                .hides("aHVudGVyMg")
+                .shows("name: c0 namespace: tkg-system")
+                .out,
         );
         hub.kubectl("apply --server-side --validate=strict -f rendered.yaml");
-        assert!(hub.api.has(CLUSTER_DEPLOYMENT.named(&format!("tkg-mgmt-{provider}"))));
+        assert!(
+            hub.api
+                .has(CLUSTER_DEPLOYMENT.named(&format!("tkg-mgmt-{provider}")))
+        );
     }
 }
 
@@ -200,9 +271,16 @@ fn kubectl_reads_any_text_back_as_we_wrote_it() {
         "2001-01-01",
     ];
     let texts: Vec<String> = (0..3000)
-        .map(|_| (0..random.random_range(0..5)).map(|_| pieces[random.random_range(0..pieces.len())]).collect())
+        .map(|_| {
+            (0..random.random_range(0..5))
+                .map(|_| pieces[random.random_range(0..pieces.len())])
+                .collect()
+        })
         .collect();
-    let keys: serde_json::Map<_, _> = texts.iter().map(|text| (text.clone(), json!([text]))).collect();
+    let keys: serde_json::Map<_, _> = texts
+        .iter()
+        .map(|text| (text.clone(), json!([text])))
+        .collect();
     let spec = json!({"values": texts, "keys": keys});
     let home = Home::new();
     home.write(
@@ -219,7 +297,8 @@ fn kubectl_reads_any_text_back_as_we_wrote_it() {
             .map(|(_, rest)| format!("apiVersion: example{rest}"))
             .unwrap(),
     );
-    let read: Value = serde_json::from_str(&home.kubectl("label --local -f m.yaml a=b -o json").out).unwrap();
+    let read: Value =
+        serde_json::from_str(&home.kubectl("label --local -f m.yaml a=b -o json").out).unwrap();
     assert_eq!(read["spec"], spec);
 }
 
@@ -230,21 +309,42 @@ fn the_requested_pool_and_e2e_cases_run_on_the_local_hub() {
     home.ok(&format!("bootstrap --local -f {}", sample("request-pools")))
         .shows("customspoke1-resilient claim ready 4.12.49 v1.29");
     let status = home.json("status --local");
-    assert_eq!(status.as_array().unwrap().iter().filter(|row| row["kind"] == "ClusterDeployment").count(), 1);
+    assert_eq!(
+        status
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|row| row["kind"] == "ClusterDeployment")
+            .count(),
+        1
+    );
     home.ok("cluster delete customspoke1-resilient --local --yes");
 
     let hosted = json!({"apiVersion": "acm-provision.io/v1alpha1", "kind": "ClusterTemplate", "metadata": {"name": "aws-hosted-cp-0-0-3"},
         "spec": {"provider": "aws", "topology": "hosted", "version": "4.21"}});
-    let chain =
-        crate::templates::custom_chain([("aws-standalone-cp-0-0-3", "4.20"), ("aws-standalone-cp-0-0-4", "4.21")]);
-    let chain = chain.replace(r#""supportedTemplates":["#, r#""supportedTemplates":[{"name":"aws-hosted-cp-0-0-3"},"#);
+    let chain = crate::templates::custom_chain([
+        ("aws-standalone-cp-0-0-3", "4.20"),
+        ("aws-standalone-cp-0-0-4", "4.21"),
+    ]);
+    let chain = chain.replace(
+        r#""supportedTemplates":["#,
+        r#""supportedTemplates":[{"name":"aws-hosted-cp-0-0-3"},"#,
+    );
     home.write("m.yaml", format!("{chain}---\n{hosted}\n"));
-    let results =
-        home.json(&format!("e2e --local --config {} --additional-system-manifests m.yaml", sample("request-e2e")));
+    let results = home.json(&format!(
+        "e2e --local --config {} --additional-system-manifests m.yaml",
+        sample("request-e2e")
+    ));
     assert_eq!(results.as_array().unwrap().len(), 6);
     assert_eq!(
         [&results[0]["upgradeTemplate"], &results[5]["template"]],
         ["aws-standalone-cp-0-0-4", "agent-hosted-cp-4-21"]
     );
-    assert_eq!(home.json("local status")["planes"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        home.json("local status")["planes"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
 }

@@ -4,13 +4,18 @@ const AVAILABLE: &str = "---\n{kind: ManagedCluster, metadata: {name: a}, status
                          [{type: ManagedClusterConditionAvailable, status: 'True'}]}}\n";
 
 fn verdicts(objects: &str) -> Vec<(State, String)> {
-    rows(&Inventory::of(objects)).into_iter().map(|row| (row.verdict.state, row.verdict.cause)).collect()
+    rows(&Inventory::of(objects))
+        .into_iter()
+        .map(|row| (row.verdict.state, row.verdict.cause))
+        .collect()
 }
 
 fn deployment(spec: &str, status: &str, conditions: &[(&str, &str, &str)]) -> String {
     let conditions: Vec<_> = conditions
         .iter()
-        .map(|(name, status, reason)| format!("{{type: {name}, status: '{status}', reason: {reason}}}"))
+        .map(|(name, status, reason)| {
+            format!("{{type: {name}, status: '{status}', reason: {reason}}}")
+        })
         .collect();
     format!(
         "{{kind: ClusterDeployment, metadata: {{name: a, namespace: a}}, spec: {{{spec}}}, status: {{conditions: [{}], {status}}}}}\n",
@@ -28,23 +33,63 @@ fn hive_conditions_give_the_state_and_its_real_cause() {
             State::Pending,
             "Hive has not started the install",
         ),
-        (deployment("", "provisionRef: {name: p}", &[]), State::Installing, ""),
-        (deployment("", "", &[failed]), State::Installing, "retrying after VcpuLimitExceeded"),
-        (deployment("", "", &[failed, ("ProvisionStopped", "True", "Limit")]), State::Failed, "VcpuLimitExceeded"),
         (
-            deployment("", "", &[("RequirementsMet", "False", "ClusterImageSetNotFound")]),
+            deployment("", "provisionRef: {name: p}", &[]),
+            State::Installing,
+            "",
+        ),
+        (
+            deployment("", "", &[failed]),
+            State::Installing,
+            "retrying after VcpuLimitExceeded",
+        ),
+        (
+            deployment("", "", &[failed, ("ProvisionStopped", "True", "Limit")]),
+            State::Failed,
+            "VcpuLimitExceeded",
+        ),
+        (
+            deployment(
+                "",
+                "",
+                &[("RequirementsMet", "False", "ClusterImageSetNotFound")],
+            ),
             State::Blocked,
             "ClusterImageSetNotFound",
         ),
-        (deployment("", "", &[("AuthenticationFailure", "True", "Denied")]), State::Blocked, "Denied"),
-        (deployment(installed, "powerState: Hibernating", &[]), State::Hibernating, ""),
         (
-            deployment(installed, "powerState: WaitingForNodes", &[("Ready", "False", "Nodes")]),
+            deployment("", "", &[("AuthenticationFailure", "True", "Denied")]),
+            State::Blocked,
+            "Denied",
+        ),
+        (
+            deployment(installed, "powerState: Hibernating", &[]),
+            State::Hibernating,
+            "",
+        ),
+        (
+            deployment(
+                installed,
+                "powerState: WaitingForNodes",
+                &[("Ready", "False", "Nodes")],
+            ),
             State::Resuming,
             "Nodes",
         ),
-        (deployment(installed, "powerState: Running", &[("Unreachable", "True", "Lost")]), State::Unreachable, "Lost"),
-        (deployment(installed, "powerState: Running", &[]) + AVAILABLE, State::Ready, ""),
+        (
+            deployment(
+                installed,
+                "powerState: Running",
+                &[("Unreachable", "True", "Lost")],
+            ),
+            State::Unreachable,
+            "Lost",
+        ),
+        (
+            deployment(installed, "powerState: Running", &[]) + AVAILABLE,
+            State::Ready,
+            "",
+        ),
         (
             deployment(
                 "installed: true, powerState: Hibernating",
@@ -55,7 +100,8 @@ fn hive_conditions_give_the_state_and_its_real_cause() {
             "",
         ),
         (
-            deployment(installed, "powerState: Running", &[]) + "---\n{kind: ManagedCluster, metadata: {name: a}}",
+            deployment(installed, "powerState: Running", &[])
+                + "---\n{kind: ManagedCluster, metadata: {name: a}}",
             State::Installing,
             "installed; waiting for its agent to join the hub",
         ),
@@ -68,7 +114,10 @@ fn hive_conditions_give_the_state_and_its_real_cause() {
 fn an_imported_cluster_is_upgrading_while_its_desired_version_differs() {
     let info = "---\n{kind: ManagedClusterInfo, metadata: {name: a, namespace: a}, \
                 status: {distributionInfo: {ocp: {version: 4.20.1, desiredVersion: 4.21.0}}}}";
-    assert_eq!(verdicts(&format!("{AVAILABLE}{info}")), [(State::Upgrading, "to 4.21.0".into())]);
+    assert_eq!(
+        verdicts(&format!("{AVAILABLE}{info}")),
+        [(State::Upgrading, "to 4.21.0".into())]
+    );
 }
 
 #[test]
@@ -89,7 +138,10 @@ fn a_hosted_cluster_is_not_ready_before_its_workers() {
              status: {{replicas: {replicas}, conditions: [{{type: Ready, status: 'True'}}]}}}}\n{AVAILABLE}"
         )
     };
-    assert_eq!((verdicts(&hosted(1))[0].0, verdicts(&hosted(2))[0].0), (State::Installing, State::Ready));
+    assert_eq!(
+        (verdicts(&hosted(1))[0].0, verdicts(&hosted(2))[0].0),
+        (State::Installing, State::Ready)
+    );
 }
 
 #[test]
@@ -97,5 +149,8 @@ fn a_claim_shows_what_blocks_its_pool() {
     let objects = "{kind: ClusterPool, metadata: {name: p, namespace: g}, \
                    status: {conditions: [{type: MissingDependencies, status: 'True', message: no image set}]}}\n---\n\
                    {kind: ClusterClaim, metadata: {name: c, namespace: g}, spec: {clusterPoolName: p}}";
-    assert_eq!(verdicts(objects), vec![(State::Blocked, "no image set".into()); 2]);
+    assert_eq!(
+        verdicts(objects),
+        vec![(State::Blocked, "no image set".into()); 2]
+    );
 }

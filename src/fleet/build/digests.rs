@@ -13,8 +13,16 @@ impl Digests {
     /// One for each field of a map.
     pub fn of(map: &Value) -> Self {
         let digest = |value: &Value| hex::encode(&Sha256::digest(value.to_string())[..4]);
-        let fields = map.as_object().into_iter().flatten().filter(|(_, value)| **value != "");
-        Self(fields.map(|(name, value)| (name.replace(['=', ','], "_"), digest(value))).collect())
+        let fields = map
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter(|(_, value)| **value != "");
+        Self(
+            fields
+                .map(|(name, value)| (name.replace(['=', ','], "_"), digest(value)))
+                .collect(),
+        )
     }
 
     pub fn parse(text: &str) -> Self {
@@ -31,17 +39,27 @@ impl Digests {
     }
 
     pub fn differing<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = &'a str> {
-        self.names().merge(other.names()).dedup().filter(|name| self.0.get(*name) != other.0.get(*name))
+        self.names()
+            .merge(other.names())
+            .dedup()
+            .filter(|name| self.0.get(*name) != other.0.get(*name))
     }
 
     pub fn shared_with(mut self, other: &Self) -> Self {
-        self.0.retain(|name, digest| other.0.get(name) == Some(digest));
+        self.0
+            .retain(|name, digest| other.0.get(name) == Some(digest));
         self
     }
 }
 
 impl fmt::Display for Digests {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{}", self.0.iter().format_with(",", |(name, digest), f| f(&format_args!("{name}={digest}"))))
+        write!(
+            f,
+            "{}",
+            self.0
+                .iter()
+                .format_with(",", |(name, digest), f| f(&format_args!("{name}={digest}")))
+        )
     }
 }

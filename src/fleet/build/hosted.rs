@@ -26,7 +26,9 @@ const FROZEN: [(&str, &str); 8] = [
 ];
 
 pub(super) fn cluster(build: &Build, remarks: &mut Remarks) -> Vec<Object> {
-    let Some(cloud) = &build.entry.cloud.hosted else { return Vec::new() };
+    let Some(cloud) = &build.entry.cloud.hosted else {
+        return Vec::new();
+    };
     let name = &build.entry.name;
     let mut objects = secrets::for_hypershift(build, remarks);
     let mut cluster = build.primary(spec(build, cloud), &objects);
@@ -34,7 +36,10 @@ pub(super) fn cluster(build: &Build, remarks: &mut Remarks) -> Vec<Object> {
     let workers = build.scaled_workers(&mut cluster, cloud, remarks);
     let managed = build
         .managed_cluster()
-        .annotate("import.open-cluster-management.io/klusterlet-deploy-mode", "Hosted")
+        .annotate(
+            "import.open-cluster-management.io/klusterlet-deploy-mode",
+            "Hosted",
+        )
         .annotate(labels::HOSTING_CLUSTER, build.context.hosting_cluster)
         .annotate("open-cluster-management/created-via", "hypershift");
     objects.extend([cluster].into_iter().chain(workers).chain([
@@ -54,7 +59,8 @@ fn spec(build: &Build, cloud: &Hosted) -> Value {
         Some(address) => json!({"type": "NodePort", "nodePort": {"address": address}}),
         None => json!({"type": "LoadBalancer"}),
     };
-    let routes = ["OAuthServer", "Konnectivity", "Ignition"].map(|service| publish(service, json!({"type": "Route"})));
+    let routes = ["OAuthServer", "Konnectivity", "Ignition"]
+        .map(|service| publish(service, json!({"type": "Route"})));
     let single = config.number("controlPlane.replicas") == Some(1);
     let mut spec = json!({
         "release": {"image": build.release.image},
@@ -64,11 +70,25 @@ fn spec(build: &Build, cloud: &Hosted) -> Value {
         "controllerAvailabilityPolicy": if single { "SingleReplica" } else { "HighlyAvailable" },
         "infraID": build.entry.name,
     });
-    for key in ["networking", "infraID", "issuerURL", "dns", "serviceAccountSigningKey", "channel", "fips"] {
-        stated.get(key).into_iter().for_each(|value| spec[key] = value.clone());
+    for key in [
+        "networking",
+        "infraID",
+        "issuerURL",
+        "dns",
+        "serviceAccountSigningKey",
+        "channel",
+        "fips",
+    ] {
+        stated
+            .get(key)
+            .into_iter()
+            .for_each(|value| spec[key] = value.clone());
     }
-    spec["networking"]["serviceNetwork"] =
-        config.list("networking.serviceNetwork").iter().map(|range| json!({"cidr": range.as_text()})).collect();
+    spec["networking"]["serviceNetwork"] = config
+        .list("networking.serviceNetwork")
+        .iter()
+        .map(|range| json!({"cidr": range.as_text()}))
+        .collect();
     if let Some(domain) = config.text("baseDomain") {
         spec["dns"]["baseDomain"] = domain.trim_end_matches('.').into();
     }
@@ -79,9 +99,16 @@ fn spec(build: &Build, cloud: &Hosted) -> Value {
 }
 
 impl Build<'_> {
-    fn scaled_workers(&self, cluster: &mut Object, cloud: &Hosted, remarks: &mut Remarks) -> Option<Object> {
+    fn scaled_workers(
+        &self,
+        cluster: &mut Object,
+        cloud: &Hosted,
+        remarks: &mut Remarks,
+    ) -> Option<Object> {
         let entry = self.entry;
-        let machine = entry.workers().and_then(|workers| workers.get("platform")?.get(entry.cloud.name))?;
+        let machine = entry
+            .workers()
+            .and_then(|workers| workers.get("platform")?.get(entry.cloud.name))?;
         let spec = json!({
             "clusterName": entry.name,
             "release": {"image": self.release.image},
@@ -90,11 +117,23 @@ impl Build<'_> {
             "management": {"upgradeType": cloud.upgrade_type},
             "platform": {"type": cloud.platform_type, entry.cloud.name: machine.to_json()},
         });
-        let mut pool = Object::new(kinds::NODE_POOL.id(&self.id.namespace, &entry.name), json!({"spec": spec}));
+        let mut pool = Object::new(
+            kinds::NODE_POOL.id(&self.id.namespace, &entry.name),
+            json!({"spec": spec}),
+        );
         if let Some(live) = self.hub().live(&pool.id) {
             carry(&mut pool, &live.to_json(), "release");
         }
-        self.freeze(&mut pool, &[("arch", "workers.architecture"), ("management", "")], remarks);
-        self.scaled(cluster, pool.after([self.id.clone()]), "autoScaling", remarks)
+        self.freeze(
+            &mut pool,
+            &[("arch", "workers.architecture"), ("management", "")],
+            remarks,
+        );
+        self.scaled(
+            cluster,
+            pool.after([self.id.clone()]),
+            "autoScaling",
+            remarks,
+        )
     }
 }

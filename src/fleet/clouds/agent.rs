@@ -21,7 +21,12 @@ pub const CLOUD: Cloud = Cloud {
         machine: Record(&[&[("agentLabelSelector", SELECTOR)]]),
         upgrade_type: "InPlace",
         complete: |entry, _, review| {
-            review.check(entry, "platform.agent.agentNamespace", is_dns_label, "Name the namespace of the InfraEnv.");
+            review.check(
+                entry,
+                "platform.agent.agentNamespace",
+                is_dns_label,
+                "Name the namespace of the InfraEnv.",
+            );
         },
         required: &["baseDomain", "platform.agent.agentNamespace"],
         placeholder: || json!({"platform": {"agent": {"agentNamespace": "placeholder"}}}),

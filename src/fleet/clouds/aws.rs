@@ -27,7 +27,10 @@ pub const CLOUD: Cloud = Cloud {
         login: Login {
             path_key: "awsKeyPath",
             default_path: "aws",
-            keys: &[("aws_access_key_id", "aws_access_key_id"), ("aws_secret_access_key", "aws_secret_access_key")],
+            keys: &[
+                ("aws_access_key_id", "aws_access_key_id"),
+                ("aws_secret_access_key", "aws_secret_access_key"),
+            ],
             certificate: None,
             in_install_config: None,
         },
@@ -70,12 +73,21 @@ const MACHINE: Shape = Open(
         ("zones", TEXTS),
         (
             "rootVolume",
-            Record(&[&[("size", Count), ("type", Text), ("iops", Count), ("throughput", Count), ("kmsKeyARN", Text)]]),
+            Record(&[&[
+                ("size", Count),
+                ("type", Text),
+                ("iops", Count),
+                ("throughput", Count),
+                ("kmsKeyARN", Text),
+            ]]),
         ),
         ("amiID", Text),
         ("iamRole", Text),
         ("iamProfile", Text),
-        ("metadataService", Record(&[&[("authentication", Choice(&["Required", "Optional"]))]])),
+        (
+            "metadataService",
+            Record(&[&[("authentication", Choice(&["Required", "Optional"]))]]),
+        ),
         ("additionalSecurityGroupIDs", TEXTS),
         ("cpuOptions", Any),
     ]],
@@ -106,16 +118,20 @@ const PLATFORM: Shape = Open(
 fn check(install: &Install, review: &mut Review) {
     install.check_region_and_zones("", "us-east-1", review);
     let valid = |key: &str, value: &str| {
-        let allowed = |character: char| character.is_ascii_alphanumeric() || " _.:/=+,-;<>?@".contains(character);
-        let domain = key.split_once('/').map(|(domain, _)| format!(".{domain}")).unwrap_or_default();
+        let allowed = |character: char| {
+            character.is_ascii_alphanumeric() || " _.:/=+,-;<>?@".contains(character)
+        };
+        let domain = key
+            .split_once('/')
+            .map(|(domain, _)| format!(".{domain}"))
+            .unwrap_or_default();
         is_made_of(key, 1..=128, allowed)
             && is_made_of(value, 1..=256, allowed)
             && !key.eq_ignore_ascii_case("name")
             && !domain.ends_with(".kubernetes.io")
             && !domain.ends_with(".openshift.io")
     };
-    let remedy =
-        "Use letters, digits, spaces and `_.:/=+,-;<>?@`. `Name`, `kubernetes.io/` and `openshift.io/` are reserved.";
+    let remedy = "Use letters, digits, spaces and `_.:/=+,-;<>?@`. `Name`, `kubernetes.io/` and `openshift.io/` are reserved.";
     check_tags(user_tags(install.platform), 25, valid, remedy, review);
 }
 
@@ -125,8 +141,16 @@ fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> 
     pool["rootVolume"] = pick(volume, &["iops", "kmsKeyARN"]);
     pool["rootVolume"]["size"] = machine.number("rootVolume.size").unwrap_or(120).into();
     pool["rootVolume"]["type"] = machine.text("rootVolume.type").unwrap_or("gp3").into();
-    let newer = platform.list("vpc.subnets").iter().filter_map(|subnet| subnet.text("id"));
-    let subnets: Vec<_> = platform.list("subnets").iter().filter_map(Node::as_text).chain(newer).collect();
+    let newer = platform
+        .list("vpc.subnets")
+        .iter()
+        .filter_map(|subnet| subnet.text("id"));
+    let subnets: Vec<_> = platform
+        .list("subnets")
+        .iter()
+        .filter_map(Node::as_text)
+        .chain(newer)
+        .collect();
     let zones = machine.list("zones").len();
     if ![0, zones, 2 * zones].contains(&subnets.len()) {
         return Err("Hive needs the workers' `zones`, and one or two subnets for each");
@@ -150,9 +174,15 @@ const RESOURCE_TAGS: Shape = List(&Record(&[&[("key", Text), ("value", Text)]]))
 
 const HOSTED_PLATFORM: Shape = Record(&[&[
     ("region", Text),
-    ("cloudProviderConfig", Record(&[&[("vpc", Text), ("zone", Text), ("subnet", SUBNET)]])),
+    (
+        "cloudProviderConfig",
+        Record(&[&[("vpc", Text), ("zone", Text), ("subnet", SUBNET)]]),
+    ),
     ("rolesRef", Record(&[&ROLES])),
-    ("endpointAccess", Choice(&["Public", "PublicAndPrivate", "Private"])),
+    (
+        "endpointAccess",
+        Choice(&["Public", "PublicAndPrivate", "Private"]),
+    ),
     ("resourceTags", RESOURCE_TAGS),
     ("multiArch", Flag),
     ("additionalAllowedPrincipals", TEXTS),
@@ -163,12 +193,21 @@ const HOSTED_PLATFORM: Shape = Record(&[&[
 const HOSTED_MACHINE: Shape = Record(&[&[
     ("instanceType", Text),
     ("type", Doc("The same as instanceType.", &Text)),
-    ("instanceProfile", Doc("The default is <infraID>-worker.", &Text)),
+    (
+        "instanceProfile",
+        Doc("The default is <infraID>-worker.", &Text),
+    ),
     ("subnet", SUBNET),
     ("ami", Text),
     (
         "rootVolume",
-        Record(&[&[("size", Count), ("type", Text), ("iops", Count), ("encrypted", Flag), ("encryptionKey", Text)]]),
+        Record(&[&[
+            ("size", Count),
+            ("type", Text),
+            ("iops", Count),
+            ("encrypted", Flag),
+            ("encryptionKey", Text),
+        ]]),
     ),
     ("resourceTags", RESOURCE_TAGS),
     ("securityGroups", Any),
@@ -177,12 +216,20 @@ const HOSTED_MACHINE: Shape = Record(&[&[
 
 fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review) {
     // HyperShift appends this tag to the list, which would then never be ours again.
-    let own = format!("kubernetes.io/cluster/{}", entry.text("infraID").unwrap_or_default());
-    if let Some(Node { origin, content: Content::List(tags) }) =
-        entry.map_at(&["platform", "aws"]).get_mut("resourceTags")
+    let own = format!(
+        "kubernetes.io/cluster/{}",
+        entry.text("infraID").unwrap_or_default()
+    );
+    if let Some(Node {
+        origin,
+        content: Content::List(tags),
+    }) = entry.map_at(&["platform", "aws"]).get_mut("resourceTags")
         && tags.iter().all(|tag| tag.text("key") != Some(&own))
     {
-        tags.push(Node::from_json(&json!({"key": own, "value": "owned"}), origin));
+        tags.push(Node::from_json(
+            &json!({"key": own, "value": "owned"}),
+            origin,
+        ));
     }
     for (role, _) in ROLES {
         review.require(
@@ -193,7 +240,12 @@ fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review)
     }
     let region = entry.text("platform.aws.region").unwrap_or_default();
     let remedy = format!("It must be in the region `{region}`.");
-    review.check(entry, "platform.aws.cloudProviderConfig.zone", |zone| zone.starts_with(region), &remedy);
+    review.check(
+        entry,
+        "platform.aws.cloudProviderConfig.zone",
+        |zone| zone.starts_with(region),
+        &remedy,
+    );
     let defaults = json!({
         "instanceType": DEFAULT_TYPE,
         "instanceProfile": format!("{}-worker", entry.text("infraID").unwrap_or_default()),
@@ -207,7 +259,10 @@ fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review)
 }
 
 fn hosted_placeholder() -> Value {
-    let roles: Value = ROLES.iter().map(|(role, _)| (*role, "arn:aws:iam::000000000000:role/placeholder")).collect();
+    let roles: Value = ROLES
+        .iter()
+        .map(|(role, _)| (*role, "arn:aws:iam::000000000000:role/placeholder"))
+        .collect();
     json!({
         "infraID": "placeholder",
         "issuerURL": "https://placeholder.invalid",

@@ -22,7 +22,10 @@ pub const CLOUD: Cloud = Cloud {
     name: "azure",
     label: "Azure",
     credential_type: "azr",
-    credential_settings: &[("baseDomainResourceGroupName", "baseDomainResourceGroupName"), ("cloudName", "cloudName")],
+    credential_settings: &[
+        ("baseDomainResourceGroupName", "baseDomainResourceGroupName"),
+        ("cloudName", "cloudName"),
+    ],
     has_gateway_machines: true,
     standalone: Some(Standalone {
         login: Login {
@@ -40,7 +43,12 @@ pub const CLOUD: Cloud = Cloud {
         pools_need_inventory: false,
         complete: |_, _| {},
         check,
-        hive_platform: |platform| pick(platform, &["region", "baseDomainResourceGroupName", "cloudName"]),
+        hive_platform: |platform| {
+            pick(
+                platform,
+                &["region", "baseDomainResourceGroupName", "cloudName"],
+            )
+        },
         hive_machine,
         placeholder: || json!({"region": "eastus", "baseDomainResourceGroupName": "placeholder"}),
     }),
@@ -66,8 +74,12 @@ pub const CLOUD: Cloud = Cloud {
     }),
 };
 
-const CLOUD_NAME: Shape =
-    Choice(&["AzurePublicCloud", "AzureUSGovernmentCloud", "AzureChinaCloud", "AzureGermanCloud"]);
+const CLOUD_NAME: Shape = Choice(&[
+    "AzurePublicCloud",
+    "AzureUSGovernmentCloud",
+    "AzureChinaCloud",
+    "AzureGermanCloud",
+]);
 
 const MACHINE: Shape = Open(
     &[&[
@@ -77,7 +89,10 @@ const MACHINE: Shape = Open(
             "osDisk",
             Record(&[&[
                 ("diskSizeGB", Count),
-                ("diskType", Choice(&["Standard_LRS", "Premium_LRS", "StandardSSD_LRS"])),
+                (
+                    "diskType",
+                    Choice(&["Standard_LRS", "Premium_LRS", "StandardSSD_LRS"]),
+                ),
                 ("diskEncryptionSet", Any),
                 ("securityProfile", Any),
             ]]),
@@ -121,9 +136,16 @@ const RESERVED: &str = "access app_browsers app_code app_data app_globalresource
     visualstudio web.config xbox";
 
 fn check(install: &Install, review: &mut Review) {
-    let Install { config, platform, .. } = install;
+    let Install {
+        config, platform, ..
+    } = install;
     review.require(platform, "region", "State one, such as eastus.");
-    review.check(platform, "region", is_dns_label, "Write it in lower case without spaces, such as eastus.");
+    review.check(
+        platform,
+        "region",
+        is_dns_label,
+        "Write it in lower case without spaces, such as eastus.",
+    );
     if config.text("publish") != Some("Internal") {
         review.require(
             platform,
@@ -132,8 +154,16 @@ fn check(install: &Install, review: &mut Review) {
         );
     }
     if platform.text("virtualNetwork").is_some() && platform.get("subnets").is_none() {
-        for key in ["networkResourceGroupName", "controlPlaneSubnet", "computeSubnet"] {
-            review.require(platform, key, "An existing virtual network needs its resource group and both subnets.");
+        for key in [
+            "networkResourceGroupName",
+            "controlPlaneSubnet",
+            "computeSubnet",
+        ] {
+            review.require(
+                platform,
+                key,
+                "An existing virtual network needs its resource group and both subnets.",
+            );
         }
     }
     let name = |name: &str| {
@@ -143,32 +173,53 @@ fn check(install: &Install, review: &mut Review) {
             || RESERVED.split_whitespace().any(|word| word == name);
         !is_reserved && !name.starts_with(|first: char| first.is_ascii_digit())
     };
-    install.check_name(name, "Start with a letter, and avoid Microsoft's reserved words and product names.", review);
+    install.check_name(
+        name,
+        "Start with a letter, and avoid Microsoft's reserved words and product names.",
+        review,
+    );
     install.check_one_architecture(review);
     let valid = |key: &str, value: &str| {
         let lower = key.to_lowercase();
-        is_made_of(key, 1..=128, |character| character.is_ascii_alphanumeric() || "_.-".contains(character))
-            && key.starts_with(|first: char| first.is_ascii_alphabetic())
+        is_made_of(key, 1..=128, |character| {
+            character.is_ascii_alphanumeric() || "_.-".contains(character)
+        }) && key.starts_with(|first: char| first.is_ascii_alphabetic())
             && !key.ends_with(['.', '-'])
             && is_made_of(value, 1..=256, |character| {
                 character.is_ascii_alphanumeric() || "_.=+,-:;<>/?@".contains(character)
             })
             && lower != "name"
-            && !["kubernetes.io", "openshift.io", "microsoft", "azure", "windows"]
-                .iter()
-                .any(|prefix| lower.starts_with(prefix))
+            && ![
+                "kubernetes.io",
+                "openshift.io",
+                "microsoft",
+                "azure",
+                "windows",
+            ]
+            .iter()
+            .any(|prefix| lower.starts_with(prefix))
     };
-    let remedy =
-        "A key has letters, digits and `_.-`, starts with a letter and is no reserved word. A value has no spaces.";
+    let remedy = "A key has letters, digits and `_.-`, starts with a letter and is no reserved word. A value has no spaces.";
     check_tags(user_tags(platform), 10, valid, remedy, review);
 }
 
 fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
     let mut pool = pick(machine, &["type", "zones", "osImage", "vmNetworkingType"]);
-    pool["osDisk"] = pick(machine.at("osDisk").unwrap_or(machine), &["diskType", "diskEncryptionSet"]);
+    pool["osDisk"] = pick(
+        machine.at("osDisk").unwrap_or(machine),
+        &["diskType", "diskEncryptionSet"],
+    );
     pool["osDisk"]["diskSizeGB"] = machine.number("osDisk.diskSizeGB").unwrap_or(128).into();
-    for key in ["networkResourceGroupName", "virtualNetwork", "computeSubnet", "outboundType"] {
-        platform.text(key).into_iter().for_each(|value| pool[key] = value.into());
+    for key in [
+        "networkResourceGroupName",
+        "virtualNetwork",
+        "computeSubnet",
+        "outboundType",
+    ] {
+        platform
+            .text(key)
+            .into_iter()
+            .for_each(|value| pool[key] = value.into());
     }
     Ok(pool)
 }
@@ -199,7 +250,10 @@ const HOSTED_PLATFORM: Shape = Record(&[&[
     (
         "azureAuthenticationConfig",
         Record(&[&[
-            ("azureAuthenticationConfigType", Choice(&["WorkloadIdentities"])),
+            (
+                "azureAuthenticationConfigType",
+                Choice(&["WorkloadIdentities"]),
+            ),
             ("workloadIdentities", Record(&[&IDENTITIES])),
         ]]),
     ),
@@ -234,11 +288,20 @@ fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Rev
     }
     let platform = entry.map_at(&["platform", "azure"]);
     review.unify(platform, "location", "region");
-    review.check(platform, "location", is_dns_label, "Write it in lower case without spaces, such as eastus.");
+    review.check(
+        platform,
+        "location",
+        is_dns_label,
+        "Write it in lower case without spaces, such as eastus.",
+    );
     platform.default_to(&json!({"azureAuthenticationConfig": {"azureAuthenticationConfigType": "WorkloadIdentities"}}));
     for (identity, _) in IDENTITIES {
         let path = format!("azureAuthenticationConfig.workloadIdentities.{identity}.clientID");
-        review.require(platform, &path, "State the client ID of the federated identity.");
+        review.require(
+            platform,
+            &path,
+            "State the client ID of the federated identity.",
+        );
     }
     for key in ["vnetID", "subnetID", "securityGroupID"] {
         review.check(
@@ -256,8 +319,12 @@ fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Rev
 
 fn hosted_placeholder() -> Value {
     const ID: &str = "00000000-0000-0000-0000-000000000000";
-    let network = format!("/subscriptions/{ID}/resourceGroups/placeholder/providers/Microsoft.Network");
-    let identities: Value = IDENTITIES.iter().map(|(identity, _)| (*identity, json!({"clientID": ID}))).collect();
+    let network =
+        format!("/subscriptions/{ID}/resourceGroups/placeholder/providers/Microsoft.Network");
+    let identities: Value = IDENTITIES
+        .iter()
+        .map(|(identity, _)| (*identity, json!({"clientID": ID})))
+        .collect();
     json!({
         "issuerURL": "https://placeholder.invalid",
         "serviceAccountSigningKey": {"name": "placeholder"},

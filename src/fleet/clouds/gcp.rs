@@ -48,7 +48,14 @@ const MACHINE: Shape = Open(
     &[&[
         ("type", Text),
         ("zones", TEXTS),
-        ("osDisk", Record(&[&[("diskSizeGB", Count), ("diskType", Text), ("encryptionKey", Any)]])),
+        (
+            "osDisk",
+            Record(&[&[
+                ("diskSizeGB", Count),
+                ("diskType", Text),
+                ("encryptionKey", Any),
+            ]]),
+        ),
         ("osImage", Any),
         ("tags", TEXTS),
         ("secureBoot", Choice(&["Enabled", "Disabled"])),
@@ -67,8 +74,18 @@ const PLATFORM: Shape = Open(
         ("networkProjectID", Text),
         ("controlPlaneSubnet", Text),
         ("computeSubnet", Text),
-        ("userLabels", List(&Record(&[&[("key", Text), ("value", Text)]]))),
-        ("userTags", List(&Record(&[&[("parentID", Text), ("key", Text), ("value", Text)]]))),
+        (
+            "userLabels",
+            List(&Record(&[&[("key", Text), ("value", Text)]])),
+        ),
+        (
+            "userTags",
+            List(&Record(&[&[
+                ("parentID", Text),
+                ("key", Text),
+                ("value", Text),
+            ]])),
+        ),
         ("userProvisionedDNS", Text),
         ("dns", Any),
         ("defaultMachinePlatform", MACHINE),
@@ -90,22 +107,37 @@ fn check(install: &Install, review: &mut Review) {
             && !name.starts_with("goog")
             && !name.replace('0', "o").contains("google")
     };
-    install.check_name(name, "Start with a letter, and avoid `goog` at the start and `google` anywhere.", review);
+    install.check_name(
+        name,
+        "Start with a letter, and avoid `goog` at the start and `google` anywhere.",
+        review,
+    );
     for machine in &install.machines {
-        let size = |size: &str| size.parse().is_ok_and(|size: u32| (16..=65536).contains(&size));
+        let size = |size: &str| {
+            size.parse()
+                .is_ok_and(|size: u32| (16..=65536).contains(&size))
+        };
         review.check(machine, "osDisk.diskSizeGB", size, "Choose 16 to 65536.");
     }
     let valid = |key: &str, value: &str| {
-        let allowed =
-            |character: char| character.is_ascii_lowercase() || character.is_ascii_digit() || "_-".contains(character);
-        [key, value].iter().all(|text| is_made_of(text, 1..=63, allowed))
+        let allowed = |character: char| {
+            character.is_ascii_lowercase() || character.is_ascii_digit() || "_-".contains(character)
+        };
+        [key, value]
+            .iter()
+            .all(|text| is_made_of(text, 1..=63, allowed))
             && key.starts_with(|first: char| first.is_ascii_lowercase())
             && !key.starts_with("kubernetes-io")
             && !key.starts_with("openshift-io")
     };
     let labels = platform.list("userLabels").iter();
-    let labels =
-        labels.map(|label| (label.text("key").unwrap_or_default(), label.text("value").unwrap_or_default(), label));
+    let labels = labels.map(|label| {
+        (
+            label.text("key").unwrap_or_default(),
+            label.text("value").unwrap_or_default(),
+            label,
+        )
+    });
     check_tags(
         labels,
         32,
@@ -116,8 +148,21 @@ fn check(install: &Install, review: &mut Review) {
 }
 
 fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
-    let mut pool =
-        pick(machine, &["type", "zones", "osDisk", "tags", "secureBoot", "onHostMaintenance", "serviceAccount"]);
-    platform.text("networkProjectID").into_iter().for_each(|project| pool["networkProjectID"] = project.into());
+    let mut pool = pick(
+        machine,
+        &[
+            "type",
+            "zones",
+            "osDisk",
+            "tags",
+            "secureBoot",
+            "onHostMaintenance",
+            "serviceAccount",
+        ],
+    );
+    platform
+        .text("networkProjectID")
+        .into_iter()
+        .for_each(|project| pool["networkProjectID"] = project.into());
     Ok(pool)
 }

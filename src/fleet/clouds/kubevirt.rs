@@ -14,11 +14,19 @@ pub const CLOUD: Cloud = Cloud {
     standalone: None,
     hosted: Some(Hosted {
         platform_type: "KubeVirt",
-        platform: Record(&[&[("baseDomainPassthrough", Flag), ("credentials", Any), ("storageDriver", Any)]]),
+        platform: Record(&[&[
+            ("baseDomainPassthrough", Flag),
+            ("credentials", Any),
+            ("storageDriver", Any),
+        ]]),
         machine: Record(&[&[
             (
                 "compute",
-                Record(&[&[("cores", Count), ("memory", Text), ("qosClass", Choice(&["Burstable", "Guaranteed"]))]]),
+                Record(&[&[
+                    ("cores", Count),
+                    ("memory", Text),
+                    ("qosClass", Choice(&["Burstable", "Guaranteed"])),
+                ]]),
             ),
             ("rootVolume", Any),
             ("nodeSelector", Pairs),
@@ -31,7 +39,9 @@ pub const CLOUD: Cloud = Cloud {
         // Without a domain of its own, a cluster lives under the hub's.
         complete: |entry, _, _| {
             if entry.text("baseDomain").is_none() {
-                entry.default_to(&json!({"platform": {"kubevirt": {"baseDomainPassthrough": true}}}));
+                entry.default_to(
+                    &json!({"platform": {"kubevirt": {"baseDomainPassthrough": true}}}),
+                );
             }
         },
         required: &[],

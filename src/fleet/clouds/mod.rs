@@ -12,8 +12,14 @@ use serde_json::{Map, Value, json};
 use super::read::{Review, shape::Shape};
 use crate::{api::templates::Topology, yaml::Node};
 
-pub const CLOUDS: [&Cloud; 6] =
-    [&aws::CLOUD, &azure::CLOUD, &gcp::CLOUD, &vsphere::CLOUD, &kubevirt::CLOUD, &agent::CLOUD];
+pub const CLOUDS: [&Cloud; 6] = [
+    &aws::CLOUD,
+    &azure::CLOUD,
+    &gcp::CLOUD,
+    &vsphere::CLOUD,
+    &kubevirt::CLOUD,
+    &agent::CLOUD,
+];
 
 pub fn named(name: &str) -> Option<&'static Cloud> {
     CLOUDS.into_iter().find(|cloud| cloud.name == name)
@@ -38,11 +44,14 @@ impl Cloud {
     /// Fills what an entry leaves out with values that pass every check and name nothing real.
     pub fn fill_with_placeholders(&self, topology: Topology, entry: &mut Node) {
         entry.default_to(&json!({"baseDomain": "local.test"}));
-        let is_described = entry.map_at(&["platform", self.name]).get("failureDomains").is_some();
+        let is_described = entry
+            .map_at(&["platform", self.name])
+            .get("failureDomains")
+            .is_some();
         match (topology, &self.standalone, &self.hosted) {
-            (Topology::Standalone, Some(cloud), _) if !is_described => {
-                entry.map_at(&["platform", self.name]).default_to(&(cloud.placeholder)())
-            }
+            (Topology::Standalone, Some(cloud), _) if !is_described => entry
+                .map_at(&["platform", self.name])
+                .default_to(&(cloud.placeholder)()),
             (Topology::Hosted, _, Some(cloud)) => entry.default_to(&(cloud.placeholder)()),
             _ => {}
         }
@@ -112,7 +121,11 @@ pub struct Install<'a> {
 
 impl Install<'_> {
     fn check_name(&self, valid: impl FnOnce(&str) -> bool, remedy: &str, review: &mut Review) {
-        if let Some(name) = self.config.text("metadata.name").filter(|name| !valid(name)) {
+        if let Some(name) = self
+            .config
+            .text("metadata.name")
+            .filter(|name| !valid(name))
+        {
             review.error(
                 self.config.origin_of("metadata.name"),
                 format!("this platform does not allow the name `{name}`"),
@@ -124,10 +137,17 @@ impl Install<'_> {
 
 /// Those of `keys` that `node` states, as a JSON map.
 fn pick(node: &Node, keys: &[&str]) -> Value {
-    keys.iter().filter_map(|key| Some(((*key).to_owned(), node.at(key)?.to_json()))).collect::<Map<_, _>>().into()
+    keys.iter()
+        .filter_map(|key| Some(((*key).to_owned(), node.at(key)?.to_json())))
+        .collect::<Map<_, _>>()
+        .into()
 }
 
-fn is_made_of(text: &str, length: std::ops::RangeInclusive<usize>, allowed: impl Fn(char) -> bool) -> bool {
+fn is_made_of(
+    text: &str,
+    length: std::ops::RangeInclusive<usize>,
+    allowed: impl Fn(char) -> bool,
+) -> bool {
     length.contains(&text.chars().count()) && text.chars().all(allowed)
 }
 
@@ -141,14 +161,28 @@ fn check_tags<'a>(
 ) {
     for (index, (key, value, node)) in tags.enumerate() {
         if index == most {
-            review.error(&node.origin, format!("the installer takes at most {most} tags"), "Drop some.");
+            review.error(
+                &node.origin,
+                format!("the installer takes at most {most} tags"),
+                "Drop some.",
+            );
         } else if !node.is_null() && !valid(key, value) {
-            review.error(&node.origin, format!("the tag `{key}: {value}` is not allowed"), remedy);
+            review.error(
+                &node.origin,
+                format!("the tag `{key}: {value}` is not allowed"),
+                remedy,
+            );
         }
     }
 }
 
 fn user_tags(platform: &Node) -> impl Iterator<Item = (&str, &str, &Node)> {
     let tags = platform.at("userTags").map_or(&[][..], Node::fields);
-    tags.iter().map(|tag| (tag.key.as_str(), tag.node.as_text().unwrap_or_default(), &tag.node))
+    tags.iter().map(|tag| {
+        (
+            tag.key.as_str(),
+            tag.node.as_text().unwrap_or_default(),
+            &tag.node,
+        )
+    })
 }

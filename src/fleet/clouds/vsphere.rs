@@ -116,7 +116,13 @@ const PLATFORM: Shape = Open(
             (
                 "failureDomains",
                 List(&Open(
-                    &[&[("name", Text), ("region", Text), ("zone", Text), ("server", Text), ("topology", TOPOLOGY)]],
+                    &[&[
+                        ("name", Text),
+                        ("region", Text),
+                        ("zone", Text),
+                        ("server", Text),
+                        ("topology", TOPOLOGY),
+                    ]],
                     Others::Passed,
                 )),
             ),
@@ -140,7 +146,11 @@ fn complete(platform: &mut Node, review: &mut Review) {
     review.unify(platform, "apiVIPs", "apiVIP");
     review.unify(platform, "ingressVIPs", "ingressVIP");
     let origin = platform.origin.clone();
-    let flat = Node::map(&origin, FLAT.iter().filter_map(|(key, _)| Some((*key, platform.remove(key)?))));
+    let flat = Node::map(
+        &origin,
+        FLAT.iter()
+            .filter_map(|(key, _)| Some((*key, platform.remove(key)?))),
+    );
     if platform.get("vcenters").is_some() || platform.get("failureDomains").is_some() {
         for field in flat.fields() {
             review.error(
@@ -151,8 +161,18 @@ fn complete(platform: &mut Node, review: &mut Review) {
         }
         return;
     }
-    for key in ["vCenter", "datacenter", "cluster", "defaultDatastore", "network"] {
-        review.require(&flat, key, "State it, or describe the site with `vcenters` and `failureDomains`.");
+    for key in [
+        "vCenter",
+        "datacenter",
+        "cluster",
+        "defaultDatastore",
+        "network",
+    ] {
+        review.require(
+            &flat,
+            key,
+            "State it, or describe the site with `vcenters` and `failureDomains`.",
+        );
     }
     let text = |key| flat.text(key).unwrap_or("unstated");
     let path = |key, folder| {
@@ -168,7 +188,9 @@ fn complete(platform: &mut Node, review: &mut Review) {
     topology["datastore"] = path("defaultDatastore", "datastore").into();
     topology["networks"] = json!([text("network")]);
     let mut vcenter = pick(&flat, &["password"]);
-    flat.text("username").into_iter().for_each(|user| vcenter["user"] = user.into());
+    flat.text("username")
+        .into_iter()
+        .for_each(|user| vcenter["user"] = user.into());
     vcenter["server"] = text("vCenter").into();
     vcenter["datacenters"] = json!([text("datacenter")]);
     let domain = json!({"name": "default", "region": "default", "zone": "default", "server": text("vCenter"), "topology": topology});
@@ -178,11 +200,13 @@ fn complete(platform: &mut Node, review: &mut Review) {
 fn check(install: &Install, review: &mut Review) {
     let platform = install.platform;
     let (vcenters, domains) = (platform.list("vcenters"), platform.list("failureDomains"));
-    ["vcenters", "failureDomains"].iter().for_each(|key| review.require(platform, key, "State both lists."));
+    ["vcenters", "failureDomains"]
+        .iter()
+        .for_each(|key| review.require(platform, key, "State both lists."));
     for vcenter in vcenters {
-        ["server", "datacenters"]
-            .iter()
-            .for_each(|key| review.require(vcenter, key, "A vCenter has a server and datacenters."));
+        ["server", "datacenters"].iter().for_each(|key| {
+            review.require(vcenter, key, "A vCenter has a server and datacenters.")
+        });
     }
     for domain in domains {
         for path in [
@@ -197,17 +221,35 @@ fn check(install: &Install, review: &mut Review) {
         ] {
             review.require(domain, path, "Every failure domain states it.");
         }
-        let listed = |server: &str| vcenters.iter().any(|vcenter| vcenter.text("server") == Some(server));
+        let listed = |server: &str| {
+            vcenters
+                .iter()
+                .any(|vcenter| vcenter.text("server") == Some(server))
+        };
         review.check(domain, "server", listed, "It must be one of `vcenters`.");
-        for (key, folder) in [("topology.computeCluster", "/host/"), ("topology.datastore", "/datastore/")] {
+        for (key, folder) in [
+            ("topology.computeCluster", "/host/"),
+            ("topology.datastore", "/datastore/"),
+        ] {
             let is_path = |path: &str| path.starts_with('/') && path.contains(folder);
-            review.check(domain, key, is_path, &format!("Write it as /<datacenter>{folder}<name>."));
+            review.check(
+                domain,
+                key,
+                is_path,
+                &format!("Write it as /<datacenter>{folder}<name>."),
+            );
         }
     }
-    for (zone, origin) in
-        install.zones().filter(|(zone, _)| domains.iter().all(|domain| domain.text("name") != Some(zone)))
-    {
-        review.error(origin, format!("the zone `{zone}` is not a failure domain"), "Use the `name` of one.");
+    for (zone, origin) in install.zones().filter(|(zone, _)| {
+        domains
+            .iter()
+            .all(|domain| domain.text("name") != Some(zone))
+    }) {
+        review.error(
+            origin,
+            format!("the zone `{zone}` is not a failure domain"),
+            "Use the `name` of one.",
+        );
     }
     check_addresses(install, review);
     install.check_one_architecture(review);
@@ -216,7 +258,10 @@ fn check(install: &Install, review: &mut Review) {
             review.check(machine, path, |number| number != "0", "It must be above 0.");
         }
         let cores = machine.number("coresPerSocket").unwrap_or(1).max(1);
-        let whole_sockets = |cpus: &str| cpus.parse().is_ok_and(|cpus: u32| cpus.is_multiple_of(cores));
+        let whole_sockets = |cpus: &str| {
+            cpus.parse()
+                .is_ok_and(|cpus: u32| cpus.is_multiple_of(cores))
+        };
         review.check(
             machine,
             "cpus",
@@ -231,11 +276,17 @@ fn check_addresses(install: &Install, review: &mut Review) {
     for key in ["apiVIPs", "ingressVIPs"] {
         // A pool's clusters get theirs from its inventory.
         if !install.is_pool {
-            review.require(install.platform, key, "State a free address on the machine network.");
+            review.require(
+                install.platform,
+                key,
+                "State a free address on the machine network.",
+            );
         }
         let user_managed = install.platform.text("loadBalancer.type") == Some("UserManaged");
         for node in install.platform.list(key) {
-            let Content::Text(text) = &node.content else { continue };
+            let Content::Text(text) = &node.content else {
+                continue;
+            };
             match text.parse::<IpAddr>() {
                 Err(_) => review.error(
                     &node.origin,
@@ -258,11 +309,18 @@ fn check_addresses(install: &Install, review: &mut Review) {
 /// Every supported Hive takes the flat fields.
 fn hive_platform(platform: &Node) -> Value {
     let domain = platform.list("failureDomains").first().unwrap_or(platform);
-    let mut flat = pick(domain.at("topology").unwrap_or(domain), &["datacenter", "folder"]);
+    let mut flat = pick(
+        domain.at("topology").unwrap_or(domain),
+        &["datacenter", "folder"],
+    );
     flat["vCenter"] = domain.text("server").into();
     flat["cluster"] = domain.text("topology.computeCluster").into();
     flat["defaultDatastore"] = domain.text("topology.datastore").into();
-    flat["network"] = domain.list("topology.networks").first().and_then(Node::as_text).into();
+    flat["network"] = domain
+        .list("topology.networks")
+        .first()
+        .and_then(Node::as_text)
+        .into();
     flat
 }
 
@@ -272,6 +330,9 @@ fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> 
         return Err("Hive would keep only those of the first failure domain");
     };
     let mut pool = pick(machine, &["cpus", "coresPerSocket", "memoryMB", "osDisk"]);
-    domain.text("topology.resourcePool").into_iter().for_each(|name| pool["resourcePool"] = name.into());
+    domain
+        .text("topology.resourcePool")
+        .into_iter()
+        .for_each(|name| pool["resourcePool"] = name.into());
     Ok(pool)
 }

@@ -68,9 +68,14 @@ impl Values {
         }
         let Some(groups) = root.get_mut(GROUPS_KEY) else {
             if review.errors.len() == known {
-                let remedy =
-                    format!("Pass a values-hub.yaml: it has `{GROUPS_KEY}` under `{ROOT_KEY}`, or at the top.");
-                review.error(&start.unwrap_or(first.at(1)), format!("there is no `{GROUPS_KEY}` section"), remedy);
+                let remedy = format!(
+                    "Pass a values-hub.yaml: it has `{GROUPS_KEY}` under `{ROOT_KEY}`, or at the top."
+                );
+                review.error(
+                    &start.unwrap_or(first.at(1)),
+                    format!("there is no `{GROUPS_KEY}` section"),
+                    remedy,
+                );
             }
             return None;
         };
@@ -82,28 +87,66 @@ impl Values {
                 shape.conform(node, key, review);
             }
         }
-        review.check(&root, "secretStore.name", labels::is_dns_name, "Name the store as `kubectl get` shows it.");
-        Some(Self { root, declared: true })
+        review.check(
+            &root,
+            "secretStore.name",
+            labels::is_dns_name,
+            "Name the store as `kubectl get` shows it.",
+        );
+        Some(Self {
+            root,
+            declared: true,
+        })
     }
 
     /// One cluster that goes into `set`, from flags or another format.
     pub fn single(set: &str, topology: Topology, entry: Node, review: &mut Review) -> Option<Self> {
-        let section = if topology == Topology::Hosted { "hostedClusters" } else { "clusterDeployments" };
+        let section = if topology == Topology::Hosted {
+            "hostedClusters"
+        } else {
+            "clusterDeployments"
+        };
         let origin = entry.origin.clone();
-        let list = |item| Node { origin: origin.clone(), content: Content::List(vec![item]) };
-        let group = Node::map(&origin, [("name", Node::new_text(&origin, set)), (section, list(entry))]);
-        let values = Self::layered(vec![Node::map(&origin, [(GROUPS_KEY, list(group))])], &origin, review)?;
-        Some(Self { declared: false, ..values })
+        let list = |item| Node {
+            origin: origin.clone(),
+            content: Content::List(vec![item]),
+        };
+        let group = Node::map(
+            &origin,
+            [
+                ("name", Node::new_text(&origin, set)),
+                (section, list(entry)),
+            ],
+        );
+        let values = Self::layered(
+            vec![Node::map(&origin, [(GROUPS_KEY, list(group))])],
+            &origin,
+            review,
+        )?;
+        Some(Self {
+            declared: false,
+            ..values
+        })
     }
 
     pub fn names_templates(&self) -> bool {
-        let entries =
-            self.root.list(GROUPS_KEY).iter().flat_map(|group| group::SECTIONS.map(|(key, _)| group.list(key)));
-        entries.flatten().any(|entry| entry.text("template").is_some())
+        let entries = self
+            .root
+            .list(GROUPS_KEY)
+            .iter()
+            .flat_map(|group| group::SECTIONS.map(|(key, _)| group.list(key)));
+        entries
+            .flatten()
+            .any(|entry| entry.text("template").is_some())
     }
 
     pub fn acm(&self) -> AcmSettings {
-        let stated = |path| self.root.at(path).filter(|node| !node.fields().is_empty()).map(Node::to_json);
+        let stated = |path| {
+            self.root
+                .at(path)
+                .filter(|node| !node.fields().is_empty())
+                .map(Node::to_json)
+        };
         AcmSettings {
             needs_hosted_clusters: self
                 .root
@@ -120,11 +163,18 @@ impl Values {
     pub fn fleet(&self, templates: &Catalog, review: &mut Review) -> Fleet {
         let default = Store::default();
         let store = Store {
-            name: self.root.text("secretStore.name").map_or(default.name, Into::into),
-            kind: self.root.text("secretStore.kind").map_or(default.kind, Into::into),
+            name: self
+                .root
+                .text("secretStore.name")
+                .map_or(default.name, Into::into),
+            kind: self
+                .root
+                .text("secretStore.kind")
+                .map_or(default.kind, Into::into),
         };
-        let groups =
-            review.each(self.root.list(GROUPS_KEY), |node, review| group::read(node, self.declared, templates, review));
+        let groups = review.each(self.root.list(GROUPS_KEY), |node, review| {
+            group::read(node, self.declared, templates, review)
+        });
         let mut groups: Vec<_> = groups.into_iter().flatten().collect();
         group::check_names(&groups, review);
         groups.sort_by(|a, b| a.name.cmp(&b.name));
@@ -136,7 +186,11 @@ impl Values {
 fn relevant_part(mut file: Node, review: &mut Review) -> Node {
     let mut part = Node::map(&file.origin, []);
     if !file.is_map() {
-        review.error(&file.origin, "a values file must be a map", format!("Put its groups under `{GROUPS_KEY}:`."));
+        review.error(
+            &file.origin,
+            "a values file must be a map",
+            format!("Put its groups under `{GROUPS_KEY}:`."),
+        );
         return part;
     }
     check_keys(&file, &[ROOT_KEY, GROUPS_KEY, "secretStore"], review);
@@ -144,18 +198,32 @@ fn relevant_part(mut file: Node, review: &mut Review) -> Node {
     check_keys(&chart, &[GROUPS_KEY], review);
     match (chart.remove(GROUPS_KEY), file.remove(GROUPS_KEY)) {
         (Some(nested), Some(top)) if !nested.is_null() => {
-            let problem = format!("`{GROUPS_KEY}` is here, and under `{ROOT_KEY}` at line {}", nested.origin.line);
+            let problem = format!(
+                "`{GROUPS_KEY}` is here, and under `{ROOT_KEY}` at line {}",
+                nested.origin.line
+            );
             review.error(&top.origin, problem, "Keep one of the two.");
         }
-        (nested, top) => top.or(nested).into_iter().for_each(|groups| part.set(GROUPS_KEY, groups)),
+        (nested, top) => top
+            .or(nested)
+            .into_iter()
+            .for_each(|groups| part.set(GROUPS_KEY, groups)),
     }
     for key in ["secretStore", "acm"] {
-        file.remove(key).into_iter().for_each(|node| part.set(key, node));
+        file.remove(key)
+            .into_iter()
+            .for_each(|node| part.set(key, node));
     }
     let subscriptions = chart.get("subscriptions").into_iter();
-    let mut subscriptions =
-        subscriptions.flat_map(|all| all.fields().iter().map(|field| &field.node).chain(all.items()));
-    if let Some(acm) = subscriptions.find(|node| node.text("name") == Some("advanced-cluster-management")) {
+    let mut subscriptions = subscriptions.flat_map(|all| {
+        all.fields()
+            .iter()
+            .map(|field| &field.node)
+            .chain(all.items())
+    });
+    if let Some(acm) =
+        subscriptions.find(|node| node.text("name") == Some("advanced-cluster-management"))
+    {
         part.set("subscription", acm.clone());
     }
     review.repeated_keys_below(&file);
@@ -170,9 +238,11 @@ fn check_keys(map: &Node, ours: &[&'static str], review: &mut Review) {
         let holds_groups = field.node.get(GROUPS_KEY).is_some() && ours.contains(&ROOT_KEY);
         match near_miss(key, ours.iter().copied()) {
             Some(exact) if exact == key => review.repeated_keys(std::slice::from_ref(field)),
-            Some(meant) => {
-                review.error(origin, format!("`{key}` is not a key that we read"), format!("Did you mean `{meant}`?"))
-            }
+            Some(meant) => review.error(
+                origin,
+                format!("`{key}` is not a key that we read"),
+                format!("Did you mean `{meant}`?"),
+            ),
             None if holds_groups => {
                 review.error(
                     origin,

@@ -37,24 +37,43 @@ impl Review {
             self.unknown_templates.extend(found.unknown_templates);
             result
         };
-        items.into_par_iter().map(alone).collect::<Vec<_>>().into_iter().map(absorb).collect()
+        items
+            .into_par_iter()
+            .map(alone)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .map(absorb)
+            .collect()
     }
 
-    pub fn error(&mut self, origin: &Origin, problem: impl Into<String>, remedy: impl Into<String>) {
+    pub fn error(
+        &mut self,
+        origin: &Origin,
+        problem: impl Into<String>,
+        remedy: impl Into<String>,
+    ) {
         self.errors.push(origin.finding(problem, remedy));
     }
 
-    pub fn notice(&mut self, origin: &Origin, problem: impl Into<String>, remedy: impl Into<String>) {
+    pub fn notice(
+        &mut self,
+        origin: &Origin,
+        problem: impl Into<String>,
+        remedy: impl Into<String>,
+    ) {
         self.notices.push(origin.finding(problem, remedy));
     }
 
     /// Reports that `path` is missing from `node`, unless it is there and was reported as wrong.
     pub fn require(&mut self, node: &Node, path: &str, remedy: &str) {
-        let reached = path.split('.').try_fold(node, |node, key| node.get(key).ok_or(node));
+        let reached = path
+            .split('.')
+            .try_fold(node, |node, key| node.get(key).ok_or(node));
         let missing = match reached {
             Ok(found) => {
                 found.as_text() == Some("")
-                    || (matches!(found.content, crate::yaml::Content::List(_)) && found.items().is_empty())
+                    || (matches!(found.content, crate::yaml::Content::List(_))
+                        && found.items().is_empty())
             }
             Err(ancestor) => !ancestor.is_null(),
         };
@@ -64,9 +83,19 @@ impl Review {
     }
 
     /// Reports the text at `path`, if there is any and it fails `valid`.
-    pub fn check(&mut self, node: &Node, path: &str, valid: impl FnOnce(&str) -> bool, remedy: &str) {
+    pub fn check(
+        &mut self,
+        node: &Node,
+        path: &str,
+        valid: impl FnOnce(&str) -> bool,
+        remedy: &str,
+    ) {
         if let Some(text) = node.text(path).filter(|text| !valid(text)) {
-            self.error(node.origin_of(path), format!("`{path}` cannot be `{text}`"), remedy);
+            self.error(
+                node.origin_of(path),
+                format!("`{path}` cannot be `{text}`"),
+                remedy,
+            );
         }
     }
 
@@ -76,7 +105,8 @@ impl Review {
 
     /// In a part that we do not read, a repeated key is only worth a word.
     pub fn repeated_keys_below(&mut self, node: &Node) {
-        self.notices.extend(node.fields().iter().filter_map(repetition));
+        self.notices
+            .extend(node.fields().iter().filter_map(repetition));
         node.fields()
             .iter()
             .map(|field| &field.node)
@@ -94,14 +124,29 @@ impl Review {
     /// Merges `value`, which came from `source`, into `key`, and reports where the two disagree.
     pub fn combine(&mut self, node: &mut Node, key: &str, value: Node, source: &str) {
         match (node.get_mut(key), value) {
-            (Some(stated), Node { content: crate::yaml::Content::Map(fields), .. }) if stated.is_map() => {
-                fields.into_iter().for_each(|field| self.combine(stated, &field.key, field.node, source));
+            (
+                Some(stated),
+                Node {
+                    content: crate::yaml::Content::Map(fields),
+                    ..
+                },
+            ) if stated.is_map() => {
+                fields
+                    .into_iter()
+                    .for_each(|field| self.combine(stated, &field.key, field.node, source));
             }
             (Some(_), value) if value.is_null() || value.as_text() == Some("") => {}
             (Some(stated), value) if !stated.is_null() && stated.as_text() != Some("") => {
                 if stated.to_json() != value.to_json() {
-                    let problem = format!("`{source}` disagrees with `{key}` at line {}", stated.origin.line);
-                    self.error(&value.origin, problem, "They mean the same: keep one of them.");
+                    let problem = format!(
+                        "`{source}` disagrees with `{key}` at line {}",
+                        stated.origin.line
+                    );
+                    self.error(
+                        &value.origin,
+                        problem,
+                        "They mean the same: keep one of them.",
+                    );
                 }
             }
             (_, value) => node.set(key, value),
@@ -110,11 +155,12 @@ impl Review {
 }
 
 fn repetition(field: &Field) -> Option<Finding> {
-    let problem = format!("`{}` overrides the same key at line {}", field.key, field.repeats?);
-    Some(
-        field
-            .node
-            .origin
-            .finding(problem, "State it once. A merge key (`<<`) must come before the keys that override it."),
-    )
+    let problem = format!(
+        "`{}` overrides the same key at line {}",
+        field.key, field.repeats?
+    );
+    Some(field.node.origin.finding(
+        problem,
+        "State it once. A merge key (`<<`) must come before the keys that override it.",
+    ))
 }

@@ -60,28 +60,49 @@ impl Shape {
 
     fn fit(self, node: &mut Node, name: &str, review: &mut Review) -> Result<(), (String, String)> {
         let wrong = |problem: &str, remedy: &str| Err((problem.to_owned(), remedy.to_owned()));
-        if node.as_text().is_some_and(|text| text.contains("{{")) && !matches!(self, Self::ChartOnly) {
-            return wrong("holds an unexpanded `{{ }}` template", "Nothing expands it here: write the real value.");
+        if node.as_text().is_some_and(|text| text.contains("{{"))
+            && !matches!(self, Self::ChartOnly)
+        {
+            return wrong(
+                "holds an unexpanded `{{ }}` template",
+                "Nothing expands it here: write the real value.",
+            );
         }
         match (self, &mut node.content) {
             (Self::Doc(_, shape), _) => return shape.fit(node, name, review),
             (Self::ChartOnly, _) => review.left_to_chart.extend([name.to_owned()]),
-            (Self::Any, Content::List(items)) => items.iter_mut().for_each(|item| self.conform(item, name, review)),
+            (Self::Any, Content::List(items)) => items
+                .iter_mut()
+                .for_each(|item| self.conform(item, name, review)),
             (Self::Any, Content::Map(fields)) => conform_fields(fields, review, |_, _| Some(self)),
             (Self::Any, _) | (Self::Text, Content::Text(_)) => {}
             (Self::Text, Content::Bare(text)) => node.content = Content::Text(std::mem::take(text)),
-            (Self::Count, Content::Bare(text) | Content::Text(text)) => match whole_number(text.trim()) {
-                Some(number) => node.content = Content::Bare(number.to_string()),
-                None => return wrong(&format!("is `{text}`, not a whole number"), "Write plain digits, from 0 up."),
-            },
+            (Self::Count, Content::Bare(text) | Content::Text(text)) => {
+                match whole_number(text.trim()) {
+                    Some(number) => node.content = Content::Bare(number.to_string()),
+                    None => {
+                        return wrong(
+                            &format!("is `{text}`, not a whole number"),
+                            "Write plain digits, from 0 up.",
+                        );
+                    }
+                }
+            }
             (Self::Flag, Content::Bare(_) | Content::Text(_)) => match node.as_flag() {
                 Some(flag) => node.content = Content::Bare(flag.to_string()),
                 None => return wrong("must be true or false", "Write one of the two."),
             },
-            (Self::Choice(words), Content::Bare(text) | Content::Text(text)) => match words.contains(&text.as_str()) {
-                true => node.content = Content::Text(std::mem::take(text)),
-                false => return wrong(&format!("cannot be `{text}`"), &suggest(text, words.iter().copied())),
-            },
+            (Self::Choice(words), Content::Bare(text) | Content::Text(text)) => {
+                match words.contains(&text.as_str()) {
+                    true => node.content = Content::Text(std::mem::take(text)),
+                    false => {
+                        return wrong(
+                            &format!("cannot be `{text}`"),
+                            &suggest(text, words.iter().copied()),
+                        );
+                    }
+                }
+            }
             (Self::Text | Self::Count | Self::Flag | Self::Choice(_), _) => {
                 return wrong("must be a single value", "Write it on the line of its key.");
             }
@@ -91,12 +112,16 @@ impl Shape {
             }
             (Self::List(item) | Self::Entries(item), Content::List(items)) => {
                 items.retain(|item| !item.is_null());
-                items.iter_mut().for_each(|node| item.conform(node, name, review));
+                items
+                    .iter_mut()
+                    .for_each(|node| item.conform(node, name, review));
                 items.retain(|item| !item.is_null());
             }
             (Self::Entries(item), Content::Map(fields)) => {
                 review.repeated_keys(fields);
-                let stated = std::mem::take(fields).into_iter().filter(|field| !field.node.is_null());
+                let stated = std::mem::take(fields)
+                    .into_iter()
+                    .filter(|field| !field.node.is_null());
                 let entries = stated.filter_map(|Field { key, mut node, .. }| {
                     item.conform(&mut node, &key, review);
                     if node.is_map() && node.get("name").is_none() {
@@ -108,11 +133,16 @@ impl Shape {
             }
             (Self::List(_), content) => {
                 let empty = matches!(content, Content::Map(fields) if fields.is_empty());
-                let only = Node { origin: node.origin.clone(), content: std::mem::replace(content, Content::Null) };
+                let only = Node {
+                    origin: node.origin.clone(),
+                    content: std::mem::replace(content, Content::Null),
+                };
                 node.content = Content::List(if empty { Vec::new() } else { vec![only] });
                 return self.fit(node, name, review);
             }
-            (_, Content::List(items)) if items.iter().all(|item| item.is_map() || item.is_null()) => {
+            (_, Content::List(items))
+                if items.iter().all(|item| item.is_map() || item.is_null()) =>
+            {
                 node.content = joined(std::mem::take(items), matches!(self, Self::Pairs), review);
                 return self.fit(node, name, review);
             }
@@ -127,7 +157,9 @@ impl Shape {
                 }
                 conform_fields(fields, review, |_, _| Some(Self::Text))
             }
-            (Self::Record(keys), Content::Map(fields)) => conform_record(fields, keys, None, name, review),
+            (Self::Record(keys), Content::Map(fields)) => {
+                conform_record(fields, keys, None, name, review)
+            }
             (Self::Open(keys, others), Content::Map(fields)) => {
                 conform_record(fields, keys, Some(others), name, review)
             }
@@ -136,7 +168,11 @@ impl Shape {
                 if let [only] = fields.as_mut_slice() {
                     only.node.default_to_map();
                 }
-                let fitting = || CLOUDS.iter().filter_map(|cloud| Some((cloud.name, shape_of(cloud)?)));
+                let fitting = || {
+                    CLOUDS
+                        .iter()
+                        .filter_map(|cloud| Some((cloud.name, shape_of(cloud)?)))
+                };
                 conform_fields(fields, review, |field, review| {
                     let found = fitting().find(|(name, _)| *name == field.key);
                     if found.is_none() {
@@ -150,20 +186,31 @@ impl Shape {
                     found.map(|(_, shape)| shape)
                 });
             }
-            _ => return wrong("must be a map", "Write its keys on the lines below it, indented, as `key: value`."),
+            _ => {
+                return wrong(
+                    "must be a map",
+                    "Write its keys on the lines below it, indented, as `key: value`.",
+                );
+            }
         }
         Ok(())
     }
 
     pub fn schema(self) -> Value {
         let object = |keys: &[Keys], open: bool| {
-            let properties: Map<_, _> =
-                keys.iter().copied().flatten().map(|(key, shape)| ((*key).into(), shape.schema())).collect();
+            let properties: Map<_, _> = keys
+                .iter()
+                .copied()
+                .flatten()
+                .map(|(key, shape)| ((*key).into(), shape.schema()))
+                .collect();
             json!({"type": ["object", "null"], "properties": properties, "additionalProperties": open})
         };
         match self {
             Self::Text => json!({"type": ["string", "number", "boolean", "null"]}),
-            Self::Count => json!({"type": ["integer", "string", "null"], "minimum": 0, "pattern": "^[0-9]+$"}),
+            Self::Count => {
+                json!({"type": ["integer", "string", "null"], "minimum": 0, "pattern": "^[0-9]+$"})
+            }
             Self::Flag => json!({"type": ["boolean", "string", "null"]}),
             Self::Choice(words) => json!({"enum": words}),
             Self::Any => json!({}),
@@ -178,8 +225,10 @@ impl Shape {
             Self::Record(keys) => object(keys, false),
             Self::Open(keys, _) => object(keys, true),
             Self::PerCloud(shape_of) => {
-                let clouds: Map<_, _> =
-                    CLOUDS.iter().filter_map(|cloud| Some((cloud.name.into(), shape_of(cloud)?.schema()))).collect();
+                let clouds: Map<_, _> = CLOUDS
+                    .iter()
+                    .filter_map(|cloud| Some((cloud.name.into(), shape_of(cloud)?.schema())))
+                    .collect();
                 json!({"type": ["object", "null"], "properties": clouds, "additionalProperties": false})
             }
             Self::Doc(text, shape) => {
@@ -202,11 +251,24 @@ fn joined(items: Vec<Node>, pairs: bool, review: &mut Review) -> Content {
     let mut fields = Vec::new();
     for mut item in items {
         review.repeated_keys(item.fields());
-        let named =
-            |key| item.text(key).filter(|_| item.fields().iter().all(|field| field.key == key || field.key == "value"));
-        match named("name").or(named("key")).filter(|_| pairs).map(str::to_owned) {
+        let named = |key| {
+            item.text(key).filter(|_| {
+                item.fields()
+                    .iter()
+                    .all(|field| field.key == key || field.key == "value")
+            })
+        };
+        match named("name")
+            .or(named("key"))
+            .filter(|_| pairs)
+            .map(str::to_owned)
+        {
             Some(key) if item.get("value").is_none() => {
-                review.error(&item.origin, format!("`{key}` has no value"), "Add `value:` under the name.");
+                review.error(
+                    &item.origin,
+                    format!("`{key}` has no value"),
+                    "Add `value:` under the name.",
+                );
             }
             Some(key) => {
                 let node = item.remove("value").filter(|value| !value.is_null());
@@ -217,14 +279,20 @@ fn joined(items: Vec<Node>, pairs: bool, review: &mut Review) -> Content {
                     node: node.unwrap_or(Node::new_text(&item.origin, "")),
                 });
             }
-            None if pairs && item.fields().len() > 1 && (item.get("name").is_some() || item.get("value").is_some()) => {
+            None if pairs
+                && item.fields().len() > 1
+                && (item.get("name").is_some() || item.get("value").is_some()) =>
+            {
                 review.error(
                     &item.origin,
                     "this item is neither `name` with `value`, nor one `key: value`",
                     "Check its spelling.",
                 );
             }
-            None => fields.extend(item.fields().iter().cloned().map(|field| Field { repeats: None, ..field })),
+            None => fields.extend(item.fields().iter().cloned().map(|field| Field {
+                repeats: None,
+                ..field
+            })),
         }
     }
     fields.sort_by(|a, b| a.key.cmp(&b.key));
@@ -263,7 +331,9 @@ fn conform_fields(
                 );
                 continue;
             }
-            Some(shape) if !field.node.is_null() => shape.conform(&mut field.node, &field.key, review),
+            Some(shape) if !field.node.is_null() => {
+                shape.conform(&mut field.node, &field.key, review)
+            }
             _ => field.node.content = Content::Null,
         }
         review.repeated_keys(std::slice::from_ref(&field));
@@ -273,9 +343,19 @@ fn conform_fields(
     fields.dedup_by(|a, b| a.key == b.key);
 }
 
-fn conform_record(fields: &mut Vec<Field>, keys: &[Keys], others: Option<Others>, name: &str, review: &mut Review) {
+fn conform_record(
+    fields: &mut Vec<Field>,
+    keys: &[Keys],
+    others: Option<Others>,
+    name: &str,
+    review: &mut Review,
+) {
     let known = || keys.iter().copied().flatten();
-    let shape_of = |key: &str| known().find(|(known, _)| *known == key).map(|(_, shape)| *shape);
+    let shape_of = |key: &str| {
+        known()
+            .find(|(known, _)| *known == key)
+            .map(|(_, shape)| *shape)
+    };
     conform_fields(fields, review, |field, review| {
         if let Some(shape) = shape_of(&field.key) {
             return Some(shape);

@@ -28,20 +28,32 @@ const EXPRESSIONS: Keys = &[(
     "matchExpressions",
     List(&Record(&[&[
         ("key", Text),
-        ("operator", Choice(&["In", "NotIn", "Exists", "DoesNotExist"])),
+        (
+            "operator",
+            Choice(&["In", "NotIn", "Exists", "DoesNotExist"]),
+        ),
         ("values", TEXTS),
     ]])),
 )];
 pub const SELECTOR: Shape = Record(&[&[("matchLabels", Pairs)], EXPRESSIONS]);
-const CLUSTER_SELECTOR: Keys = &[("labelSelector", SELECTOR), ("claimSelector", Record(&[EXPRESSIONS]))];
+const CLUSTER_SELECTOR: Keys = &[
+    ("labelSelector", SELECTOR),
+    ("claimSelector", Record(&[EXPRESSIONS])),
+];
 
 const DECISION_STRATEGY: Shape = Record(&[&[(
     "groupStrategy",
     Record(&[&[
-        ("clustersPerDecisionGroup", Doc("A number, or a percentage such as 25%.", &Any)),
+        (
+            "clustersPerDecisionGroup",
+            Doc("A number, or a percentage such as 25%.", &Any),
+        ),
         (
             "decisionGroups",
-            List(&Record(&[&[("groupName", Text), ("groupClusterSelector", Record(&[CLUSTER_SELECTOR]))]])),
+            List(&Record(&[&[
+                ("groupName", Text),
+                ("groupClusterSelector", Record(&[CLUSTER_SELECTOR])),
+            ]])),
         ),
     ]]),
 )]]);
@@ -54,7 +66,10 @@ pub const PLACEMENT_SPEC: Shape = Record(&[&[
         "predicates",
         List(&Record(&[&[(
             "requiredClusterSelector",
-            Record(&[CLUSTER_SELECTOR, &[("celSelector", Record(&[&[("celExpressions", TEXTS)]]))]]),
+            Record(&[
+                CLUSTER_SELECTOR,
+                &[("celSelector", Record(&[&[("celExpressions", TEXTS)]]))],
+            ]),
         )]])),
     ),
     (
@@ -63,7 +78,10 @@ pub const PLACEMENT_SPEC: Shape = Record(&[&[
             ("key", Text),
             ("operator", Choice(&["Equal", "Exists"])),
             ("value", Text),
-            ("effect", Choice(&["NoSelect", "PreferNoSelect", "NoSelectIfNew"])),
+            (
+                "effect",
+                Choice(&["NoSelect", "PreferNoSelect", "NoSelectIfNew"]),
+            ),
             ("tolerationSeconds", Count),
         ]])),
     ),
@@ -77,7 +95,11 @@ pub const PLACEMENT_SPEC: Shape = Record(&[&[
                     ("weight", Any),
                     (
                         "scoreCoordinate",
-                        Record(&[&[("type", Choice(&["BuiltIn", "AddOn"])), ("builtIn", Text), ("addOn", Any)]]),
+                        Record(&[&[
+                            ("type", Choice(&["BuiltIn", "AddOn"])),
+                            ("builtIn", Text),
+                            ("addOn", Any),
+                        ]]),
                     ),
                 ]])),
             ),
@@ -89,39 +111,83 @@ pub const PLACEMENT_SPEC: Shape = Record(&[&[
     ("scoreRateLimit", Text),
 ]]);
 
-const NODE_COUNT: Keys =
-    &[("count", Doc("How many. Unstated is 3.", &Count)), ("replicas", Doc("The same as count.", &Count))];
+const NODE_COUNT: Keys = &[
+    ("count", Doc("How many. Unstated is 3.", &Count)),
+    ("replicas", Doc("The same as count.", &Count)),
+];
 
 const ENTRY: Keys = &[
-    ("name", Doc("Defaults to the entry's key. The cluster is called <name>-<group>.", &Text)),
-    ("openshiftVersion", Doc("An exact version, such as 4.20.1.", &Text)),
+    (
+        "name",
+        Doc(
+            "Defaults to the entry's key. The cluster is called <name>-<group>.",
+            &Text,
+        ),
+    ),
+    (
+        "openshiftVersion",
+        Doc("An exact version, such as 4.20.1.", &Text),
+    ),
     ("version", Doc("The same as openshiftVersion.", &Text)),
-    ("template", Doc("A ClusterTemplate that fills in what the entry leaves out.", &Text)),
+    (
+        "template",
+        Doc(
+            "A ClusterTemplate that fills in what the entry leaves out.",
+            &Text,
+        ),
+    ),
     ("baseDomain", Text),
-    ("credentials", Doc("An ACM credential, NAME or NAMESPACE/NAME.", &Text)),
-    ("sshKey", Doc("Public keys for the nodes, one a line.", &Text)),
+    (
+        "credentials",
+        Doc("An ACM credential, NAME or NAMESPACE/NAME.", &Text),
+    ),
+    (
+        "sshKey",
+        Doc("Public keys for the nodes, one a line.", &Text),
+    ),
     ("fips", Flag),
-    (PULL_SECRET_PATH, Doc("The pull secret's path in the secret store.", &Text)),
+    (
+        PULL_SECRET_PATH,
+        Doc("The pull secret's path in the secret store.", &Text),
+    ),
     ("provider", ChartOnly),
 ];
 const CLUSTER_NAME: Keys = &[("clusterName", Doc("The cluster's exact name.", &Text))];
 
 const MACHINES: Shape = Record(&[NODE_COUNT, install_config::MACHINE_POOL]);
 const STANDALONE: Keys = &[
-    ("platform", Doc("One platform, with the settings of an install-config.", &install_config::PLATFORM)),
+    (
+        "platform",
+        Doc(
+            "One platform, with the settings of an install-config.",
+            &install_config::PLATFORM,
+        ),
+    ),
     ("controlPlane", MACHINES),
     ("workers", MACHINES),
     ("networking", NETWORKING),
     ("publish", PUBLISH),
     ("proxy", PROXY),
-    ("install_config", Doc("A whole install-config.", &install_config::WHOLE)),
-    ("installAttemptsLimit", Doc("How often Hive tries an install. The default is 1.", &Count)),
-    (SSH_KEY_PATH, Doc("The private SSH key's path in the secret store.", &Text)),
+    (
+        "install_config",
+        Doc("A whole install-config.", &install_config::WHOLE),
+    ),
+    (
+        "installAttemptsLimit",
+        Doc("How often Hive tries an install. The default is 1.", &Count),
+    ),
+    (
+        SSH_KEY_PATH,
+        Doc("The private SSH key's path in the secret store.", &Text),
+    ),
 ];
 
 /// One key for each cloud, such as `awsKeyPath`.
 const LOGIN_PATHS: Keys = &{
-    let mut keys = [("", Doc("The cloud login's path in the secret store.", &Text)); standalone_clouds()];
+    let mut keys = [(
+        "",
+        Doc("The cloud login's path in the secret store.", &Text),
+    ); standalone_clouds()];
     let (mut cloud, mut filled) = (0, 0);
     while cloud < CLOUDS.len() {
         if let Some(standalone) = &CLOUDS[cloud].standalone {
@@ -151,11 +217,35 @@ pub const POOL: Shape = Record(&[
     LOGIN_PATHS,
     &[
         ("clusters", Doc("One ClusterClaim for each name.", &TEXTS)),
-        ("size", Doc("How many unclaimed spares to keep, on top of the claims.", &Count)),
-        ("runningCount", Doc("How many spares keep running. The others hibernate.", &Count)),
-        ("maxSize", Doc("The most clusters at once, claimed ones included.", &Count)),
-        ("maxConcurrent", Doc("The most installs and removals at once.", &Count)),
-        ("inventory", Doc("Names of ClusterDeploymentCustomizations, one for each cluster.", &TEXTS)),
+        (
+            "size",
+            Doc(
+                "How many unclaimed spares to keep, on top of the claims.",
+                &Count,
+            ),
+        ),
+        (
+            "runningCount",
+            Doc(
+                "How many spares keep running. The others hibernate.",
+                &Count,
+            ),
+        ),
+        (
+            "maxSize",
+            Doc("The most clusters at once, claimed ones included.", &Count),
+        ),
+        (
+            "maxConcurrent",
+            Doc("The most installs and removals at once.", &Count),
+        ),
+        (
+            "inventory",
+            Doc(
+                "Names of ClusterDeploymentCustomizations, one for each cluster.",
+                &TEXTS,
+            ),
+        ),
     ],
 ]);
 
@@ -172,21 +262,55 @@ pub const HOSTED: Shape = Record(&[
     CLUSTER_NAME,
     LABELS,
     &[
-        ("platform", Doc("One platform, with the settings of a HostedCluster.", &PerCloud(hosted_platform))),
-        ("controlPlane", Doc("3 replicas are highly available; 1 is not.", &Record(&[NODE_COUNT]))),
+        (
+            "platform",
+            Doc(
+                "One platform, with the settings of a HostedCluster.",
+                &PerCloud(hosted_platform),
+            ),
+        ),
+        (
+            "controlPlane",
+            Doc(
+                "3 replicas are highly available; 1 is not.",
+                &Record(&[NODE_COUNT]),
+            ),
+        ),
         (
             "workers",
             Record(&[
                 NODE_COUNT,
-                &[("platform", PerCloud(hosted_machine)), ("architecture", install_config::ARCHITECTURE)],
+                &[
+                    ("platform", PerCloud(hosted_machine)),
+                    ("architecture", install_config::ARCHITECTURE),
+                ],
             ]),
         ),
         ("networking", Record(&[install_config::RANGES])),
-        ("infraID", Doc("The ID that the existing infrastructure is tagged with.", &Text)),
+        (
+            "infraID",
+            Doc(
+                "The ID that the existing infrastructure is tagged with.",
+                &Text,
+            ),
+        ),
         ("issuerURL", Doc("The existing OIDC issuer.", &Text)),
-        ("dns", Record(&[&[("publicZoneID", Text), ("privateZoneID", Text), ("baseDomainPrefix", Text)]])),
+        (
+            "dns",
+            Record(&[&[
+                ("publicZoneID", Text),
+                ("privateZoneID", Text),
+                ("baseDomainPrefix", Text),
+            ]]),
+        ),
         ("serviceAccountSigningKey", Record(&[&[("name", Text)]])),
-        ("apiServerAddress", Doc("Publishes the API on a node port at this address, not on a load balancer.", &Text)),
+        (
+            "apiServerAddress",
+            Doc(
+                "Publishes the API on a node port at this address, not on a load balancer.",
+                &Text,
+            ),
+        ),
         ("channel", Text),
     ],
 ]);
@@ -195,21 +319,44 @@ const GROUP: Shape = Open(
     &[
         LABELS,
         &[
-            ("name", Doc("Also the name of its ManagedClusterSet and Placement. Defaults to the group's key.", &Text)),
+            (
+                "name",
+                Doc(
+                    "Also the name of its ManagedClusterSet and Placement. Defaults to the group's key.",
+                    &Text,
+                ),
+            ),
             (
                 "namespace",
-                Doc("Holds its pools, claims, hosted clusters and Placement. The default is <name>-fleet.", &Text),
+                Doc(
+                    "Holds its pools, claims, hosted clusters and Placement. The default is <name>-fleet.",
+                    &Text,
+                ),
             ),
             ("clusterSelector", SELECTOR),
-            ("credentials", Doc("An ACM credential for all its entries, NAME or NAMESPACE/NAME.", &Text)),
+            (
+                "credentials",
+                Doc(
+                    "An ACM credential for all its entries, NAME or NAMESPACE/NAME.",
+                    &Text,
+                ),
+            ),
             (
                 "decisionStrategy",
-                Doc("As in a Placement. Its decision groups are the waves of an upgrade.", &DECISION_STRATEGY),
+                Doc(
+                    "As in a Placement. Its decision groups are the waves of an upgrade.",
+                    &DECISION_STRATEGY,
+                ),
             ),
             (
                 "submariner",
                 Open(
-                    &[&[("enabled", Flag), ("globalnet", Flag), ("gateways", Count), ("instanceType", Text)]],
+                    &[&[
+                        ("enabled", Flag),
+                        ("globalnet", Flag),
+                        ("gateways", Count),
+                        ("instanceType", Text),
+                    ]],
                     Others::Ignored,
                 ),
             ),
@@ -224,13 +371,27 @@ const GROUP: Shape = Open(
 
 pub const GROUPS: Shape = Entries(&GROUP);
 
-pub const STORE: Shape =
-    Open(&[&[("name", Text), ("kind", Choice(&["ClusterSecretStore", "SecretStore"]))]], Others::Ignored);
+pub const STORE: Shape = Open(
+    &[&[
+        ("name", Text),
+        ("kind", Choice(&["ClusterSecretStore", "SecretStore"])),
+    ]],
+    Others::Ignored,
+);
 
 pub const ACM: Shape = Open(
     &[&[
-        ("mch_spec", Doc("The spec of the MultiClusterHub, if bootstrap installs ACM.", &Any)),
-        ("mce_operator", Record(&[&[("source", Text), ("channel", Text)]])),
+        (
+            "mch_spec",
+            Doc(
+                "The spec of the MultiClusterHub, if bootstrap installs ACM.",
+                &Any,
+            ),
+        ),
+        (
+            "mce_operator",
+            Record(&[&[("source", Text), ("channel", Text)]]),
+        ),
     ]],
     Others::Ignored,
 );
@@ -253,14 +414,20 @@ pub fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'st
         (_, "numberOfClustersPerDecisionGroup") => {
             Some("Today it is `decisionStrategy.groupStrategy.clustersPerDecisionGroup`.")
         }
-        ("decisionStrategy", "decisionGroups" | "clustersPerDecisionGroup") => Some("Move it under `groupStrategy`."),
+        ("decisionStrategy", "decisionGroups" | "clustersPerDecisionGroup") => {
+            Some("Move it under `groupStrategy`.")
+        }
         ("decisionGroups", "label") => Some("Today it is `groupName`."),
-        ("decisionGroups", "clusterSelector") => Some("Today it is `groupClusterSelector.labelSelector`."),
+        ("decisionGroups", "clusterSelector") => {
+            Some("Today it is `groupClusterSelector.labelSelector`.")
+        }
         _ if others == Some(Others::Ignored)
             && parent != "acm"
             && (OF_AN_ENTRY.contains(&key) || key.ends_with("KeyPath")) =>
         {
-            Some("It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.")
+            Some(
+                "It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.",
+            )
         }
         _ => None,
     }
@@ -274,7 +441,11 @@ pub fn schema() -> Value {
         json!({"type": ["array", "object", "null"], "items": entry, "additionalProperties": entry})
     };
     let mut group = GROUP.schema();
-    for (key, name) in [("clusterDeployments", "deployment"), ("clusterPools", "pool"), ("hostedClusters", "hosted")] {
+    for (key, name) in [
+        ("clusterDeployments", "deployment"),
+        ("clusterPools", "pool"),
+        ("hostedClusters", "hosted"),
+    ] {
         group["properties"][key] = entries(name);
     }
     json!({

@@ -15,8 +15,12 @@ use crate::{
     yaml::{self, Node},
 };
 
-const CASE: Keys =
-    &[("template", Text), ("upgrade", Flag), ("upgradeTemplate", Text), ("architecture", Choice(&["amd64", "arm64"]))];
+const CASE: Keys = &[
+    ("template", Text),
+    ("upgrade", Flag),
+    ("upgradeTemplate", Text),
+    ("architecture", Choice(&["amd64", "arm64"])),
+];
 const STANDALONE: Shape = Record(&[CASE, &[("values", values::DEPLOYMENT)]]);
 const HOSTED: Shape = Record(&[CASE, &[("values", values::HOSTED)]]);
 
@@ -64,24 +68,39 @@ pub fn read(text: &str, source: &Origin) -> Result<Vec<Case>> {
 
 /// A provider holds `standalone` and `hosted`, or a list of standalone cases that may each hold `hosted`.
 fn runs(mut provider: Node, cloud: &Cloud, review: &mut Review) -> Vec<(Topology, Node)> {
-    let default_topology = if cloud.standalone.is_some() { Topology::Standalone } else { Topology::Hosted };
-    if provider.fields().iter().any(|field| field.key == "standalone" || field.key == "hosted") {
+    let default_topology = if cloud.standalone.is_some() {
+        Topology::Standalone
+    } else {
+        Topology::Hosted
+    };
+    if provider
+        .fields()
+        .iter()
+        .any(|field| field.key == "standalone" || field.key == "hosted")
+    {
         review.repeated_keys(provider.fields());
         let runs = [Topology::Standalone, Topology::Hosted]
             .map(|topology| Some((topology, provider.remove(&topology.to_string())?)));
-        Record(&[&[("standalone", Any), ("hosted", Any)]]).conform(&mut provider, cloud.name, review);
+        Record(&[&[("standalone", Any), ("hosted", Any)]]).conform(
+            &mut provider,
+            cloud.name,
+            review,
+        );
         return runs.into_iter().flatten().collect();
     } else if provider.items().is_empty() {
         return vec![(default_topology, provider)];
     }
     let mut runs = Vec::new();
     for mut item in provider.items().iter().cloned() {
-        let hosted = item.remove("hosted").filter(|hosted| !hosted.is_null()).map(|mut hosted| {
-            item.text("architecture")
-                .into_iter()
-                .for_each(|inherited| hosted.default_to(&serde_json::json!({"architecture": inherited})));
-            (Topology::Hosted, hosted)
-        });
+        let hosted = item
+            .remove("hosted")
+            .filter(|hosted| !hosted.is_null())
+            .map(|mut hosted| {
+                item.text("architecture").into_iter().for_each(|inherited| {
+                    hosted.default_to(&serde_json::json!({"architecture": inherited}))
+                });
+                (Topology::Hosted, hosted)
+            });
         runs.extend(
             (cloud.standalone.is_some() || hosted.is_none())
                 .then_some((default_topology, item))
@@ -92,9 +111,19 @@ fn runs(mut provider: Node, cloud: &Cloud, review: &mut Review) -> Vec<(Topology
     runs
 }
 
-fn case(provider: &'static Cloud, topology: Topology, mut node: Node, review: &mut Review) -> Option<Case> {
+fn case(
+    provider: &'static Cloud,
+    topology: Topology,
+    mut node: Node,
+    review: &mut Review,
+) -> Option<Case> {
     node.default_to_map();
-    if topology == Topology::Hosted { HOSTED } else { STANDALONE }.conform(&mut node, provider.name, review);
+    if topology == Topology::Hosted {
+        HOSTED
+    } else {
+        STANDALONE
+    }
+    .conform(&mut node, provider.name, review);
     let cloud = match topology {
         Topology::Standalone => provider.standalone.as_ref().map(|_| provider),
         // HyperShift has no vSphere platform: its machines join as agents.
@@ -102,7 +131,11 @@ fn case(provider: &'static Cloud, topology: Topology, mut node: Node, review: &m
         Topology::Hosted => provider.hosted.as_ref().map(|_| provider),
     };
     if cloud.is_none() {
-        review.error(&node.origin, format!("{} has no {topology} clusters", provider.name), "Drop this case.");
+        review.error(
+            &node.origin,
+            format!("{} has no {topology} clusters", provider.name),
+            "Drop this case.",
+        );
     }
     let upgrade = node.flag("upgrade").unwrap_or(false);
     let text = |key| node.text(key).map(Into::into);
@@ -114,7 +147,10 @@ fn case(provider: &'static Cloud, topology: Topology, mut node: Node, review: &m
         template: text("template"),
         upgrade_template: text("upgradeTemplate"),
         architecture: text("architecture"),
-        values: node.at("values").cloned().unwrap_or(Node::map(&node.origin, [])),
+        values: node
+            .at("values")
+            .cloned()
+            .unwrap_or(Node::map(&node.origin, [])),
     })
 }
 
@@ -123,19 +159,34 @@ mod tests {
     use super::*;
 
     fn cases(text: &str) -> Result<Vec<String>> {
-        let line =
-            |case: Case| format!("{} {} {} {:?}", case.cloud.name, case.topology, case.upgrade, case.architecture);
-        Ok(read(text, &Origin::whole("e2e.yaml"))?.into_iter().map(line).collect())
+        let line = |case: Case| {
+            format!(
+                "{} {} {} {:?}",
+                case.cloud.name, case.topology, case.upgrade, case.architecture
+            )
+        };
+        Ok(read(text, &Origin::whole("e2e.yaml"))?
+            .into_iter()
+            .map(line)
+            .collect())
     }
 
     #[test]
     fn both_shapes_give_cases() {
         let by_topology = cases("vsphere:\n  standalone: {upgrade: yes}\n  hosted:\n").unwrap();
-        assert_eq!(by_topology, ["vsphere standalone true None", "agent hosted false None"]);
-        let listed = cases("aws:\n- architecture: arm64\n  hosted: {upgrade: true}\ngcp: []").unwrap();
+        assert_eq!(
+            by_topology,
+            ["vsphere standalone true None", "agent hosted false None"]
+        );
+        let listed =
+            cases("aws:\n- architecture: arm64\n  hosted: {upgrade: true}\ngcp: []").unwrap();
         assert_eq!(
             listed,
-            [r#"aws standalone false Some("arm64")"#, r#"aws hosted true Some("arm64")"#, "gcp standalone false None"]
+            [
+                r#"aws standalone false Some("arm64")"#,
+                r#"aws hosted true Some("arm64")"#,
+                "gcp standalone false None"
+            ]
         );
     }
 

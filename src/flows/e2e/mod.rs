@@ -66,8 +66,13 @@ pub async fn run(
 ) -> Result<Vec<CaseResult>> {
     let catalog = templates::catalog(hub, NAMESPACE, settings.assumed).await?;
     let interrupted = interrupted.shared();
-    let runs = cases.iter().map(|case| run_case(hub, case, &catalog, settings, interrupted.clone()));
-    Ok(futures::stream::iter(runs).buffered(settings.parallel).collect().await)
+    let runs = cases
+        .iter()
+        .map(|case| run_case(hub, case, &catalog, settings, interrupted.clone()));
+    Ok(futures::stream::iter(runs)
+        .buffered(settings.parallel)
+        .collect()
+        .await)
 }
 
 async fn run_case(
@@ -78,41 +83,80 @@ async fn run_case(
     interrupted: Shared<impl Future<Output = ()>>,
 ) -> CaseResult {
     let began = Instant::now();
-    let suffix = if case.topology == Topology::Hosted { "-hosted" } else { "" };
-    let name = format!("e2e-{}{suffix}-{:05x}", case.provider, rand::random_range(0..1 << 20));
-    let hub = &mut hub.anywhere().telling(hub.events.prefixed(format!("{} {}", case.provider, case.topology)));
+    let suffix = if case.topology == Topology::Hosted {
+        "-hosted"
+    } else {
+        ""
+    };
+    let name = format!(
+        "e2e-{}{suffix}-{:05x}",
+        case.provider,
+        rand::random_range(0..1 << 20)
+    );
+    let hub = &mut hub.anywhere().telling(
+        hub.events
+            .prefixed(format!("{} {}", case.provider, case.topology)),
+    );
     hub.namespace = NAMESPACE.into();
     let hub = &*hub;
-    let stated = (case.template.as_deref().or(case.values.text("template")), case.upgrade_template.as_deref());
+    let stated = (
+        case.template.as_deref().or(case.values.text("template")),
+        case.upgrade_template.as_deref(),
+    );
     let picked = catalog.pick((case.cloud.name, case.topology), case.upgrade, stated);
     let mut began_to_write = false;
     let steps = async {
-        let (template, target) = picked
-            .clone()
-            .map_err(|problem| Error::failed(problem, format!("See `{COMMAND} template list -n {NAMESPACE}`.")))?;
+        let (template, target) = picked.clone().map_err(|problem| {
+            Error::failed(
+                problem,
+                format!("See `{COMMAND} template list -n {NAMESPACE}`."),
+            )
+        })?;
         let input = input(hub, case, &name, template, settings).await?;
         hub.events.step(format!("Deploying {name} from {template}"));
         began_to_write = !hub.dry_run;
-        provision::fleet_after(hub, &input, Vec::new(), settings.assumed, Options { wait: true, ..Options::default() })
-            .await?;
-        if hub.dry_run { Ok(()) } else { exercise(hub, &name, target, settings).await }
+        provision::fleet_after(
+            hub,
+            &input,
+            Vec::new(),
+            settings.assumed,
+            Options {
+                wait: true,
+                ..Options::default()
+            },
+        )
+        .await?;
+        if hub.dry_run {
+            Ok(())
+        } else {
+            exercise(hub, &name, target, settings).await
+        }
     };
     let outcome = tokio::select! {
         biased;
         () = interrupted => Err(Error::failed("interrupted", "")),
         outcome = steps => outcome,
     };
-    let removed = if began_to_write { remove(&hub.until(after(CLEANUP)), &name).await } else { Ok(()) };
-    let leaked = removed
-        .err()
-        .map(|error| format!("{name} may be left: {error}\n  Remove it with `{COMMAND} cluster delete {name}`."));
+    let removed = if began_to_write {
+        remove(&hub.until(after(CLEANUP)), &name).await
+    } else {
+        Ok(())
+    };
+    let leaked = removed.err().map(|error| {
+        format!("{name} may be left: {error}\n  Remove it with `{COMMAND} cluster delete {name}`.")
+    });
     let failure = [outcome.err().map(|error| error.to_string()), leaked]
         .into_iter()
         .flatten()
         .reduce(|first, second| format!("{first}\n{second}"));
-    hub.events.step(failure.as_ref().map_or("Passed".into(), |failure| format!("Failed: {failure}")));
-    let (template, target) =
-        picked.map_or((None, None), |(template, target)| (Some(template.into()), target.map(Into::into)));
+    hub.events.step(
+        failure
+            .as_ref()
+            .map_or("Passed".into(), |failure| format!("Failed: {failure}")),
+    );
+    let (template, target) = picked.map_or((None, None), |(template, target)| {
+        (Some(template.into()), target.map(Into::into))
+    });
     CaseResult {
         provider: case.provider.clone(),
         topology: case.topology,
@@ -125,7 +169,13 @@ async fn run_case(
 }
 
 /// The case's values, over the credential's settings, over placeholders.
-async fn input(hub: &Hub, case: &Case, name: &str, template: &str, settings: &Settings<'_>) -> Result<Input> {
+async fn input(
+    hub: &Hub,
+    case: &Case,
+    name: &str,
+    template: &str,
+    settings: &Settings<'_>,
+) -> Result<Input> {
     let mut entry = case.values.clone();
     for (key, value) in [("clusterName", name), ("template", template)] {
         entry.set(key, Node::new_text(&entry.origin, value));
@@ -139,21 +189,44 @@ async fn input(hub: &Hub, case: &Case, name: &str, template: &str, settings: &Se
         let remedy = format!(
             "Create one with `{COMMAND} credentials create -n {NAMESPACE}`, or distribute one by an access rule."
         );
-        return Err(Error::failed(format!("namespace {NAMESPACE} has no credential for {}", case.provider), remedy));
+        return Err(Error::failed(
+            format!(
+                "namespace {NAMESPACE} has no credential for {}",
+                case.provider
+            ),
+            remedy,
+        ));
     }
     if settings.placeholders {
         case.cloud.fill_with_placeholders(case.topology, &mut entry);
     }
     if let Some(architecture) = &case.architecture {
-        let pools = if case.topology == Topology::Hosted { &["workers"][..] } else { &["controlPlane", "workers"] };
-        pools.iter().for_each(|pool| entry.default_to(&json!({*pool: {"architecture": architecture}})));
+        let pools = if case.topology == Topology::Hosted {
+            &["workers"][..]
+        } else {
+            &["controlPlane", "workers"]
+        };
+        pools
+            .iter()
+            .for_each(|pool| entry.default_to(&json!({*pool: {"architecture": architecture}})));
     }
     single::input(DEFAULT_SET, case.topology, entry)
 }
 
-async fn exercise(hub: &Hub, name: &str, target: Option<&str>, settings: &Settings<'_>) -> Result<()> {
-    let mark = Object::new(kinds::CONFIG_MAP.id("default", "acm-provision-e2e"), json!({"data": {"cluster": name}}));
-    healthy(hub, name).await?.put("acm-provision", &mark).await?;
+async fn exercise(
+    hub: &Hub,
+    name: &str,
+    target: Option<&str>,
+    settings: &Settings<'_>,
+) -> Result<()> {
+    let mark = Object::new(
+        kinds::CONFIG_MAP.id("default", "acm-provision-e2e"),
+        json!({"data": {"cluster": name}}),
+    );
+    healthy(hub, name)
+        .await?
+        .put("acm-provision", &mark)
+        .await?;
     let Some(target) = target else { return Ok(()) };
     let selection = Selection::Clusters(vec![name.into()]);
     let request = Request {
@@ -167,7 +240,10 @@ async fn exercise(hub: &Hub, name: &str, target: Option<&str>, settings: &Settin
     upgraded?;
     match healthy(hub, name).await?.get_live(&mark.id).await? {
         Some(_) => Ok(()),
-        None => Err(Error::failed(format!("{} was lost in the upgrade", mark.id), "")),
+        None => Err(Error::failed(
+            format!("{} was lost in the upgrade", mark.id),
+            "",
+        )),
     }
 }
 
@@ -179,16 +255,30 @@ async fn healthy(hub: &Hub, name: &str) -> Result<Hub> {
     }
     let id = cluster::find(hub, name).await?.id;
     wait::until(hub, &[id], "ready", |row| row.verdict.state == State::Ready).await?;
-    let cluster = Hub::with_kubeconfig(name, &cluster::kubeconfig(hub, name).await?, hub.limits, hub.events.clone())?;
+    let cluster = Hub::with_kubeconfig(
+        name,
+        &cluster::kubeconfig(hub, name).await?,
+        hub.limits,
+        hub.events.clone(),
+    )?;
     let is_ready = |conditions: &Conditions| conditions.is_true("Ready");
     let check = || async {
         if !cluster.probe("/readyz").await {
             return Ok(Err(format!("the API server of {name}")));
         }
         let nodes = cluster.list(kinds::NODE).await?;
-        let unready =
-            nodes.iter().find(|node| !is_ready(&node.read::<NodeReport>().unwrap_or_default().status.conditions));
-        Ok(unready.map_or(Ok(nodes.len()), |node| Err(format!("node {} of {name}", node.meta.name))))
+        let unready = nodes.iter().find(|node| {
+            !is_ready(
+                &node
+                    .read::<NodeReport>()
+                    .unwrap_or_default()
+                    .status
+                    .conditions,
+            )
+        });
+        Ok(unready.map_or(Ok(nodes.len()), |node| {
+            Err(format!("node {} of {name}", node.meta.name))
+        }))
     };
     let nodes = cluster.poll(check).await?;
     hub.events.step(format!(
@@ -200,7 +290,9 @@ async fn healthy(hub: &Hub, name: &str) -> Result<Hub> {
 }
 
 async fn remove(hub: &Hub, name: &str) -> Result<()> {
-    let Some(removal) = teardown::plan(hub, name).await? else { return Ok(()) };
+    let Some(removal) = teardown::plan(hub, name).await? else {
+        return Ok(());
+    };
     hub.events.step(format!("Deleting {name}"));
     teardown::run(hub, vec![removal]).await.map(drop)
 }

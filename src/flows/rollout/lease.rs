@@ -4,7 +4,8 @@
 use std::{collections::HashSet, time::Duration};
 
 use k8s_openapi::{
-    api::coordination::v1 as coordination, apimachinery::pkg::apis::meta::v1::MicroTime, jiff::Timestamp,
+    api::coordination::v1 as coordination, apimachinery::pkg::apis::meta::v1::MicroTime,
+    jiff::Timestamp,
 };
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep};
@@ -27,7 +28,10 @@ pub struct Lease {
 }
 
 fn spec_of(live: &Live) -> coordination::LeaseSpec {
-    live.read::<coordination::Lease>().ok().and_then(|lease| lease.spec).unwrap_or_default()
+    live.read::<coordination::Lease>()
+        .ok()
+        .and_then(|lease| lease.spec)
+        .unwrap_or_default()
 }
 
 /// Whether someone renews the Lease that was `seen`.
@@ -37,7 +41,9 @@ async fn is_held(hub: &Hub, seen: &Live) -> Result<bool> {
         sleep(RENEWAL / 3).await;
         match hub.get_live(&id).await? {
             None => return Ok(false),
-            Some(now) if now.meta.resource_version != seen.meta.resource_version => return Ok(true),
+            Some(now) if now.meta.resource_version != seen.meta.resource_version => {
+                return Ok(true);
+            }
             Some(_) => {}
         }
     }
@@ -46,20 +52,36 @@ async fn is_held(hub: &Hub, seen: &Live) -> Result<bool> {
 
 /// A quick guess by the clock, good enough to show.
 pub async fn is_recent(hub: &Hub, namespace: &str, name: &str) -> Result<bool> {
-    let renewed = hub.get_live(&kinds::LEASE.id(namespace, name)).await?.and_then(|live| spec_of(&live).renew_time);
-    Ok(renewed.is_some_and(|time| Timestamp::now().as_second() - time.0.as_second() < 5 * EXPIRY.as_secs() as i64))
+    let renewed = hub
+        .get_live(&kinds::LEASE.id(namespace, name))
+        .await?
+        .and_then(|live| spec_of(&live).renew_time);
+    Ok(renewed.is_some_and(|time| {
+        Timestamp::now().as_second() - time.0.as_second() < 5 * EXPIRY.as_secs() as i64
+    }))
 }
 
 /// Fails if another rollout is at work on one of this one's clusters.
 pub async fn check_alone(hub: &Hub, namespace: &str, record: &Record) -> Result<()> {
     let own: HashSet<_> = record.clusters().collect();
-    for lease in hub.list(Query::all(kinds::LEASE).within(namespace).labelled(labels::ROLLOUT)).await? {
-        let Some(other) =
-            Record::load(hub, namespace, &lease.meta.name).await?.filter(|other| other.name != record.name)
+    for lease in hub
+        .list(
+            Query::all(kinds::LEASE)
+                .within(namespace)
+                .labelled(labels::ROLLOUT),
+        )
+        .await?
+    {
+        let Some(other) = Record::load(hub, namespace, &lease.meta.name)
+            .await?
+            .filter(|other| other.name != record.name)
         else {
             continue;
         };
-        let shared: Vec<_> = other.clusters().filter(|cluster| own.contains(cluster)).collect();
+        let shared: Vec<_> = other
+            .clusters()
+            .filter(|cluster| own.contains(cluster))
+            .collect();
         if !shared.is_empty() && is_held(hub, &lease).await? {
             return Err(busy(&some_of(shared)));
         }
@@ -76,14 +98,18 @@ impl Lease {
             holder: format!("{:016x}", rand::random::<u64>()),
         };
         if let Some(seen) = hub.get_live(&lease.id).await? {
-            hub.events.step("Checking whether an earlier run is still at work");
+            hub.events
+                .step("Checking whether an earlier run is still at work");
             if is_held(hub, &seen).await? {
                 return Err(busy("these clusters"));
             }
             hub.delete(&lease.id, &seen.meta).await?;
         }
         match hub
-            .create(&Object::new(lease.id.clone(), json!({"spec": lease.spec()})).label(labels::ROLLOUT, "true"))
+            .create(
+                &Object::new(lease.id.clone(), json!({"spec": lease.spec()}))
+                    .label(labels::ROLLOUT, "true"),
+            )
             .await
         {
             // It may be our own request, whose answer was lost.
@@ -112,7 +138,12 @@ impl Lease {
                     Some(version) => version,
                     None => self.held().await?.meta.resource_version,
                 };
-                self.hub.patch(&self.id, json!({"metadata": {"resourceVersion": version}, "spec": self.spec()})).await
+                self.hub
+                    .patch(
+                        &self.id,
+                        json!({"metadata": {"resourceVersion": version}, "spec": self.spec()}),
+                    )
+                    .await
             };
             match renew.await {
                 Ok(renewed) => version = renewed.map(|live| live.meta.resource_version),
@@ -126,7 +157,10 @@ impl Lease {
     }
 
     pub async fn release(self, hub: &Hub) -> Result<()> {
-        let lease = Self { hub: hub.clone(), ..self };
+        let lease = Self {
+            hub: hub.clone(),
+            ..self
+        };
         hub.delete(&lease.id, &lease.held().await?.meta).await
     }
 }

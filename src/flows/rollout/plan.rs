@@ -43,9 +43,9 @@ impl Selection {
     /// The same words must never find the record of another namespace's Placement.
     pub async fn unambiguous(self, hub: &Hub) -> Result<Self> {
         match self {
-            Self::Placement(name) if !name.contains('/') => {
-                Ok(Self::Placement(flows::placement::find(hub, &name, false).await?.id().path()))
-            }
+            Self::Placement(name) if !name.contains('/') => Ok(Self::Placement(
+                flows::placement::find(hub, &name, false).await?.id().path(),
+            )),
             other => Ok(other),
         }
     }
@@ -84,19 +84,33 @@ impl fmt::Display for Goal {
 
 /// Fails with every cluster that has no way to the goal.
 pub async fn plan(hub: &Hub, request: &Request<'_>, fleet: &Inventory) -> Result<Record> {
-    let clusters: HashMap<_, _> = state::clusters(fleet).into_iter().map(|cluster| (cluster.name, cluster)).collect();
+    let clusters: HashMap<_, _> = state::clusters(fleet)
+        .into_iter()
+        .map(|cluster| (cluster.name, cluster))
+        .collect();
     let groups = groups(hub, &request.selection, fleet, &clusters).await?;
-    let selected =
-        groups.iter().flat_map(|(_, names)| names).filter_map(|name| clusters.get(name.as_str())).collect_vec();
-    if selected.iter().any(|cluster| cluster.hosted.is_none()) && fleet.lacks(kinds::CLUSTER_CURATOR) {
+    let selected = groups
+        .iter()
+        .flat_map(|(_, names)| names)
+        .filter_map(|name| clusters.get(name.as_str()))
+        .collect_vec();
+    if selected.iter().any(|cluster| cluster.hosted.is_none())
+        && fleet.lacks(kinds::CLUSTER_CURATOR)
+    {
         return Err(Error::failed(
-            format!("{} does not serve ClusterCurator, through which ACM upgrades", hub.name),
+            format!(
+                "{} does not serve ClusterCurator, through which ACM upgrades",
+                hub.name
+            ),
             "Upgrade from a hub with ACM.",
         ));
     }
     let mut catalogs = HashMap::new();
-    let home =
-        |cluster: &Cluster<'_>| cluster.template().map_or(hub.namespace.clone(), |(namespace, _)| namespace.into());
+    let home = |cluster: &Cluster<'_>| {
+        cluster
+            .template()
+            .map_or(hub.namespace.clone(), |(namespace, _)| namespace.into())
+    };
     for namespace in selected
         .iter()
         .filter(|_| !matches!(request.goal, Goal::Version(_)))
@@ -104,12 +118,25 @@ pub async fn plan(hub: &Hub, request: &Request<'_>, fleet: &Inventory) -> Result
         .unique()
         .collect_vec()
     {
-        catalogs.insert(namespace.clone(), templates::catalog(hub, &namespace, &[]).await?);
+        catalogs.insert(
+            namespace.clone(),
+            templates::catalog(hub, &namespace, &[]).await?,
+        );
     }
-    let (mut routes, mut waves, mut refused) = (Vec::new(), Vec::new(), BTreeMap::<Finding, Vec<&str>>::new());
+    let (mut routes, mut waves, mut refused) = (
+        Vec::new(),
+        Vec::new(),
+        BTreeMap::<Finding, Vec<&str>>::new(),
+    );
     for (name, members) in &groups {
-        let mut wave = Wave { name: name.clone(), clusters: BTreeMap::new() };
-        for cluster in members.iter().filter_map(|name| clusters.get(name.as_str())) {
+        let mut wave = Wave {
+            name: name.clone(),
+            clusters: BTreeMap::new(),
+        };
+        for cluster in members
+            .iter()
+            .filter_map(|name| clusters.get(name.as_str()))
+        {
             let namespace = home(cluster);
             match route(
                 fleet,
@@ -120,7 +147,8 @@ pub async fn plan(hub: &Hub, request: &Request<'_>, fleet: &Inventory) -> Result
             ) {
                 Ok(route) => {
                     let known = routes.iter().position(|known| *known == route);
-                    wave.clusters.insert(cluster.name.into(), known.unwrap_or(routes.len()));
+                    wave.clusters
+                        .insert(cluster.name.into(), known.unwrap_or(routes.len()));
                     routes.extend(known.is_none().then_some(route));
                 }
                 Err(finding) => refused.entry(finding).or_default().push(cluster.name),
@@ -158,11 +186,20 @@ async fn groups(
     let mut groups = match selection {
         Selection::Clusters(names) => {
             let claimed = |name: &str| {
-                fleet.all::<ClusterClaim>().filter(|claim| claim.name() == name).exactly_one().ok()?.cluster()
+                fleet
+                    .all::<ClusterClaim>()
+                    .filter(|claim| claim.name() == name)
+                    .exactly_one()
+                    .ok()?
+                    .cluster()
             };
             let mut found = Vec::new();
             for name in names {
-                match clusters.get(name.as_str()).map(|cluster| cluster.name).or_else(|| claimed(name)) {
+                match clusters
+                    .get(name.as_str())
+                    .map(|cluster| cluster.name)
+                    .or_else(|| claimed(name))
+                {
                     Some(name) => found.push(name.into()),
                     None => return Err(cluster::unknown(hub, name).await),
                 }
@@ -181,7 +218,8 @@ async fn groups(
             )]
         }
         Selection::Group(name) | Selection::Placement(name) => {
-            let placement = flows::placement::find(hub, name, matches!(selection, Selection::Group(_))).await?;
+            let placement =
+                flows::placement::find(hub, name, matches!(selection, Selection::Group(_))).await?;
             required.extend(
                 placement
                     .spec
@@ -195,8 +233,11 @@ async fn groups(
         }
     };
     for (_, names) in &mut groups {
-        for own in names.extract_if(.., |name| fleet.named(name).is_some_and(ManagedCluster::is_hub)) {
-            hub.events.notice(format!("{own} is the hub itself, and is left out"));
+        for own in names.extract_if(.., |name| {
+            fleet.named(name).is_some_and(ManagedCluster::is_hub)
+        }) {
+            hub.events
+                .notice(format!("{own} is the hub itself, and is left out"));
         }
         names.retain(|name| clusters.contains_key(name.as_str()));
     }
@@ -208,10 +249,14 @@ async fn groups(
             format!("`{COMMAND} placement preview --explain CLUSTER` tells why one is out."),
         ));
     }
-    let empty = required.iter().filter(|required| groups.iter().all(|(name, _)| name != *required));
+    let empty = required
+        .iter()
+        .filter(|required| groups.iter().all(|(name, _)| name != *required));
     let no_canary = |name| {
         Finding::new(
-            format!("the decision group `{name}` matches no cluster, so nothing would be tried first"),
+            format!(
+                "the decision group `{name}` matches no cluster, so nothing would be tried first"
+            ),
             "Label a cluster for it, or drop the group.",
         )
     };
@@ -240,16 +285,21 @@ async fn decision_groups(hub: &Hub, placement: &Placement) -> Result<Vec<(String
             break;
         }
         tokio::time::sleep(CATCH_UP / 10).await;
-        world = hub.survey([Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace)]).await?;
+        world = hub
+            .survey([Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace)])
+            .await?;
         outcome = placement::decided(&world, placement);
     }
     match outcome.misconfigured {
-        Some(problem) => {
-            Err(Error::failed(format!("{} is misconfigured: {problem}", placement.id()), "Mend it first."))
-        }
-        None => {
-            Ok(outcome.decision_groups.into_iter().map(|group| (group.decision_group_name, group.clusters)).collect())
-        }
+        Some(problem) => Err(Error::failed(
+            format!("{} is misconfigured: {problem}", placement.id()),
+            "Mend it first.",
+        )),
+        None => Ok(outcome
+            .decision_groups
+            .into_iter()
+            .map(|group| (group.decision_group_name, group.clusters))
+            .collect()),
     }
 }
 
@@ -262,23 +312,38 @@ fn route(
     catalog: &Catalog,
 ) -> Result<Vec<Hop>, Finding> {
     let mut hops = match goal {
-        Goal::Version(version) => vec![Hop { version: version.clone(), template: None }],
+        Goal::Version(version) => vec![Hop {
+            version: version.clone(),
+            template: None,
+        }],
         Goal::Template(_) | Goal::Next => {
             let hop = |name: &str| {
-                Some(Hop { version: catalog.version(name)?, template: Some(format!("{namespace}/{name}")) })
+                Some(Hop {
+                    version: catalog.version(name)?,
+                    template: Some(format!("{namespace}/{name}")),
+                })
             };
-            template_path(cluster, goal, catalog)?.into_iter().filter_map(hop).collect()
+            template_path(cluster, goal, catalog)?
+                .into_iter()
+                .filter_map(hop)
+                .collect()
         }
     };
     // One that cannot say what it runs or is offered fails in its wave, by name.
-    let (Some(running), Some(first), None) = (cluster.running_version(), hops.first_mut(), step::obstacle(cluster))
-    else {
+    let (Some(running), Some(first), None) = (
+        cluster.running_version(),
+        hops.first_mut(),
+        step::obstacle(cluster),
+    ) else {
         return Ok(hops);
     };
     let is_past = first.version.precedes(&Wanted::Exact(running.clone()));
     if is_past && first.template.is_none() {
         return Err(Finding::new(
-            format!("it runs {running}, and OpenShift cannot go back to {}", first.version),
+            format!(
+                "it runs {running}, and OpenShift cannot go back to {}",
+                first.version
+            ),
             "Leave it out, or pick a later version.",
         ));
     }
@@ -304,26 +369,45 @@ fn route(
             } else {
                 format!("It offers {}.", some_of(offered))
             };
-            return Err(Finding::new(format!("it runs {running}, and does not offer {}", first.version), remedy));
+            return Err(Finding::new(
+                format!("it runs {running}, and does not offer {}", first.version),
+                remedy,
+            ));
         }
     }
     Ok(hops)
 }
 
-fn template_path<'a>(cluster: &Cluster, goal: &Goal, catalog: &'a Catalog) -> Result<Vec<&'a str>, Finding> {
-    let topology = if cluster.hosted.is_some() { Topology::Hosted } else { Topology::Standalone };
+fn template_path<'a>(
+    cluster: &Cluster,
+    goal: &Goal,
+    catalog: &'a Catalog,
+) -> Result<Vec<&'a str>, Finding> {
+    let topology = if cluster.hosted.is_some() {
+        Topology::Hosted
+    } else {
+        Topology::Standalone
+    };
     let version = cluster.running_version().or(cluster.first_version());
     let describes = |name: &&str| {
-        catalog.version(name).zip(version.as_ref()).is_some_and(|(wanted, version)| wanted.admits(version))
+        catalog
+            .version(name)
+            .zip(version.as_ref())
+            .is_some_and(|(wanted, version)| wanted.admits(version))
     };
     // A cluster that was made without a template is on the one that describes it.
-    let current = cluster
-        .template()
-        .map(|(_, name)| name)
-        .or_else(|| catalog.of_type(&cluster.row().platform, topology).into_iter().find(describes));
+    let current = cluster.template().map(|(_, name)| name).or_else(|| {
+        catalog
+            .of_type(&cluster.row().platform, topology)
+            .into_iter()
+            .find(describes)
+    });
     let none = || {
         Finding::new(
-            format!("it was made without a template, and none{} describes it", catalog.place()),
+            format!(
+                "it was made without a template, and none{} describes it",
+                catalog.place()
+            ),
             "Pass --to VERSION.",
         )
     };
@@ -338,7 +422,13 @@ fn template_path<'a>(cluster: &Cluster, goal: &Goal, catalog: &'a Catalog) -> Re
                 suggest(target, paths.keys().copied())
             };
             paths.remove(target.as_str()).ok_or_else(|| {
-                Finding::new(format!("no chain{} leads from `{current}` to `{target}`", catalog.place()), remedy)
+                Finding::new(
+                    format!(
+                        "no chain{} leads from `{current}` to `{target}`",
+                        catalog.place()
+                    ),
+                    remedy,
+                )
             })
         }
         _ => Ok(catalog.upgrades(current).pop().into_iter().collect()),

@@ -71,7 +71,10 @@ pub struct Hop {
 impl Record {
     /// The same request finds the same record.
     pub fn name_for(request: &Request) -> String {
-        format!("rollout-{}", hex::encode(&Sha256::digest(format!("{} {}", request.selection, request.goal))[..5]))
+        format!(
+            "rollout-{}",
+            hex::encode(&Sha256::digest(format!("{} {}", request.selection, request.goal))[..5])
+        )
     }
 
     pub fn clusters(&self) -> impl Iterator<Item = &String> {
@@ -84,43 +87,82 @@ impl Record {
 
     pub fn fail(&mut self, cluster: &str, why: &str) {
         if self.failures.len() < FAILURES.0 {
-            self.failures.insert(cluster.into(), why.chars().take(FAILURES.1).collect());
+            self.failures
+                .insert(cluster.into(), why.chars().take(FAILURES.1).collect());
         }
     }
 
     fn parse(live: &Live) -> Result<Self> {
-        let text = live.to_view::<ConfigMap>().data.remove(KEY).unwrap_or_default();
-        let problem = || format!("the rollout record {} cannot be understood", live.id(kinds::CONFIG_MAP).path());
-        let record = serde_json::from_str::<Self>(&text).ok().filter(|record| record.format == FORMAT);
+        let text = live
+            .to_view::<ConfigMap>()
+            .data
+            .remove(KEY)
+            .unwrap_or_default();
+        let problem = || {
+            format!(
+                "the rollout record {} cannot be understood",
+                live.id(kinds::CONFIG_MAP).path()
+            )
+        };
+        let record = serde_json::from_str::<Self>(&text)
+            .ok()
+            .filter(|record| record.format == FORMAT);
         record.ok_or_else(|| {
-            Error::failed(problem(), "It may be from a later release: use that one, or delete the ConfigMap.")
+            Error::failed(
+                problem(),
+                "It may be from a later release: use that one, or delete the ConfigMap.",
+            )
         })
     }
 
     pub async fn load(hub: &Hub, namespace: &str, name: &str) -> Result<Option<Self>> {
-        hub.get_live(&kinds::CONFIG_MAP.id(namespace, name)).await?.as_ref().map(Self::parse).transpose()
+        hub.get_live(&kinds::CONFIG_MAP.id(namespace, name))
+            .await?
+            .as_ref()
+            .map(Self::parse)
+            .transpose()
     }
 
     /// Newest first.
     pub async fn all(hub: &Hub, namespace: &str) -> Result<Vec<Self>> {
-        let stored = hub.list(Query::all(kinds::CONFIG_MAP).within(namespace).labelled(labels::ROLLOUT)).await?;
+        let stored = hub
+            .list(
+                Query::all(kinds::CONFIG_MAP)
+                    .within(namespace)
+                    .labelled(labels::ROLLOUT),
+            )
+            .await?;
         let mut records = stored.iter().map(Self::parse).collect::<Result<Vec<_>>>()?;
         records.sort_by_key(|record| std::cmp::Reverse(record.started));
         Ok(records)
     }
 
     pub async fn save(&self, hub: &Hub, namespace: &str) -> Result<()> {
-        let object =
-            Object::new(kinds::CONFIG_MAP.id(namespace, &self.name), json!({"data": {KEY: json!(self).to_string()}}));
-        hub.put("acm-provision", &object.label(labels::ROLLOUT, "true").label(labels::MANAGED, "true")).await.map(drop)
+        let object = Object::new(
+            kinds::CONFIG_MAP.id(namespace, &self.name),
+            json!({"data": {KEY: json!(self).to_string()}}),
+        );
+        hub.put(
+            "acm-provision",
+            &object
+                .label(labels::ROLLOUT, "true")
+                .label(labels::MANAGED, "true"),
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn delete(&self, hub: &Hub, namespace: &str) -> Result<()> {
-        hub.delete_if_present(&kinds::CONFIG_MAP.id(namespace, &self.name)).await
+        hub.delete_if_present(&kinds::CONFIG_MAP.id(namespace, &self.name))
+            .await
     }
 
     pub async fn forget_old(hub: &Hub, namespace: &str) -> Result<()> {
-        for old in Self::all(hub, namespace).await?.iter().filter(|record| record.phase == Phase::Succeeded).skip(KEPT)
+        for old in Self::all(hub, namespace)
+            .await?
+            .iter()
+            .filter(|record| record.phase == Phase::Succeeded)
+            .skip(KEPT)
         {
             old.delete(hub, namespace).await?;
         }

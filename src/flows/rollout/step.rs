@@ -25,7 +25,11 @@ pub enum Step {
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
     /// Asks the curator for a version, or for a channel alone. One that has had this request must be made anew.
-    Curate { version: Option<Version>, channel: Option<String>, anew: bool },
+    Curate {
+        version: Option<Version>,
+        channel: Option<String>,
+        anew: bool,
+    },
     /// Sets the release of a HostedCluster, or of NodePools.
     Release(Vec<Id>, Release),
     /// Records on the ManagedCluster that the cluster is on this template now.
@@ -54,29 +58,48 @@ pub enum Offer {
 
 pub fn offered(hub: &Inventory, cluster: &Cluster) -> Vec<Release> {
     let Some(hosted) = cluster.hosted else {
-        return cluster.info().into_iter().flat_map(|info| info.offered()).map(Release::public).collect();
+        return cluster
+            .info()
+            .into_iter()
+            .flat_map(|info| info.offered())
+            .map(Release::public)
+            .collect();
     };
     // A hosted cluster's own list is only advice, and is empty without a channel.
     let (releases, running) = (Releases::on(hub), hosted.completed_version());
-    let reachable = releases
-        .versions("amd64")
-        .filter(|version| running.as_ref().is_some_and(|running| is_one_step(running, version)));
-    let advised = hosted.updates().iter().filter_map(|update| {
-        Some(Release { image: update.image.clone(), ..Release::public(update.version.parse().ok()?) })
+    let reachable = releases.versions("amd64").filter(|version| {
+        running
+            .as_ref()
+            .is_some_and(|running| is_one_step(running, version))
     });
-    reachable.filter_map(|version| releases.find(&version, "amd64").cloned()).chain(advised).collect()
+    let advised = hosted.updates().iter().filter_map(|update| {
+        Some(Release {
+            image: update.image.clone(),
+            ..Release::public(update.version.parse().ok()?)
+        })
+    });
+    reachable
+        .filter_map(|version| releases.find(&version, "amd64").cloned())
+        .chain(advised)
+        .collect()
 }
 
 pub fn offer(hub: &Inventory, cluster: &Cluster, wanted: &Wanted) -> Offer {
-    let fitting = offered(hub, cluster).into_iter().filter(|release| wanted.admits(&release.version));
+    let fitting = offered(hub, cluster)
+        .into_iter()
+        .filter(|release| wanted.admits(&release.version));
     // Of two for one version, the hub's own image comes first and wins.
     if let Some(release) = fitting.rev().max_by(|a, b| a.version.cmp(&b.version)) {
         return Offer::Release(release);
     }
     let switch = || {
         let info = cluster.info().filter(|_| cluster.hosted.is_none())?;
-        let ((major, minor), stream) =
-            (wanted.minor(), info.channel.rsplit_once('-').map_or("stable", |(stream, _)| stream));
+        let ((major, minor), stream) = (
+            wanted.minor(),
+            info.channel
+                .rsplit_once('-')
+                .map_or("stable", |(stream, _)| stream),
+        );
         let running = cluster.running_version()?;
         let channels = [stream, "stable"].map(|stream| format!("{stream}-{major}.{minor}"));
         let is_next_minor = (major, minor) == (running.major, running.minor + 1);
@@ -96,11 +119,15 @@ pub fn obstacle(cluster: &Cluster) -> Option<String> {
         State::Ready | State::Upgrading => match (cluster.managed, cluster.info()) {
             (None, _) => Some("it has no ManagedCluster".into()),
             (Some(managed), _) if !managed.is_available() => Some("it is unreachable".into()),
-            (_, info) => {
-                info.is_none_or(|info| info.version.is_empty()).then(|| "it reports no OpenShift version".into())
-            }
+            (_, info) => info
+                .is_none_or(|info| info.version.is_empty())
+                .then(|| "it reports no OpenShift version".into()),
         },
-        state => Some(format!("it is {state}{}{}", if verdict.cause.is_empty() { "" } else { ": " }, verdict.cause)),
+        state => Some(format!(
+            "it is {state}{}{}",
+            if verdict.cause.is_empty() { "" } else { ": " },
+            verdict.cause
+        )),
     }
 }
 
@@ -108,8 +135,18 @@ pub fn obstacle(cluster: &Cluster) -> Option<String> {
 pub fn under_way(cluster: &Cluster) -> Option<Version> {
     let running = cluster.running_version();
     if let Some(hosted) = cluster.hosted {
-        let newest = hosted.status.version.history.iter().flatten().next().and_then(|entry| entry.version.parse().ok());
-        return hosted.wanted_version().or(newest).filter(|wanted| Some(wanted) > running.as_ref());
+        let newest = hosted
+            .status
+            .version
+            .history
+            .iter()
+            .flatten()
+            .next()
+            .and_then(|entry| entry.version.parse().ok());
+        return hosted
+            .wanted_version()
+            .or(newest)
+            .filter(|wanted| Some(wanted) > running.as_ref());
     }
     let curator = cluster.curator()?;
     let version: Version = curator.spec.upgrade.desired_update.parse().ok()?;
@@ -120,7 +157,12 @@ pub fn under_way(cluster: &Cluster) -> Option<Version> {
 
 /// The version that the cluster itself says it is on its way to, whoever asked for it.
 pub fn heading(cluster: &Cluster) -> Option<Version> {
-    cluster.info().filter(|_| cluster.hosted.is_none())?.upgrading_to()?.parse().ok()
+    cluster
+        .info()
+        .filter(|_| cluster.hosted.is_none())?
+        .upgrading_to()?
+        .parse()
+        .ok()
 }
 
 pub fn next(hub: &Inventory, cluster: &Cluster, route: &[Hop], attempt: &Attempt) -> Step {
@@ -135,44 +177,68 @@ pub fn next(hub: &Inventory, cluster: &Cluster, route: &[Hop], attempt: &Attempt
     if attempt.written.iter().any(lags) {
         return Step::Wait("the hub has not shown the request yet".into());
     }
-    let on = cluster.template().map(|(namespace, name)| format!("{namespace}/{name}"));
-    let passed = route.iter().position(|hop| hop.template.is_some() && hop.template == on).map_or(0, |index| index + 1);
+    let on = cluster
+        .template()
+        .map(|(namespace, name)| format!("{namespace}/{name}"));
+    let passed = route
+        .iter()
+        .position(|hop| hop.template.is_some() && hop.template == on)
+        .map_or(0, |index| index + 1);
     let Some(hop) = route.get(passed) else {
         return obstacle(cluster).map_or(Step::Done, |why| wait_or_fail(cluster, attempt, why));
     };
     match (advance(hub, cluster, &hop.version, attempt), &hop.template) {
-        (Step::Done, Some(template)) if cluster.managed.is_some() => Step::Write(Write::Arrive(template.clone())),
-        (Step::Done, _) if passed + 1 < route.len() => next(hub, cluster, &route[passed + 1..], attempt),
+        (Step::Done, Some(template)) if cluster.managed.is_some() => {
+            Step::Write(Write::Arrive(template.clone()))
+        }
+        (Step::Done, _) if passed + 1 < route.len() => {
+            next(hub, cluster, &route[passed + 1..], attempt)
+        }
         (step, _) => step,
     }
 }
 
 /// A cluster may drop out for a while as it upgrades, but not before, and never by going to sleep.
 fn wait_or_fail(cluster: &Cluster, attempt: &Attempt, why: String) -> Step {
-    let is_final = matches!(cluster.verdict().state, State::Hibernating | State::Deleting | State::Failed);
-    if attempt.started && !is_final { Step::Wait(why) } else { Step::Fail(why) }
+    let is_final = matches!(
+        cluster.verdict().state,
+        State::Hibernating | State::Deleting | State::Failed
+    );
+    if attempt.started && !is_final {
+        Step::Wait(why)
+    } else {
+        Step::Fail(why)
+    }
 }
 
 fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attempt) -> Step {
     let asked = attempt.asked.as_ref().filter(|asked| wanted.admits(asked));
-    if let Some(Curation::Failed(why)) = asked.and_then(|asked| cluster.curator()?.curation(&asked.to_string())) {
+    if let Some(Curation::Failed(why)) =
+        asked.and_then(|asked| cluster.curator()?.curation(&asked.to_string()))
+    {
         return Step::Fail(why);
     }
     if let Some(why) = obstacle(cluster) {
         return wait_or_fail(cluster, attempt, why);
     }
-    let Some(running) = cluster.running_version() else { return Step::Fail("it reports no OpenShift version".into()) };
+    let Some(running) = cluster.running_version() else {
+        return Step::Fail("it reports no OpenShift version".into());
+    };
     let has_arrived = asked.map_or_else(
         || wanted.admits(&running) || wanted.precedes(&Wanted::Exact(running.clone())),
         |asked| *asked == running,
     );
     match (under_way(cluster), cluster.hosted) {
-        (Some(version), _) if wanted.admits(&version) => return Step::Wait(progress(cluster, &version)),
+        (Some(version), _) if wanted.admits(&version) => {
+            return Step::Wait(progress(cluster, &version));
+        }
         (Some(version), _) => return Step::Fail(format!("it is already upgrading to {version}")),
         (None, Some(hosted)) if has_arrived => return workers(hub, cluster, hosted, &running),
         (None, None) if has_arrived => {
             let has_result = |asked: &Version| {
-                cluster.curator().is_none_or(|curator| curator.curation(&asked.to_string()) != Some(Curation::Running))
+                cluster.curator().is_none_or(|curator| {
+                    curator.curation(&asked.to_string()) != Some(Curation::Running)
+                })
             };
             return if asked.is_none_or(has_result) {
                 confirmed(cluster, &running)
@@ -190,25 +256,39 @@ fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attemp
         return wait_or_fail(cluster, attempt, "its curator is busy".into());
     }
     let has_failed = |version: &Version| {
-        matches!(curator.and_then(|curator| curator.curation(&version.to_string())), Some(Curation::Failed(_)))
+        matches!(
+            curator.and_then(|curator| curator.curation(&version.to_string())),
+            Some(Curation::Failed(_))
+        )
     };
     let can_be_retried = |version: &Version| {
-        has_failed(version) && offered(hub, cluster).iter().any(|release| release.version == *version)
+        has_failed(version)
+            && offered(hub, cluster)
+                .iter()
+                .any(|release| release.version == *version)
     };
     match heading(cluster).filter(|version| !can_be_retried(version)) {
-        Some(version) if wanted.admits(&version) => return Step::Wait(format!("upgrading to {version}")),
+        Some(version) if wanted.admits(&version) => {
+            return Step::Wait(format!("upgrading to {version}"));
+        }
         Some(version) => return Step::Fail(format!("it is already upgrading to {version}")),
         None => {}
     }
-    if let Some(why) =
-        cluster.hosted.and_then(|hosted| hosted_obstacle(hub, hosted, wanted.minor() != (running.major, running.minor)))
-    {
+    if let Some(why) = cluster.hosted.and_then(|hosted| {
+        hosted_obstacle(
+            hub,
+            hosted,
+            wanted.minor() != (running.major, running.minor),
+        )
+    }) {
         return Step::Fail(why);
     }
     let upgrade = curator.map(|curator| &curator.spec.upgrade);
     let is_frozen = upgrade.is_some_and(|upgrade| !upgrade.intermediate_update.is_empty());
     match (offer(hub, cluster, wanted), cluster.hosted) {
-        (Offer::Release(release), Some(hosted)) => Step::Write(Write::Release(vec![hosted.id()], release)),
+        (Offer::Release(release), Some(hosted)) => {
+            Step::Write(Write::Release(vec![hosted.id()], release))
+        }
         (Offer::Release(Release { version, .. }), None) => {
             // A channel that the curator was given earlier must not take the cluster back there.
             let channel = upgrade
@@ -217,9 +297,16 @@ fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attemp
                 .map(|info| info.channel.clone());
             let anew = is_frozen
                 || upgrade.is_some_and(|upgrade| {
-                    upgrade.desired_update.parse().is_ok_and(|earlier: Version| earlier >= version)
+                    upgrade
+                        .desired_update
+                        .parse()
+                        .is_ok_and(|earlier: Version| earlier >= version)
                 });
-            Step::Write(Write::Curate { version: Some(version), channel, anew })
+            Step::Write(Write::Curate {
+                version: Some(version),
+                channel,
+                anew,
+            })
         }
         (Offer::AfterSwitchTo(channel), _)
             if !attempt.started || upgrade.is_none_or(|upgrade| upgrade.channel != channel) =>
@@ -230,33 +317,55 @@ fn advance(hub: &Inventory, cluster: &Cluster, wanted: &Wanted, attempt: &Attemp
                 channel: Some(channel),
             })
         }
-        _ if attempt.started && attempt.idle < OFFER_DELAY => Step::Wait(format!("it does not offer {wanted} yet")),
+        _ if attempt.started && attempt.idle < OFFER_DELAY => {
+            Step::Wait(format!("it does not offer {wanted} yet"))
+        }
         _ => Step::Fail(format!("it does not offer {wanted}")),
     }
 }
 
 /// HyperShift takes a release that it will not roll out, and then stops looking after the cluster.
 fn hosted_obstacle(hub: &Inventory, hosted: &HostedCluster, is_next_minor: bool) -> Option<String> {
-    let veto =
-        hosted.status.conditions.get("ClusterVersionUpgradeable").filter(|said| is_next_minor && said.status != "True");
+    let veto = hosted
+        .status
+        .conditions
+        .get("ClusterVersionUpgradeable")
+        .filter(|said| is_next_minor && said.status != "True");
     let veto = veto.map(|said| format!("it cannot take a minor upgrade: {}", said.cause()));
     veto.or_else(|| {
-        hosted.is_scaled_to_zero(hub).then(|| "it has no workers, without which an upgrade never ends".into())
+        hosted
+            .is_scaled_to_zero(hub)
+            .then(|| "it has no workers, without which an upgrade never ends".into())
     })
 }
 
 fn progress(cluster: &Cluster, version: &Version) -> String {
-    let monitor = cluster.curator().and_then(|curator| curator.status.conditions.if_false("monitor-upgrade"));
-    monitor.map_or(format!("upgrading to {version}"), |monitor| format!("upgrading to {version}: {}", monitor.message))
+    let monitor = cluster
+        .curator()
+        .and_then(|curator| curator.status.conditions.if_false("monitor-upgrade"));
+    monitor.map_or(format!("upgrading to {version}"), |monitor| {
+        format!("upgrading to {version}: {}", monitor.message)
+    })
 }
 
 /// The cluster's own agent must agree with the hub's objects.
 fn confirmed(cluster: &Cluster, version: &Version) -> Step {
-    let elsewhere = cluster.info().and_then(|info| info.upgrading_to()).filter(|_| cluster.hosted.is_none());
-    match (cluster.managed.and_then(|managed| managed.version()), elsewhere) {
+    let elsewhere = cluster
+        .info()
+        .and_then(|info| info.upgrading_to())
+        .filter(|_| cluster.hosted.is_none());
+    match (
+        cluster.managed.and_then(|managed| managed.version()),
+        elsewhere,
+    ) {
         (_, Some(other)) => Step::Wait(format!("it is upgrading to {other}")),
-        (Some(reported), _) if reported != *version => Step::Wait(format!("its agent still reports {reported}")),
-        _ if cluster.managed.is_some_and(|managed| !managed.is_available()) => {
+        (Some(reported), _) if reported != *version => {
+            Step::Wait(format!("its agent still reports {reported}"))
+        }
+        _ if cluster
+            .managed
+            .is_some_and(|managed| !managed.is_available()) =>
+        {
             Step::Wait("it is not available again yet".into())
         }
         _ => Step::Done,
@@ -268,7 +377,9 @@ fn workers(hub: &Inventory, cluster: &Cluster, hosted: &HostedCluster, version: 
     let image = &hosted.spec.release.image;
     let behind: Vec<_> = hosted
         .node_pools(hub)
-        .filter(|pool| pool.spec.release.image != *image && pool.status.version != version.to_string())
+        .filter(|pool| {
+            pool.spec.release.image != *image && pool.status.version != version.to_string()
+        })
         .map(|pool| pool.id())
         .collect();
     let is_through = |pool: &&NodePool| {
@@ -278,9 +389,13 @@ fn workers(hub: &Inventory, cluster: &Cluster, hosted: &HostedCluster, version: 
     };
     match hosted.node_pools(hub).find(|pool| !is_through(pool)) {
         _ if !hosted.is_settled() => Step::Wait("its control plane is upgrading".into()),
-        _ if !behind.is_empty() => {
-            Step::Write(Write::Release(behind, Release { image: image.clone(), ..Release::public(version.clone()) }))
-        }
+        _ if !behind.is_empty() => Step::Write(Write::Release(
+            behind,
+            Release {
+                image: image.clone(),
+                ..Release::public(version.clone())
+            },
+        )),
         Some(pool) => Step::Wait(format!("NodePool {} is upgrading", pool.name())),
         None => confirmed(cluster, version),
     }

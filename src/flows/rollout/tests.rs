@@ -20,15 +20,31 @@ fn curator(asked: &str, reason: &str, of_version: &str) -> String {
 
 fn step(objects: &str, attempt: &Attempt) -> Step {
     let hub = Inventory::of(objects);
-    next(&hub, &state::clusters(&hub)[0], &[Hop { version: "4.21.1".parse().unwrap(), template: None }], attempt)
+    next(
+        &hub,
+        &state::clusters(&hub)[0],
+        &[Hop {
+            version: "4.21.1".parse().unwrap(),
+            template: None,
+        }],
+        attempt,
+    )
 }
 
 fn asked() -> Attempt {
-    Attempt { started: true, asked: "4.21.1".parse().ok(), ..Attempt::default() }
+    Attempt {
+        started: true,
+        asked: "4.21.1".parse().ok(),
+        ..Attempt::default()
+    }
 }
 
 fn ask(anew: bool) -> Step {
-    Step::Write(Write::Curate { version: "4.21.1".parse().ok(), channel: None, anew })
+    Step::Write(Write::Curate {
+        version: "4.21.1".parse().ok(),
+        channel: None,
+        anew,
+    })
 }
 
 const OLD: &str = "version: 4.20.1, availableUpdates: [4.21.1]";
@@ -36,24 +52,42 @@ const OLD: &str = "version: 4.20.1, availableUpdates: [4.21.1]";
 #[test]
 fn success_needs_the_curator_the_info_and_the_agent_to_agree() {
     let finished = curator("4.21.1", "Job_has_finished", "4.21.1");
-    assert_eq!(step(&(cluster("4.21.1", "version: 4.21.1") + &finished), &asked()), Step::Done);
+    assert_eq!(
+        step(
+            &(cluster("4.21.1", "version: 4.21.1") + &finished),
+            &asked()
+        ),
+        Step::Done
+    );
     for objects in [
         cluster("4.20.1", OLD) + &finished,
         cluster("4.20.1", "version: 4.21.1") + &finished,
         cluster("4.21.1", "version: 4.21.1") + &curator("4.21.1", "Job_has_finished", "4.20.1"),
         cluster("4.21.1", "version: 4.21.1").replace("'True'", "Unknown") + &finished,
     ] {
-        assert!(matches!(step(&objects, &asked()), Step::Wait(_)), "{objects}");
+        assert!(
+            matches!(step(&objects, &asked()), Step::Wait(_)),
+            "{objects}"
+        );
     }
 }
 
 #[test]
 fn a_failed_job_fails_this_run_and_is_retried_by_the_next() {
     let failed = curator("4.21.1", "Job_failed", "4.21.1");
-    assert_eq!(step(&(cluster("4.21.1", "version: 4.21.1") + &failed), &asked()), Step::Fail("why".into()));
-    assert_eq!(step(&(cluster("4.20.1", OLD) + &failed), &Attempt::default()), ask(true));
     assert_eq!(
-        step(&(cluster("4.20.1", OLD) + &curator("4.20.1", "Job_failed", "4.20.1")), &Attempt::default()),
+        step(&(cluster("4.21.1", "version: 4.21.1") + &failed), &asked()),
+        Step::Fail("why".into())
+    );
+    assert_eq!(
+        step(&(cluster("4.20.1", OLD) + &failed), &Attempt::default()),
+        ask(true)
+    );
+    assert_eq!(
+        step(
+            &(cluster("4.20.1", OLD) + &curator("4.20.1", "Job_failed", "4.20.1")),
+            &Attempt::default()
+        ),
         ask(false)
     );
 }
@@ -63,14 +97,33 @@ fn a_minor_that_is_not_listed_takes_a_switch_of_channel_first() {
     let unlisted = |channel: &str| {
         cluster(
             "4.20.1",
-            &format!("version: 4.20.1, channel: {channel}, desired: {{channels: [fast-4.20, fast-4.21]}}"),
+            &format!(
+                "version: 4.20.1, channel: {channel}, desired: {{channels: [fast-4.20, fast-4.21]}}"
+            ),
         )
     };
-    let switch = Write::Curate { version: None, channel: Some("fast-4.21".into()), anew: false };
-    assert_eq!(step(&unlisted("fast-4.20"), &Attempt::default()), Step::Write(switch));
-    let after = |idle| Attempt { started: true, idle: Duration::from_secs(idle), ..Attempt::default() };
-    assert!(matches!(step(&unlisted("fast-4.21"), &after(1)), Step::Wait(_)));
-    assert_eq!(step(&unlisted("fast-4.21"), &after(999)), Step::Fail("it does not offer 4.21.1".into()));
+    let switch = Write::Curate {
+        version: None,
+        channel: Some("fast-4.21".into()),
+        anew: false,
+    };
+    assert_eq!(
+        step(&unlisted("fast-4.20"), &Attempt::default()),
+        Step::Write(switch)
+    );
+    let after = |idle| Attempt {
+        started: true,
+        idle: Duration::from_secs(idle),
+        ..Attempt::default()
+    };
+    assert!(matches!(
+        step(&unlisted("fast-4.21"), &after(1)),
+        Step::Wait(_)
+    ));
+    assert_eq!(
+        step(&unlisted("fast-4.21"), &after(999)),
+        Step::Fail("it does not offer 4.21.1".into())
+    );
 }
 
 #[test]
@@ -89,7 +142,10 @@ fn hosted_workers_wait_for_their_control_plane() {
              {{kind: NodePool, metadata: {{name: p, namespace: g}}, spec: {{clusterName: a, replicas: 0, release: {{image: 'r:4.20.1'}}}}}}"
         )
     };
-    assert!(matches!(step(&hosted("{state: Partial, version: 4.21.1}"), &asked()), Step::Wait(_)));
+    assert!(matches!(
+        step(&hosted("{state: Partial, version: 4.21.1}"), &asked()),
+        Step::Wait(_)
+    ));
     let after = step(&hosted("{state: Completed, version: 4.21.1}"), &asked());
     assert!(
         matches!(after, Step::Write(Write::Release(pools, release)) if pools[0].name == "p" && release.image == "r:4.21.1")
@@ -101,7 +157,10 @@ fn a_record_of_format_1_opens() {
     let stored = r#"{"format":1,"name":"rollout-1","selection":"--group g","goal":"","started":"2027-01-01T00:00:00Z","phase":"failed",
         "routes":[[{"version":"4.21","template":"default/t"}]],"waves":[{"name":"canary","clusters":{"a":0}}],"passed":0,"failures":{"a":"why"}}"#;
     let record: super::Record = serde_json::from_str(stored).unwrap();
-    assert_eq!(serde_json::json!(record), serde_json::from_str::<serde_json::Value>(stored).unwrap());
+    assert_eq!(
+        serde_json::json!(record),
+        serde_json::from_str::<serde_json::Value>(stored).unwrap()
+    );
 }
 
 /// Users' hubs hold records like this one.
@@ -114,5 +173,8 @@ fn a_record_of_format_1_is_read_whole() {
         "waves": [{"name": "canary", "clusters": {"a": 0}}, {"name": "", "clusters": {"b": 0}}],
     });
     let record: super::record::Record = serde_json::from_value(stored.clone()).unwrap();
-    assert_eq!((serde_json::json!(record), record.format), (stored, super::record::FORMAT));
+    assert_eq!(
+        (serde_json::json!(record), record.format),
+        (stored, super::record::FORMAT)
+    );
 }

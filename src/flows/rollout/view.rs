@@ -54,14 +54,20 @@ pub enum Progress {
 }
 
 pub fn of(record: &Record, hub: &Inventory) -> RolloutView {
-    let clusters: HashMap<_, _> = state::clusters(hub).into_iter().map(|cluster| (cluster.name, cluster)).collect();
+    let clusters: HashMap<_, _> = state::clusters(hub)
+        .into_iter()
+        .map(|cluster| (cluster.name, cluster))
+        .collect();
     let view = |(name, route): (&String, &usize)| {
         let (cluster, hops) = (clusters.get(name.as_str()), record.route(*route));
-        let (state, cause) =
-            cluster.map_or((Progress::Gone, String::new()), |cluster| progress(record, hub, cluster, hops));
+        let (state, cause) = cluster.map_or((Progress::Gone, String::new()), |cluster| {
+            progress(record, hub, cluster, hops)
+        });
         ClusterView {
             name: name.clone(),
-            version: cluster.map(|cluster| cluster.row().version).unwrap_or_default(),
+            version: cluster
+                .map(|cluster| cluster.row().version)
+                .unwrap_or_default(),
             hops: hops.to_vec(),
             state,
             cause,
@@ -69,28 +75,61 @@ pub fn of(record: &Record, hub: &Inventory) -> RolloutView {
     };
     RolloutView {
         name: record.name.clone(),
-        arguments: [&record.selection, &record.goal].into_iter().filter(|words| !words.is_empty()).join(" "),
+        arguments: [&record.selection, &record.goal]
+            .into_iter()
+            .filter(|words| !words.is_empty())
+            .join(" "),
         started: record.started,
         phase: record.phase,
         waves: record
             .waves
             .iter()
-            .map(|wave| WaveView { name: wave.name.clone(), clusters: wave.clusters.iter().map(view).collect() })
+            .map(|wave| WaveView {
+                name: wave.name.clone(),
+                clusters: wave.clusters.iter().map(view).collect(),
+            })
             .collect(),
     }
 }
 
-fn progress(record: &Record, hub: &Inventory, cluster: &Cluster, hops: &[Hop]) -> (Progress, String) {
-    let attempt = Attempt { started: step::under_way(cluster).is_some(), ..Attempt::default() };
-    match (step::next(hub, cluster, hops, &attempt), record.failures.get(cluster.name)) {
+fn progress(
+    record: &Record,
+    hub: &Inventory,
+    cluster: &Cluster,
+    hops: &[Hop],
+) -> (Progress, String) {
+    let attempt = Attempt {
+        started: step::under_way(cluster).is_some(),
+        ..Attempt::default()
+    };
+    match (
+        step::next(hub, cluster, hops, &attempt),
+        record.failures.get(cluster.name),
+    ) {
         _ if record.phase == Phase::Succeeded => (Progress::Done, String::new()),
         (Step::Wait(why), _) => (Progress::Upgrading, why),
         (_, Some(why)) => (Progress::Failed, why.clone()),
-        (Step::Done, _) => (Progress::Done, if hops.is_empty() { "there is no later template" } else { "" }.into()),
+        (Step::Done, _) => (
+            Progress::Done,
+            if hops.is_empty() {
+                "there is no later template"
+            } else {
+                ""
+            }
+            .into(),
+        ),
         (Step::Fail(why), _) => (Progress::Blocked, why),
-        (Step::Write(Write::Curate { version: None, channel: Some(channel), .. }), _) => {
-            (Progress::Pending, format!("first it switches to the channel {channel}, which must offer the version"))
-        }
+        (
+            Step::Write(Write::Curate {
+                version: None,
+                channel: Some(channel),
+                ..
+            }),
+            _,
+        ) => (
+            Progress::Pending,
+            format!("first it switches to the channel {channel}, which must offer the version"),
+        ),
         (Step::Write(_), _) => (Progress::Pending, String::new()),
     }
 }

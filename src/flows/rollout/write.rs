@@ -29,19 +29,31 @@ pub async fn perform(
             kinds::MANAGED_CLUSTER.named(cluster),
             json!({"metadata": {"annotations": {labels::TEMPLATE: template}}}),
         )],
-        Write::Release(ids, release) => {
-            ids.iter().map(|id| (id.clone(), json!({"spec": {"release": {"image": release.image}}}))).collect()
-        }
-        Write::Curate { version, channel, anew } => {
+        Write::Release(ids, release) => ids
+            .iter()
+            .map(|id| {
+                (
+                    id.clone(),
+                    json!({"spec": {"release": {"image": release.image}}}),
+                )
+            })
+            .collect(),
+        Write::Curate {
+            version,
+            channel,
+            anew,
+        } => {
             let id = kinds::CLUSTER_CURATOR.named(cluster);
-            let mut upgrade = json!({"desiredUpdate": version, "channel": channel, "intermediateUpdate": null});
+            let mut upgrade =
+                json!({"desiredUpdate": version, "channel": channel, "intermediateUpdate": null});
             // The curator must not give up on a slow upgrade before we do, unless its owner says so.
             if curator
                 .and_then(|live| live.to_json()["spec"]["upgrade"]["monitorTimeout"].as_u64())
                 .is_none_or(|minutes| minutes == DEFAULT_MONITOR_MINUTES)
             {
-                upgrade["monitorTimeout"] =
-                    (patience.as_secs() / 60).clamp(DEFAULT_MONITOR_MINUTES, 7 * 24 * 60).into();
+                upgrade["monitorTimeout"] = (patience.as_secs() / 60)
+                    .clamp(DEFAULT_MONITOR_MINUTES, 7 * 24 * 60)
+                    .into();
             }
             if curator.is_none() || *anew {
                 return Ok(create_curator(hub, &id, curator, &upgrade)
@@ -50,7 +62,10 @@ pub async fn perform(
                     .into_iter()
                     .collect());
             }
-            vec![(id, json!({"spec": {"desiredCuration": "upgrade", "upgrade": upgrade}}))]
+            vec![(
+                id,
+                json!({"spec": {"desiredCuration": "upgrade", "upgrade": upgrade}}),
+            )]
         }
     };
     let mut written = Vec::new();
@@ -61,15 +76,32 @@ pub async fn perform(
 }
 
 /// The same request never runs twice on one curator, so a retry needs a new one with all that the old one had.
-async fn create_curator(hub: &Hub, id: &Id, old: Option<&Live>, upgrade: &Value) -> Result<Option<Live>> {
+async fn create_curator(
+    hub: &Hub,
+    id: &Id,
+    old: Option<&Live>,
+    upgrade: &Value,
+) -> Result<Option<Live>> {
     let backup = kinds::CONFIG_MAP.id(&id.namespace, BACKUP);
     let kept = match old {
         Some(old) => {
             let kept = json!({"metadata": {"labels": old.meta.labels, "annotations": old.meta.annotations}, "spec": old.to_json()["spec"]});
-            hub.put("acm-provision", &Object::new(backup.clone(), json!({"data": {BACKUP_KEY: kept.to_string()}})))
-                .await?;
+            hub.put(
+                "acm-provision",
+                &Object::new(
+                    backup.clone(),
+                    json!({"data": {BACKUP_KEY: kept.to_string()}}),
+                ),
+            )
+            .await?;
             hub.delete(id, &old.meta).await?;
-            hub.poll(|| async { Ok(hub.get_live(id).await?.map_or(Ok(()), |_| Err(format!("{id} to go")))) }).await?;
+            hub.poll(|| async {
+                Ok(hub
+                    .get_live(id)
+                    .await?
+                    .map_or(Ok(()), |_| Err(format!("{id} to go"))))
+            })
+            .await?;
             Some(kept)
         }
         None => hub
@@ -86,7 +118,11 @@ async fn create_curator(hub: &Hub, id: &Id, old: Option<&Live>, upgrade: &Value)
         .flatten()
         .for_each(|(key, value)| curator.set(&["spec", "upgrade", key], value.clone()));
     for pointer in ["/spec", "/spec/upgrade"] {
-        if let Some(fields) = curator.body.pointer_mut(pointer).and_then(Value::as_object_mut) {
+        if let Some(fields) = curator
+            .body
+            .pointer_mut(pointer)
+            .and_then(Value::as_object_mut)
+        {
             fields.retain(|key, value| key != "curatorJob" && !value.is_null());
         }
     }

@@ -9,13 +9,25 @@ use serde_json::{Map, Value};
 use crate::api::core::quantity;
 
 /// Set by the server, whatever the object says.
-const UNTRACKED_METADATA: [&str; 6] =
-    ["name", "namespace", "creationTimestamp", "generation", "resourceVersion", "uid"];
+const UNTRACKED_METADATA: [&str; 6] = [
+    "name",
+    "namespace",
+    "creationTimestamp",
+    "generation",
+    "resourceVersion",
+    "uid",
+];
 
 pub fn holds(desired: &Value, live: &Value, manager: &str) -> bool {
-    let entries = live["metadata"]["managedFields"].as_array().into_iter().flatten();
-    let mut applied = entries.filter(|entry| entry["manager"] == manager && entry["operation"] == "Apply");
-    let Some(owned) = applied.next().map(|entry| &entry["fieldsV1"]) else { return false };
+    let entries = live["metadata"]["managedFields"]
+        .as_array()
+        .into_iter()
+        .flatten();
+    let mut applied =
+        entries.filter(|entry| entry["manager"] == manager && entry["operation"] == "Apply");
+    let Some(owned) = applied.next().map(|entry| &entry["fieldsV1"]) else {
+        return false;
+    };
     fields(desired).all(|(key, value)| match key.as_str() {
         "apiVersion" | "kind" => true,
         // A status subresource ignores it.
@@ -45,12 +57,22 @@ fn value_holds(desired: &Value, live: &Value, owned: &Value) -> bool {
     match desired {
         // We own it as a whole.
         _ if fields(owned).all(|(key, _)| key == ".") => contains(live, desired),
-        Value::Object(map) => map.iter().all(|(key, value)| field_holds(key, value, live, owned)),
+        Value::Object(map) => map
+            .iter()
+            .all(|(key, value)| field_holds(key, value, live, owned)),
         Value::Array(items) => {
             let live = live.as_array().map_or(&[][..], Vec::as_slice);
-            let keyed = |(key, owned): (&String, _)| Some((serde_json::from_str(key.strip_prefix("k:")?).ok()?, owned));
+            let keyed = |(key, owned): (&String, _)| {
+                Some((serde_json::from_str(key.strip_prefix("k:")?).ok()?, owned))
+            };
             let keys: Vec<(Map<_, _>, &Value)> = fields(owned).filter_map(keyed).collect();
-            items.iter().all(|item| if keys.is_empty() { live.contains(item) } else { item_holds(item, live, &keys) })
+            items.iter().all(|item| {
+                if keys.is_empty() {
+                    live.contains(item)
+                } else {
+                    item_holds(item, live, &keys)
+                }
+            })
         }
         _ => contains(live, desired),
     }
@@ -58,12 +80,17 @@ fn value_holds(desired: &Value, live: &Value, owned: &Value) -> bool {
 
 /// An item of a list that merges by key. The server may have defaulted a part of the key.
 fn item_holds(item: &Value, live: &[Value], keys: &[(Map<String, Value>, &Value)]) -> bool {
-    keys.iter().filter(|(key, _)| key.iter().all(|(name, value)| item.get(name).is_none_or(|own| own == value))).any(
-        |(key, owned)| {
-            let live = live.iter().find(|candidate| key.iter().all(|(name, value)| candidate[name] == *value));
+    keys.iter()
+        .filter(|(key, _)| {
+            key.iter()
+                .all(|(name, value)| item.get(name).is_none_or(|own| own == value))
+        })
+        .any(|(key, owned)| {
+            let live = live
+                .iter()
+                .find(|candidate| key.iter().all(|(name, value)| candidate[name] == *value));
             live.is_some_and(|live| value_holds(item, live, owned))
-        },
-    )
+        })
 }
 
 /// Whether `live` is `desired` plus defaults.
@@ -72,12 +99,21 @@ fn contains(live: &Value, desired: &Value) -> bool {
     match (live, desired) {
         (_, Value::Null) => true,
         (Value::Null, _) => is_zero(desired),
-        (Value::Object(_), Value::Object(map)) => map.iter().all(|(key, value)| contains(&live[key], value)),
+        (Value::Object(_), Value::Object(map)) => {
+            map.iter().all(|(key, value)| contains(&live[key], value))
+        }
         (Value::Array(live), Value::Array(items)) => {
-            live.len() == items.len() && live.iter().zip(items).all(|(live, item)| contains(live, item))
+            live.len() == items.len()
+                && live
+                    .iter()
+                    .zip(items)
+                    .all(|(live, item)| contains(live, item))
         }
         _ => {
-            live == desired || amount(live).zip(amount(desired)).is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-15)
+            live == desired
+                || amount(live)
+                    .zip(amount(desired))
+                    .is_some_and(|(a, b)| (a - b).abs() <= a.abs() * 1e-15)
         }
     }
 }
@@ -102,7 +138,11 @@ mod tests {
 
     fn spec_holds(desired: Value, live: Value, owned: Value) -> bool {
         let entry = json!({"manager": "us", "operation": "Apply", "fieldsV1": {"f:spec": owned}});
-        holds(&json!({"spec": desired}), &json!({"metadata": {"managedFields": [entry]}, "spec": live}), "us")
+        holds(
+            &json!({"spec": desired}),
+            &json!({"metadata": {"managedFields": [entry]}, "spec": live}),
+            "us",
+        )
     }
 
     #[test]
@@ -116,8 +156,16 @@ mod tests {
     #[test]
     fn a_field_that_we_lost_or_that_differs_is_drift() {
         let desired = || json!({"a": 1, "selector": {"x": "1"}});
-        assert!(!spec_holds(desired(), json!({"a": 1, "selector": {"x": "1", "y": "2"}}), json!({"f:a": {}})));
-        assert!(!spec_holds(desired(), json!({"a": 2, "selector": {"x": "1"}}), json!({"f:a": {}, "f:selector": {}})));
+        assert!(!spec_holds(
+            desired(),
+            json!({"a": 1, "selector": {"x": "1", "y": "2"}}),
+            json!({"f:a": {}})
+        ));
+        assert!(!spec_holds(
+            desired(),
+            json!({"a": 2, "selector": {"x": "1"}}),
+            json!({"f:a": {}, "f:selector": {}})
+        ));
         assert!(!spec_holds(desired(), json!({}), json!({".": {}})));
     }
 }

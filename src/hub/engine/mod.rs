@@ -62,9 +62,18 @@ pub struct Change {
 /// "2 created, 5 unchanged".
 pub fn tally(changes: &[Change]) -> String {
     let mut counts = BTreeMap::<Action, usize>::new();
-    changes.iter().for_each(|change| *counts.entry(change.action).or_default() += 1);
-    let counts: Vec<_> = counts.iter().map(|(action, count)| format!("{count} {action}")).collect();
-    if counts.is_empty() { "nothing to do".into() } else { counts.join(", ") }
+    changes
+        .iter()
+        .for_each(|change| *counts.entry(change.action).or_default() += 1);
+    let counts: Vec<_> = counts
+        .iter()
+        .map(|(action, count)| format!("{count} {action}"))
+        .collect();
+    if counts.is_empty() {
+        "nothing to do".into()
+    } else {
+        counts.join(", ")
+    }
 }
 
 /// An [`Object`] packed as text, so that tens of thousands fit in little memory.
@@ -77,8 +86,22 @@ pub struct Desired {
 }
 
 impl From<Object> for Desired {
-    fn from(Object { id, body, origin, after, policy }: Object) -> Self {
-        Self { id, origin, after, policy, json: body.to_string() }
+    fn from(
+        Object {
+            id,
+            body,
+            origin,
+            after,
+            policy,
+        }: Object,
+    ) -> Self {
+        Self {
+            id,
+            origin,
+            after,
+            policy,
+            json: body.to_string(),
+        }
     }
 }
 
@@ -88,11 +111,18 @@ impl Desired {
     }
 
     fn hash(&self, ours: bool) -> String {
-        format!("{}{}", if ours { "" } else { labels::SHARED }, hex::encode(Sha256::digest(&self.json)))
+        format!(
+            "{}{}",
+            if ours { "" } else { labels::SHARED },
+            hex::encode(Sha256::digest(&self.json))
+        )
     }
 
     fn finding(&self, problem: impl std::fmt::Display, remedy: impl Into<String>) -> Finding {
-        Finding { origin: self.origin.clone(), ..Finding::new(format!("{}: {problem}", self.id), remedy) }
+        Finding {
+            origin: self.origin.clone(),
+            ..Finding::new(format!("{}: {problem}", self.id), remedy)
+        }
     }
 }
 
@@ -112,38 +142,66 @@ pub struct Plan {
 
 impl Hub {
     /// Reads whatever `inventory` does not know yet, and writes nothing.
-    pub async fn plan(&self, source: Source, objects: Vec<Desired>, inventory: &mut Inventory) -> Result<Plan> {
+    pub async fn plan(
+        &self,
+        source: Source,
+        objects: Vec<Desired>,
+        inventory: &mut Inventory,
+    ) -> Result<Plan> {
         let ids: Vec<_> = objects.iter().map(|desired| desired.id.clone()).collect();
         let denied: BTreeMap<_, _> = self.load(inventory, ids).await?.into_iter().collect();
         let inventory = &*inventory;
         let judge = |desired: Desired| {
             let live = inventory.live(&desired.id);
-            let ours = desired.policy == Policy::Adopt || live.is_none_or(|live| live.meta.is_ours());
+            let ours =
+                desired.policy == Policy::Adopt || live.is_none_or(|live| live.meta.is_ours());
             let action = match (live, desired.policy, denied.get(&desired.id)) {
                 (_, Policy::Leave | Policy::Seed, Some(_)) => Action::Skipped,
-                (_, _, Some(forbidden)) => return Err(desired.finding(forbidden, "Ask a hub admin for that right.")),
+                (_, _, Some(forbidden)) => {
+                    return Err(desired.finding(forbidden, "Ask a hub admin for that right."));
+                }
                 (None, ..) => Action::Created,
                 (Some(live), ..) if live.meta.is_deleting() => {
-                    return Err(desired
-                        .finding("it is being deleted", "Wait until it is gone, then run the same command again."));
+                    return Err(desired.finding(
+                        "it is being deleted",
+                        "Wait until it is gone, then run the same command again.",
+                    ));
                 }
                 (_, Policy::Seed, _) => Action::Unchanged,
                 (_, Policy::Leave, _) if !ours => Action::Skipped,
                 (Some(live), ..) if is_current(source, &desired, ours, live) => Action::Unchanged,
                 _ => Action::Configured,
             };
-            Ok(Step { desired, action, ours })
+            Ok(Step {
+                desired,
+                action,
+                ours,
+            })
         };
-        let judged: Vec<_> = objects.into_par_iter().with_min_len(64).map(judge).collect();
+        let judged: Vec<_> = objects
+            .into_par_iter()
+            .with_min_len(64)
+            .map(judge)
+            .collect();
         let (steps, findings) = itertools::Itertools::partition_result(judged.into_iter());
         Error::unless_allowed(findings)?;
-        Ok(Plan { source, force_conflicts: false, steps })
+        Ok(Plan {
+            source,
+            force_conflicts: false,
+            steps,
+        })
     }
 
     /// Plans and applies in one go.
     pub async fn apply(&self, source: Source, objects: Vec<Object>) -> Result<Vec<Change>> {
         let mut inventory = Inventory::default();
-        let plan = self.plan(source, objects.into_iter().map(Desired::from).collect(), &mut inventory).await?;
+        let plan = self
+            .plan(
+                source,
+                objects.into_iter().map(Desired::from).collect(),
+                &mut inventory,
+            )
+            .await?;
         plan.apply(self, &mut inventory).await
     }
 }
@@ -157,7 +215,13 @@ fn is_current(source: Source, desired: &Desired, ours: bool, live: &Live) -> boo
 
 impl Plan {
     pub fn changes(&self) -> Vec<Change> {
-        self.steps.iter().map(|step| Change { object: step.desired.id.clone(), action: step.action }).collect()
+        self.steps
+            .iter()
+            .map(|step| Change {
+                object: step.desired.id.clone(),
+                action: step.action,
+            })
+            .collect()
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Id) -> bool) {
@@ -169,22 +233,32 @@ impl Plan {
     }
 
     pub fn created(&self) -> impl Iterator<Item = &Id> {
-        self.steps.iter().filter(|step| step.action == Action::Created).map(|step| &step.desired.id)
+        self.steps
+            .iter()
+            .filter(|step| step.action == Action::Created)
+            .map(|step| &step.desired.id)
     }
 
     pub fn written(&self) -> impl Iterator<Item = &Id> {
-        self.steps.iter().filter(|step| step.writes()).map(|step| &step.desired.id)
+        self.steps
+            .iter()
+            .filter(|step| step.writes())
+            .map(|step| &step.desired.id)
     }
 
     /// Sends one object, with our marks.
     async fn send(&self, hub: &Hub, step: &Step, rehearse: bool) -> Result<Option<Live>> {
         let Step { desired, ours, .. } = step;
-        let mut object =
-            Object::new(desired.id.clone(), desired.body()).annotate(self.source.hash_key(), &desired.hash(*ours));
+        let mut object = Object::new(desired.id.clone(), desired.body())
+            .annotate(self.source.hash_key(), &desired.hash(*ours));
         if *ours {
             object = object.label(labels::MANAGED, "true");
         }
-        let how = Applying { manager: self.source.manager(), force: *ours || self.force_conflicts, rehearse };
+        let how = Applying {
+            manager: self.source.manager(),
+            force: *ours || self.force_conflicts,
+            rehearse,
+        };
         hub.server_side_apply(&object.id, &object.body, how).await
     }
 }
@@ -205,6 +279,7 @@ impl Step {
             }
             _ => error.clone().into_findings().remove(0).remedy,
         };
-        self.desired.finding(error.into_findings().remove(0).problem, remedy)
+        self.desired
+            .finding(error.into_findings().remove(0).problem, remedy)
     }
 }

@@ -30,9 +30,14 @@ impl Plan {
         if hub.dry_run {
             return Ok(changes);
         }
-        let unready =
-            |id: &Id| inventory.live(id).is_some_and(|live| readiness::of(kinds::CRD, live) != Readiness::Ready);
-        let has_work = |step: &Step| step.writes() || (step.desired.id.kind == kinds::CRD && unready(&step.desired.id));
+        let unready = |id: &Id| {
+            inventory
+                .live(id)
+                .is_some_and(|live| readiness::of(kinds::CRD, live) != Readiness::Ready)
+        };
+        let has_work = |step: &Step| {
+            step.writes() || (step.desired.id.kind == kinds::CRD && unready(&step.desired.id))
+        };
         let mut schedule = Schedule::new(&self.steps, self.steps.iter().map(has_work).collect());
         let total = schedule.left;
         let task = hub.events.task("Applying", total);
@@ -40,17 +45,29 @@ impl Plan {
         loop {
             while let Some(index) = schedule.next_if(running.len() < hub.limits.concurrency) {
                 let after_crd = schedule.follows_crd[index];
-                running.push(async move { (index, self.perform(hub, &self.steps[index], after_crd).await) });
+                running.push(async move {
+                    (
+                        index,
+                        self.perform(hub, &self.steps[index], after_crd).await,
+                    )
+                });
             }
-            let Some((index, result)) = running.next().await else { break };
+            let Some((index, result)) = running.next().await else {
+                break;
+            };
             let step = &self.steps[index];
             match result {
                 Ok(written) => {
-                    let before = inventory.live(&step.desired.id).map(|live| &live.meta.resource_version);
-                    if before.is_some() && before == written.as_ref().map(|live| &live.meta.resource_version) {
+                    let before = inventory
+                        .live(&step.desired.id)
+                        .map(|live| &live.meta.resource_version);
+                    if before.is_some()
+                        && before == written.as_ref().map(|live| &live.meta.resource_version)
+                    {
                         changes[index].action = Action::Unchanged;
                     }
-                    hub.events.detail(1, format!("{} {}", step.desired.id, changes[index].action));
+                    hub.events
+                        .detail(1, format!("{} {}", step.desired.id, changes[index].action));
                     inventory.insert_all(step.desired.id.kind, written);
                     schedule.finish(index);
                     task.update(total - schedule.left, "");
@@ -83,14 +100,24 @@ impl Plan {
                 answer => answer.map(Ok),
             }
         };
-        let written = if step.writes() { hub.poll(write).await? } else { None };
-        if id.kind == kinds::CRD { established(hub, id).await.map(Some) } else { Ok(written) }
+        let written = if step.writes() {
+            hub.poll(write).await?
+        } else {
+            None
+        };
+        if id.kind == kinds::CRD {
+            established(hub, id).await.map(Some)
+        } else {
+            Ok(written)
+        }
     }
 }
 
 async fn established(hub: &Hub, id: &Id) -> Result<Live> {
     hub.poll(|| async {
-        let Some(live) = hub.get_live(id).await? else { return Ok(Err(id.to_string())) };
+        let Some(live) = hub.get_live(id).await? else {
+            return Ok(Err(id.to_string()));
+        };
         match readiness::of(kinds::CRD, &live) {
             Readiness::Ready => Ok(Ok(live)),
             Readiness::Waiting(cause) => Ok(Err(format!("{id}: {cause}"))),
@@ -122,8 +149,15 @@ struct Schedule {
 
 impl Schedule {
     fn new(steps: &[Step], has_work: Vec<bool>) -> Self {
-        let working = || steps.iter().enumerate().filter(|(index, _)| has_work[*index]);
-        let index_of: HashMap<&Id, usize> = working().map(|(index, step)| (&step.desired.id, index)).collect();
+        let working = || {
+            steps
+                .iter()
+                .enumerate()
+                .filter(|(index, _)| has_work[*index])
+        };
+        let index_of: HashMap<&Id, usize> = working()
+            .map(|(index, step)| (&step.desired.id, index))
+            .collect();
         let mut schedule = Self {
             ready: VecDeque::new(),
             last: Vec::new(),
@@ -155,7 +189,11 @@ impl Schedule {
         if self.left == self.last.len() {
             self.ready.extend(self.last.drain(..));
         }
-        if has_room { self.ready.pop_front() } else { None }
+        if has_room {
+            self.ready.pop_front()
+        } else {
+            None
+        }
     }
 
     fn finish(&mut self, index: usize) {

@@ -46,8 +46,16 @@ impl Pass {
         }
         // Reporting may meet a conflict, which must not keep the cluster down.
         let reported = self.report(deployment.name(), None).await;
-        self.set_power(&deployment, "StartingMachines", "its control plane is starting").await?;
-        plane.start(&record.release, &self.hub.events).await.and(reported)
+        self.set_power(
+            &deployment,
+            "StartingMachines",
+            "its control plane is starting",
+        )
+        .await?;
+        plane
+            .start(&record.release, &self.hub.events)
+            .await
+            .and(reported)
     }
 
     async fn install(&self, deployment: &ClusterDeployment, plane: &Plane) -> Result<()> {
@@ -58,40 +66,75 @@ impl Pass {
         let stated = release::version_of_image(&provisioning.release_image)
             .or_else(|| self.seen.named::<ClusterImageSet>(image_set)?.version());
         let Some(release) = plane.record()?.map(|record| record.release).or(stated) else {
-            let message = format!("there is no ClusterImageSet `{image_set}` whose tag or name gives a version");
-            return show(condition("RequirementsMet", "False", "ClusterImageSetNotFound", &message)).await;
+            let message = format!(
+                "there is no ClusterImageSet `{image_set}` whose tag or name gives a version"
+            );
+            return show(condition(
+                "RequirementsMet",
+                "False",
+                "ClusterImageSetNotFound",
+                &message,
+            ))
+            .await;
         };
         if let Err(full) = self.admit(plane) {
             return show(condition("Provisioned", "False", "Waiting", &full)).await;
         }
-        let message = format!("starting Kubernetes 1.{} for OpenShift {release}", kubernetes_minor(&release));
+        let message = format!(
+            "starting Kubernetes 1.{} for OpenShift {release}",
+            kubernetes_minor(&release)
+        );
         if !deployment.has_started() {
             let provision = kinds::CLUSTER_PROVISION.id(&id.namespace, format!("{}-0", id.name));
             let status = json!({"provisionRef": {"name": provision.name}, "conditions": [condition("Provisioned", "False", "Provisioning", &message)]});
-            self.hub.put(MANAGER, &Object::new(provision, json!({"spec": {"installLog": message}}))).await?;
+            self.hub
+                .put(
+                    MANAGER,
+                    &Object::new(provision, json!({"spec": {"installLog": message}})),
+                )
+                .await?;
             self.set_status(&id, status).await?;
         }
         if let Err(error) = plane.start(&release, &self.hub.events).await {
-            show(condition("InstallLaunchError", "True", "StartFailed", &error.to_string())).await?;
+            show(condition(
+                "InstallLaunchError",
+                "True",
+                "StartFailed",
+                &error.to_string(),
+            ))
+            .await?;
             return Err(error);
         }
         let secret = self.publish_kubeconfig(plane, &deployment.metadata).await?;
         let spec = json!({"installed": true, "clusterMetadata": {"adminKubeconfigSecretRef": {"name": secret}}});
-        self.hub.patch_status(&id, json!({"installVersion": release})).await?;
+        self.hub
+            .patch_status(&id, json!({"installVersion": release}))
+            .await?;
         self.set_power(deployment, "Running", "").await?;
         self.patch(&id, json!({"spec": spec})).await
     }
 
-    async fn running(&self, deployment: &ClusterDeployment, plane: &Plane, health: &Health) -> Result<()> {
+    async fn running(
+        &self,
+        deployment: &ClusterDeployment,
+        plane: &Plane,
+        health: &Health,
+    ) -> Result<()> {
         if deployment.status.api_url != health.url {
             self.publish_kubeconfig(plane, &deployment.metadata).await?;
-            self.set_status(&deployment.id(), json!({"apiURL": health.url})).await?;
+            self.set_status(&deployment.id(), json!({"apiURL": health.url}))
+                .await?;
         }
         self.set_power(deployment, "Running", "").await?;
         self.report(deployment.name(), Some(health)).await
     }
 
-    async fn set_power(&self, deployment: &ClusterDeployment, state: &str, message: &str) -> Result<()> {
+    async fn set_power(
+        &self,
+        deployment: &ClusterDeployment,
+        state: &str,
+        message: &str,
+    ) -> Result<()> {
         let conditions = [
             condition(
                 "Provisioned",
@@ -102,25 +145,41 @@ impl Pass {
             condition("Ready", truth(state == "Running"), state, message),
             condition("Hibernating", truth(state == "Hibernating"), state, ""),
         ];
-        self.set_status(&deployment.id(), json!({"powerState": state, "conditions": conditions})).await
+        self.set_status(
+            &deployment.id(),
+            json!({"powerState": state, "conditions": conditions}),
+        )
+        .await
     }
 
     /// Restarts the plane on the binaries of the version that its curator asks for.
-    async fn curate(&self, deployment: &ClusterDeployment, plane: &Plane, running: &Version) -> Result<()> {
-        let Some(curator) = self.seen.named::<ClusterCurator>(deployment.name()) else { return Ok(()) };
+    async fn curate(
+        &self,
+        deployment: &ClusterDeployment,
+        plane: &Plane,
+        running: &Version,
+    ) -> Result<()> {
+        let Some(curator) = self.seen.named::<ClusterCurator>(deployment.name()) else {
+            return Ok(());
+        };
         let wanted = &curator.spec.upgrade.desired_update;
         let is_open = curator.curation(wanted) == Some(Curation::Running) && !wanted.is_empty();
         if !is_open || (*wanted == running.to_string() && !curator.is_busy()) {
             return Ok(());
         }
         let write = |status, reason, outcome: &str, job: Option<&str>| {
-            let message = format!("curator-job DesiredCuration: upgrade Version ({wanted};;){outcome}");
+            let message =
+                format!("curator-job DesiredCuration: upgrade Version ({wanted};;){outcome}");
             json!({"spec": {"curatorJob": job}, "status": {"conditions": [condition(CURATOR_JOB, status, reason, &message)]}})
         };
         let mut started = write("False", "Job_has_finished", "", Some("curator-job"));
         started["metadata"] = json!({"resourceVersion": curator.metadata.resource_version});
         self.hub.patch(&curator.id(), started).await?;
-        let mut offered = self.updates(running).into_iter().map(|(version, _)| version).chain([running.clone()]);
+        let mut offered = self
+            .updates(running)
+            .into_iter()
+            .map(|(version, _)| version)
+            .chain([running.clone()]);
         let upgraded = match offered.find(|version| version.to_string() == *wanted) {
             Some(target) => plane.start(&target, &self.hub.events).await,
             None => Err(Error::failed("Provided version is not valid", "")),

@@ -46,19 +46,36 @@ impl Pass {
             .await;
         };
         match self.health(&plane).await? {
-            Some(health) if health.release == wanted => return self.serving(&hosted, &health).await,
+            Some(health) if health.release == wanted => {
+                return self.serving(&hosted, &health).await;
+            }
             Some(_) => {}
             None => {
                 if let Err(full) = self.admit(&plane) {
                     return show(condition("Available", "False", "Waiting", &full)).await;
                 }
-                let message = format!("starting Kubernetes 1.{} for OpenShift {wanted}", kubernetes_minor(&wanted));
-                show(condition("Available", "False", "WaitingForAvailable", &message)).await?;
+                let message = format!(
+                    "starting Kubernetes 1.{} for OpenShift {wanted}",
+                    kubernetes_minor(&wanted)
+                );
+                show(condition(
+                    "Available",
+                    "False",
+                    "WaitingForAvailable",
+                    &message,
+                ))
+                .await?;
                 self.report(hosted.name(), None).await?;
             }
         }
         if let Err(error) = plane.start(&wanted, &self.hub.events).await {
-            show(condition("ValidConfiguration", "False", "StartFailed", &error.to_string())).await?;
+            show(condition(
+                "ValidConfiguration",
+                "False",
+                "StartFailed",
+                &error.to_string(),
+            ))
+            .await?;
             return Err(error);
         }
         // The write brings the next pass, which reads the plane's health.
@@ -70,7 +87,12 @@ impl Pass {
     }
 
     fn version_of(&self, image: &str) -> Option<Version> {
-        let set = || self.seen.all::<ClusterImageSet>().find(|set| set.spec.release_image == image)?.version();
+        let set = || {
+            self.seen
+                .all::<ClusterImageSet>()
+                .find(|set| set.spec.release_image == image)?
+                .version()
+        };
         release::version_of_image(image).or_else(set)
     }
 

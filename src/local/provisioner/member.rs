@@ -38,7 +38,11 @@ impl Pass {
 
     /// Takes one of the places for running clusters, or says why there is none.
     pub fn admit(&self, plane: &Plane) -> Result<(), String> {
-        let mut admitted = self.provisioner.admitted.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut admitted = self
+            .provisioner
+            .admitted
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let limit = self.provisioner.limit;
         if admitted.len() >= limit && !admitted.contains(&plane.directory) {
             return Err(format!(
@@ -51,7 +55,11 @@ impl Pass {
     }
 
     pub fn release_place(&self, plane: &Plane) {
-        self.provisioner.admitted.lock().unwrap_or_else(PoisonError::into_inner).remove(&plane.directory);
+        self.provisioner
+            .admitted
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .remove(&plane.directory);
     }
 
     pub async fn destroy(&self, plane: &Plane) -> Result<()> {
@@ -62,19 +70,38 @@ impl Pass {
 
     /// `None` unless it answers, as ready, now.
     pub async fn health(&self, plane: &Plane) -> Result<Option<Health>> {
-        let Some(record) = plane.record()? else { return Ok(None) };
-        let kubernetes = answering(plane, Limits::lasting(Duration::from_secs(15)), &self.hub.events).await;
-        Ok(kubernetes.map(|kubernetes| Health { url: record.url(), release: record.release, kubernetes }))
+        let Some(record) = plane.record()? else {
+            return Ok(None);
+        };
+        let kubernetes = answering(
+            plane,
+            Limits::lasting(Duration::from_secs(15)),
+            &self.hub.events,
+        )
+        .await;
+        Ok(kubernetes.map(|kubernetes| Health {
+            url: record.url(),
+            release: record.release,
+            kubernetes,
+        }))
     }
 
     /// Stores the plane's kubeconfig beside its owner, and returns the Secret's name.
     pub async fn publish_kubeconfig(&self, plane: &Plane, owner: &Meta) -> Result<String> {
         let id = kubeconfig_id(owner);
         let kubeconfig = plane.kubeconfig()?;
-        let stored =
-            self.hub.get::<Secret>(&id.namespace, &id.name).await?.and_then(|secret| secret.text("kubeconfig"));
+        let stored = self
+            .hub
+            .get::<Secret>(&id.namespace, &id.name)
+            .await?
+            .and_then(|secret| secret.text("kubeconfig"));
         if stored.as_ref() != Some(&kubeconfig) {
-            self.hub.put(MANAGER, &Secret::object(id.clone(), "Opaque", [("kubeconfig", kubeconfig)])).await?;
+            self.hub
+                .put(
+                    MANAGER,
+                    &Secret::object(id.clone(), "Opaque", [("kubeconfig", kubeconfig)]),
+                )
+                .await?;
         }
         Ok(id.name)
     }
@@ -89,20 +116,38 @@ impl Pass {
             .seen
             .all::<ClusterImageSet>()
             .filter_map(|set| Some((set.version()?, set.spec.release_image.as_str())));
-        releases.filter(|(version, _)| is_one_step(from, version)).sorted().dedup_by(|a, b| a.0 == b.0).collect()
+        releases
+            .filter(|(version, _)| is_one_step(from, version))
+            .sorted()
+            .dedup_by(|a, b| a.0 == b.0)
+            .collect()
     }
 
     /// Tells the cluster's ManagedCluster, if it has one, what its agent would.
     pub async fn report(&self, name: &str, health: Option<&Health>) -> Result<()> {
-        let Some(managed) = self.seen.named::<ManagedCluster>(name).filter(|managed| !managed.metadata.is_deleting())
+        let Some(managed) = self
+            .seen
+            .named::<ManagedCluster>(name)
+            .filter(|managed| !managed.metadata.is_deleting())
         else {
             return Ok(());
         };
         let id = managed.id();
         let taint = json!({"key": labels::UNREACHABLE, "effect": "NoSelect"});
-        let stated = self.seen.live(&id).map(|live| live.to_json()["spec"]["taints"].take()).unwrap_or_default();
-        let others = stated.as_array().into_iter().flatten().filter(|other| other["key"] != taint["key"]).cloned();
-        let taints: Vec<Value> = others.chain(health.is_none().then(|| taint.clone())).collect();
+        let stated = self
+            .seen
+            .live(&id)
+            .map(|live| live.to_json()["spec"]["taints"].take())
+            .unwrap_or_default();
+        let others = stated
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter(|other| other["key"] != taint["key"])
+            .cloned();
+        let taints: Vec<Value> = others
+            .chain(health.is_none().then(|| taint.clone()))
+            .collect();
         let mut patch = json!({"metadata": {"labels": {}}, "spec": {"taints": (!taints.is_empty()).then_some(taints)}});
         if managed.metadata.cluster_set().is_none() {
             patch["metadata"]["labels"][labels::CLUSTER_SET] = ocm::DEFAULT_SET.into();
@@ -111,18 +156,28 @@ impl Pass {
             let forms = [
                 ("", release.to_string()),
                 ("-major", release.major.to_string()),
-                ("-major-minor", format!("{}.{}", release.major, release.minor)),
+                (
+                    "-major-minor",
+                    format!("{}.{}", release.major, release.minor),
+                ),
             ];
             for (suffix, text) in forms {
-                patch["metadata"]["labels"][format!("{}{suffix}", labels::OPENSHIFT_VERSION)] = text.into();
+                patch["metadata"]["labels"][format!("{}{suffix}", labels::OPENSHIFT_VERSION)] =
+                    text.into();
             }
         }
         if self.lacks(&id, &patch) {
-            patch["metadata"]["resourceVersion"] = managed.metadata.resource_version.as_str().into();
+            patch["metadata"]["resourceVersion"] =
+                managed.metadata.resource_version.as_str().into();
             self.hub.patch(&id, patch).await?;
         }
         let joined = condition(ocm::JOINED, "True", "ManagedClusterJoined", "");
-        let Some(Health { release, kubernetes, .. }) = health else {
+        let Some(Health {
+            release,
+            kubernetes,
+            ..
+        }) = health
+        else {
             let lost = condition(
                 ocm::AVAILABLE,
                 "Unknown",
@@ -130,11 +185,18 @@ impl Pass {
                 "its control plane does not answer",
             );
             let has_joined = managed.status.conditions.is_true(ocm::JOINED);
-            return if has_joined { self.set_status(&id, json!({"conditions": [joined, lost]})).await } else { Ok(()) };
+            return if has_joined {
+                self.set_status(&id, json!({"conditions": [joined, lost]}))
+                    .await
+            } else {
+                Ok(())
+            };
         };
         self.inform(name, release, kubernetes).await?;
-        let claims =
-            [(ocm::VERSION_CLAIM, release.to_string()), ("kubeversion.open-cluster-management.io", kubernetes.clone())];
+        let claims = [
+            (ocm::VERSION_CLAIM, release.to_string()),
+            ("kubeversion.open-cluster-management.io", kubernetes.clone()),
+        ];
         let status = json!({
             "conditions": [joined, condition(ocm::AVAILABLE, "True", "ManagedClusterAvailable", "")],
             "version": {"kubernetes": kubernetes},
@@ -157,10 +219,17 @@ impl Pass {
         if self.seen.live(&id).is_some() {
             return self.set_status(&id, status).await;
         }
-        if self.hub.get_live(&kinds::NAMESPACE.named(name)).await?.is_none() {
+        if self
+            .hub
+            .get_live(&kinds::NAMESPACE.named(name))
+            .await?
+            .is_none()
+        {
             self.hub.put(MANAGER, &Object::namespace(name)).await?;
         }
-        self.hub.put(MANAGER, &Object::new(id.clone(), json!({"spec": {}}))).await?;
+        self.hub
+            .put(MANAGER, &Object::new(id.clone(), json!({"spec": {}})))
+            .await?;
         self.hub.patch_status(&id, status).await.map(drop)
     }
 }

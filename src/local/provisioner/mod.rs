@@ -19,7 +19,10 @@ use tokio::task::{JoinHandle, LocalSet};
 
 use super::LocalHub;
 use crate::{
-    api::{Id, Inventory, Kind, Meta, hive::ClusterDeployment, hypershift::HostedCluster, includes, kinds, state},
+    api::{
+        Id, Inventory, Kind, Meta, hive::ClusterDeployment, hypershift::HostedCluster, includes,
+        kinds, state,
+    },
     error::Result,
     events::Events,
     hub::{Hub, Limits},
@@ -51,36 +54,65 @@ struct Pass {
 
 /// Runs until it is killed, or the hub's state is removed.
 pub async fn run(local: LocalHub, events: Events) -> Result<()> {
-    let hub = local.plane().connect(Limits::lasting(Duration::MAX), &events)?;
-    let limit = std::env::var(LIMIT_VARIABLE).ok().and_then(|limit| limit.parse().ok()).unwrap_or(DEFAULT_LIMIT);
-    let awake = local
-        .members()
-        .into_iter()
-        .filter(|member| member.record().is_ok_and(|record| record.is_some_and(|record| record.awake)));
+    let hub = local
+        .plane()
+        .connect(Limits::lasting(Duration::MAX), &events)?;
+    let limit = std::env::var(LIMIT_VARIABLE)
+        .ok()
+        .and_then(|limit| limit.parse().ok())
+        .unwrap_or(DEFAULT_LIMIT);
+    let awake = local.members().into_iter().filter(|member| {
+        member
+            .record()
+            .is_ok_and(|record| record.is_some_and(|record| record.awake))
+    });
     let admitted = Mutex::new(awake.map(|member| member.directory).collect());
-    LocalSet::new().run_until(Arc::new(Provisioner { local, hub, limit, admitted }).watch()).await
+    LocalSet::new()
+        .run_until(
+            Arc::new(Provisioner {
+                local,
+                hub,
+                limit,
+                admitted,
+            })
+            .watch(),
+        )
+        .await
 }
 
 impl Provisioner {
     async fn watch(self: Arc<Self>) -> Result<()> {
-        let more = [kinds::CLUSTER_IMAGE_SET, kinds::PLACEMENT, kinds::CLUSTER_ADDON];
-        let watched: HashSet<Kind> = state::KINDS.into_iter().chain(placement::KINDS).chain(more).collect();
+        let more = [
+            kinds::CLUSTER_IMAGE_SET,
+            kinds::PLACEMENT,
+            kinds::CLUSTER_ADDON,
+        ];
+        let watched: HashSet<Kind> = state::KINDS
+            .into_iter()
+            .chain(placement::KINDS)
+            .chain(more)
+            .collect();
         let mut mirror = self.hub.mirror(watched).await?;
         let mut running = HashMap::<String, JoinHandle<()>>::new();
         // What happened while a piece of work ran has not been handled yet.
         let mut missed = false;
         while self.local.exists() {
             running.retain(|_, task| !task.is_finished());
-            let pass =
-                Arc::new(Pass { provisioner: self.clone(), hub: self.hub.clone(), seen: mirror.inventory.clone() });
+            let pass = Arc::new(Pass {
+                provisioner: self.clone(),
+                hub: self.hub.clone(),
+                seen: mirror.inventory.clone(),
+            });
             for (name, work) in pass.work() {
                 missed |= running.contains_key(&name);
                 running.entry(name.clone()).or_insert_with(|| {
                     let events = self.hub.events.clone();
                     tokio::task::spawn_local(async move {
                         // A conflict only means that the mirror was behind, and the next pass sees why.
-                        if let Some(error) =
-                            work.await.err().filter(|error| !error.is_conflict() && !error.is_not_found())
+                        if let Some(error) = work
+                            .await
+                            .err()
+                            .filter(|error| !error.is_conflict() && !error.is_not_found())
                         {
                             events.notice(format!("{name}: {error}"));
                             tokio::time::sleep(TICK).await;
@@ -88,7 +120,13 @@ impl Provisioner {
                     })
                 });
             }
-            mirror.changed(if std::mem::take(&mut missed) { TICK / 8 } else { TICK }).await?;
+            mirror
+                .changed(if std::mem::take(&mut missed) {
+                    TICK / 8
+                } else {
+                    TICK
+                })
+                .await?;
         }
         Ok(())
     }
@@ -104,18 +142,28 @@ impl Pass {
         ];
         let name = |meta: &Meta| self.plane(meta).directory.display().to_string();
         for deployment in self.seen.all::<ClusterDeployment>() {
-            work.push((name(&deployment.metadata), self.clone().deployment(deployment.clone()).boxed_local()));
+            work.push((
+                name(&deployment.metadata),
+                self.clone().deployment(deployment.clone()).boxed_local(),
+            ));
         }
         for hosted in self.seen.all::<HostedCluster>() {
-            work.push((name(&hosted.metadata), self.clone().hosted(hosted.clone()).boxed_local()));
+            work.push((
+                name(&hosted.metadata),
+                self.clone().hosted(hosted.clone()).boxed_local(),
+            ));
         }
         // A cluster whose object went without its finalizer.
         let owned: HashSet<_> = work.iter().map(|(name, _)| name.clone()).collect();
-        let sees_all = !self.seen.lacks(kinds::CLUSTER_DEPLOYMENT) && !self.seen.lacks(kinds::HOSTED_CLUSTER);
+        let sees_all =
+            !self.seen.lacks(kinds::CLUSTER_DEPLOYMENT) && !self.seen.lacks(kinds::HOSTED_CLUSTER);
         for plane in self.provisioner.local.members() {
             let (name, pass) = (plane.directory.display().to_string(), self.clone());
             if sees_all && !owned.contains(&name) {
-                work.push((name, async move { pass.destroy(&plane).await }.boxed_local()));
+                work.push((
+                    name,
+                    async move { pass.destroy(&plane).await }.boxed_local(),
+                ));
             }
         }
         work
@@ -123,11 +171,17 @@ impl Pass {
 
     /// Whether the object exists, and lacks something of `patch`.
     fn lacks(&self, id: &Id, patch: &Value) -> bool {
-        self.seen.live(id).is_some_and(|live| !includes(&live.to_json(), patch))
+        self.seen
+            .live(id)
+            .is_some_and(|live| !includes(&live.to_json(), patch))
     }
 
     async fn patch(&self, id: &Id, patch: Value) -> Result<()> {
-        if self.lacks(id, &patch) { self.hub.patch(id, patch).await.map(drop) } else { Ok(()) }
+        if self.lacks(id, &patch) {
+            self.hub.patch(id, patch).await.map(drop)
+        } else {
+            Ok(())
+        }
     }
 
     async fn set_status(&self, id: &Id, status: Value) -> Result<()> {
@@ -143,7 +197,11 @@ impl Pass {
         if meta.finalizers.iter().any(|name| name == finalizer) == held {
             return Ok(());
         }
-        let others = meta.finalizers.iter().map(String::as_str).filter(|name| *name != finalizer);
+        let others = meta
+            .finalizers
+            .iter()
+            .map(String::as_str)
+            .filter(|name| *name != finalizer);
         let finalizers: Vec<_> = others.chain(held.then_some(finalizer)).collect();
         self.hub
             .patch(id, json!({"metadata": {"finalizers": finalizers, "resourceVersion": meta.resource_version}}))
@@ -152,9 +210,18 @@ impl Pass {
     }
 
     async fn addons(self: Arc<Self>) -> Result<()> {
-        let not_run = condition("Available", "Unknown", "NotRun", "the local hub stores add-ons and does not run them");
+        let not_run = condition(
+            "Available",
+            "Unknown",
+            "NotRun",
+            "the local hub stores add-ons and does not run them",
+        );
         for addon in self.seen.all_live(kinds::CLUSTER_ADDON) {
-            self.set_status(&addon.id(kinds::CLUSTER_ADDON), json!({"conditions": [not_run]})).await?;
+            self.set_status(
+                &addon.id(kinds::CLUSTER_ADDON),
+                json!({"conditions": [not_run]}),
+            )
+            .await?;
         }
         Ok(())
     }

@@ -22,16 +22,30 @@ impl Pass {
     pub(super) async fn placements(self: Arc<Self>) -> Result<()> {
         for binding in self.seen.all::<ClusterSetBinding>() {
             let bound = self.seen.named::<ClusterSet>(binding.name()).is_some();
-            let state =
-                condition("Bound", truth(bound), if bound { "ClusterSetBound" } else { "ClusterSetNotFound" }, "");
-            self.set_status(&binding.id(), json!({"conditions": [state]})).await?;
+            let state = condition(
+                "Bound",
+                truth(bound),
+                if bound {
+                    "ClusterSetBound"
+                } else {
+                    "ClusterSetNotFound"
+                },
+                "",
+            );
+            self.set_status(&binding.id(), json!({"conditions": [state]}))
+                .await?;
         }
         let scheduled = |placement: &&Placement| {
-            placement.metadata.annotation(UNMANAGED) != Some("true") && !placement.metadata.is_deleting()
+            placement.metadata.annotation(UNMANAGED) != Some("true")
+                && !placement.metadata.is_deleting()
         };
-        let results =
-            futures::future::join_all(self.seen.all().filter(scheduled).map(|placement| self.schedule(placement)))
-                .await;
+        let results = futures::future::join_all(
+            self.seen
+                .all()
+                .filter(scheduled)
+                .map(|placement| self.schedule(placement)),
+        )
+        .await;
         results.into_iter().collect()
     }
 
@@ -40,13 +54,18 @@ impl Pass {
         let mut written = HashSet::new();
         for group in &outcome.decision_groups {
             for (name, clusters) in group.slices() {
-                written.insert(self.write_decision(placement, group, name, clusters).await?);
+                written.insert(
+                    self.write_decision(placement, group, name, clusters)
+                        .await?,
+                );
             }
         }
-        let existing = self.seen.all_in::<PlacementDecision>(&placement.metadata.namespace);
-        for surplus in
-            existing.filter(|decision| decision.is_of(&placement.metadata) && !written.contains(&decision.id()))
-        {
+        let existing = self
+            .seen
+            .all_in::<PlacementDecision>(&placement.metadata.namespace);
+        for surplus in existing.filter(|decision| {
+            decision.is_of(&placement.metadata) && !written.contains(&decision.id())
+        }) {
             self.hub.delete(&surplus.id(), &surplus.metadata).await?;
         }
         let summary = |group: &DecisionGroup| {
@@ -59,8 +78,18 @@ impl Pass {
         };
         let problem = outcome.misconfigured.as_deref();
         let conditions = [
-            condition("PlacementMisconfigured", truth(problem.is_some()), "Configuration", problem.unwrap_or_default()),
-            condition("PlacementSatisfied", truth(outcome.reason == placement::SATISFIED), &outcome.reason, ""),
+            condition(
+                "PlacementMisconfigured",
+                truth(problem.is_some()),
+                "Configuration",
+                problem.unwrap_or_default(),
+            ),
+            condition(
+                "PlacementSatisfied",
+                truth(outcome.reason == placement::SATISFIED),
+                &outcome.reason,
+                "",
+            ),
         ];
         let status = json!({
             "numberOfSelectedClusters": outcome.number_of_selected_clusters,
@@ -85,9 +114,11 @@ impl Pass {
         )
         .label(labels::PLACEMENT, placement.name())
         .label(labels::DECISION_GROUP_NAME, &group.decision_group_name)
-        .label(labels::DECISION_GROUP_INDEX, &group.decision_group_index.to_string());
-        let status =
-            json!({"decisions": clusters.iter().map(|name| json!({"clusterName": name, "reason": ""})).collect_vec()});
+        .label(
+            labels::DECISION_GROUP_INDEX,
+            &group.decision_group_index.to_string(),
+        );
+        let status = json!({"decisions": clusters.iter().map(|name| json!({"clusterName": name, "reason": ""})).collect_vec()});
         let is_new = self.seen.live(&decision.id).is_none();
         if is_new || self.lacks(&decision.id, &decision.body) {
             self.hub.put(MANAGER, &decision).await?;

@@ -23,13 +23,21 @@ pub fn condition(name: &str, status: &str, reason: &str, message: &str) -> Value
 
 /// What a cluster's agent tells the hub.
 async fn report(hub: &Hub, name: &str, version: &str) -> Result<()> {
-    let up = ["ManagedClusterJoined", "ManagedClusterConditionAvailable"].map(|name| condition(name, "True", "Up", ""));
+    let up = ["ManagedClusterJoined", "ManagedClusterConditionAvailable"]
+        .map(|name| condition(name, "True", "Up", ""));
     let claims = json!([{"name": "version.openshift.io", "value": version}]);
-    hub.patch_status(&MANAGED_CLUSTER.named(name), json!({"conditions": up, "clusterClaims": claims})).await?;
+    hub.patch_status(
+        &MANAGED_CLUSTER.named(name),
+        json!({"conditions": up, "clusterClaims": claims}),
+    )
+    .await?;
     let ocp = json!({"version": version, "desiredVersion": version, "channel": "stable-4.21", "availableUpdates": ["4.20.2", "4.21.0"]});
-    hub.patch_status(&CLUSTER_INFO.named(name), json!({"distributionInfo": {"type": "OCP", "ocp": ocp}}))
-        .await
-        .map(drop)
+    hub.patch_status(
+        &CLUSTER_INFO.named(name),
+        json!({"distributionInfo": {"type": "OCP", "ocp": ocp}}),
+    )
+    .await
+    .map(drop)
 }
 
 impl Api {
@@ -37,12 +45,18 @@ impl Api {
     pub fn import(&self, set: &str, names: &[impl AsRef<str>]) {
         let hub = &self.0;
         let one = |name: String| async move {
-            let managed = Object::new(MANAGED_CLUSTER.named(&name), json!({"spec": {"hubAcceptsClient": true}}));
-            let managed =
-                managed.label(labels::CLUSTER_SET, set).label("canary", &name.starts_with("canary").to_string());
-            for object in
-                [Object::namespace(&name), managed, Object::new(CLUSTER_INFO.named(&name), json!({"spec": {}}))]
-            {
+            let managed = Object::new(
+                MANAGED_CLUSTER.named(&name),
+                json!({"spec": {"hubAcceptsClient": true}}),
+            );
+            let managed = managed
+                .label(labels::CLUSTER_SET, set)
+                .label("canary", &name.starts_with("canary").to_string());
+            for object in [
+                Object::namespace(&name),
+                managed,
+                Object::new(CLUSTER_INFO.named(&name), json!({"spec": {}})),
+            ] {
                 hub.put("import", &object).await?;
             }
             report(hub, &name, "4.20.1").await
@@ -112,8 +126,14 @@ impl Jobs {
             Some(ended) => {
                 *ended = true;
                 Some(match self.failing.contains(name) {
-                    true => (job("True", "Job_failed", " Failed - etcd is degraded"), false),
-                    false => (job("True", "Job_has_finished", ""), !self.lying.contains(name)),
+                    true => (
+                        job("True", "Job_failed", " Failed - etcd is degraded"),
+                        false,
+                    ),
+                    false => (
+                        job("True", "Job_has_finished", ""),
+                        !self.lying.contains(name),
+                    ),
                 })
             }
         }
@@ -122,25 +142,37 @@ impl Jobs {
 
 impl Curator {
     pub fn start(api: &Api) -> Self {
-        let (hub, state, stop) = (api.0.clone(), Arc::<Mutex<Jobs>>::default(), Arc::new(AtomicBool::new(false)));
+        let (hub, state, stop) = (
+            api.0.clone(),
+            Arc::<Mutex<Jobs>>::default(),
+            Arc::new(AtomicBool::new(false)),
+        );
         let (jobs, stopped) = (state.clone(), stop.clone());
         let run = move || {
             let mut mirror = block_on(hub.mirror([CLUSTER_CURATOR])).unwrap();
             while !stopped.load(Ordering::SeqCst) {
                 let curators = mirror.inventory.all::<ClusterCurator>();
-                let due: Vec<_> =
-                    curators.filter_map(|curator| Some((curator, jobs.lock().unwrap().advance(curator)?))).collect();
-                let write = async |(curator, (job, is_upgraded)): (&ClusterCurator, (Value, bool))| {
-                    if is_upgraded {
-                        report(&hub, curator.name(), &curator.spec.upgrade.desired_update).await?;
-                    }
-                    hub.patch(&curator.id(), json!({"status": {"conditions": [job]}})).await
-                };
+                let due: Vec<_> = curators
+                    .filter_map(|curator| Some((curator, jobs.lock().unwrap().advance(curator)?)))
+                    .collect();
+                let write =
+                    async |(curator, (job, is_upgraded)): (&ClusterCurator, (Value, bool))| {
+                        if is_upgraded {
+                            report(&hub, curator.name(), &curator.spec.upgrade.desired_update)
+                                .await?;
+                        }
+                        hub.patch(&curator.id(), json!({"status": {"conditions": [job]}}))
+                            .await
+                    };
                 block_on(hub.each(due, &write)).unwrap();
                 block_on(mirror.changed(Duration::from_millis(50))).unwrap();
             }
         };
-        Self { state, stop, thread: Some(std::thread::spawn(run)) }
+        Self {
+            state,
+            stop,
+            thread: Some(std::thread::spawn(run)),
+        }
     }
 
     pub fn jobs(&self) -> std::sync::MutexGuard<'_, Jobs> {

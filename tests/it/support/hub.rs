@@ -22,21 +22,38 @@ pub struct Api(pub Hub);
 
 pub fn config_of(kubeconfig: &str) -> kube::Config {
     let kubeconfig = kube::config::Kubeconfig::from_yaml(kubeconfig).unwrap();
-    Login::of(&kubeconfig, None, None).unwrap().into_config().unwrap()
+    Login::of(&kubeconfig, None, None)
+        .unwrap()
+        .into_config()
+        .unwrap()
 }
 
 impl Api {
     pub fn new(kubeconfig: &str) -> Self {
         let mut config = config_of(kubeconfig);
-        config.headers.push((http::header::USER_AGENT, http::HeaderValue::from_static(TESTER)));
+        config.headers.push((
+            http::header::USER_AGENT,
+            http::HeaderValue::from_static(TESTER),
+        ));
         block_on(async {
-            Self(Hub::new("the test hub", config, Limits::lasting(Duration::from_secs(900)), silence()).unwrap())
+            Self(
+                Hub::new(
+                    "the test hub",
+                    config,
+                    Limits::lasting(Duration::from_secs(900)),
+                    silence(),
+                )
+                .unwrap(),
+            )
         })
     }
 
     /// Null if there is none.
     pub fn get(&self, id: Id) -> Value {
-        block_on(self.0.get_live(&id)).unwrap().map(|live| live.to_json()).unwrap_or_default()
+        block_on(self.0.get_live(&id))
+            .unwrap()
+            .map(|live| live.to_json())
+            .unwrap_or_default()
     }
 
     pub fn has(&self, id: Id) -> bool {
@@ -44,11 +61,18 @@ impl Api {
     }
 
     pub fn list(&self, kind: Kind) -> Vec<Value> {
-        block_on(self.0.list(kind)).unwrap().iter().map(|live| live.to_json()).collect()
+        block_on(self.0.list(kind))
+            .unwrap()
+            .iter()
+            .map(|live| live.to_json())
+            .collect()
     }
 
     pub fn names(&self, kind: Kind) -> Vec<String> {
-        self.list(kind).iter().map(|object| object["metadata"]["name"].as_str().unwrap().into()).collect()
+        self.list(kind)
+            .iter()
+            .map(|object| object["metadata"]["name"].as_str().unwrap().into())
+            .collect()
     }
 
     pub fn label(&self, id: Id, key: &str) -> Value {
@@ -57,12 +81,20 @@ impl Api {
 
     /// Writes YAML documents in their order, as someone else.
     pub fn put(&self, text: &str) {
-        let (documents, findings) = Document::all_in(yaml::parse(text, &Origin::whole("test")).unwrap());
+        let (documents, findings) =
+            Document::all_in(yaml::parse(text, &Origin::whole("test")).unwrap());
         assert_eq!(findings, []);
         for document in documents {
-            let manifests = Manifests { documents: vec![document], ..Manifests::default() };
+            let manifests = Manifests {
+                documents: vec![document],
+                ..Manifests::default()
+            };
             let served = block_on(self.0.discover(manifests.unknown_api_versions())).unwrap();
-            block_on(self.0.put(TESTER, &manifests.place("default", &served).objects[0])).unwrap();
+            block_on(
+                self.0
+                    .put(TESTER, &manifests.place("default", &served).objects[0]),
+            )
+            .unwrap();
         }
     }
 
@@ -86,10 +118,14 @@ impl Api {
     pub fn allow(&self, user: &str, namespace: Option<&str>, rules: Value) {
         let name = format!("{user}-{}", self.list(CLUSTER_ROLE).len());
         self.create(CLUSTER_ROLE.named(&name), json!({"rules": rules}));
-        let binding =
-            namespace.map_or(CLUSTER_ROLE_BINDING.named(&name), |namespace| ROLE_BINDING.id(namespace, &name));
+        let binding = namespace.map_or(CLUSTER_ROLE_BINDING.named(&name), |namespace| {
+            ROLE_BINDING.id(namespace, &name)
+        });
         let role = json!({"apiGroup": ROLE.group, "kind": "ClusterRole", "name": name});
-        self.create(binding, json!({"roleRef": role, "subjects": [{"kind": "User", "name": user}]}));
+        self.create(
+            binding,
+            json!({"roleRef": role, "subjects": [{"kind": "User", "name": user}]}),
+        );
         // The authorizer follows a watch.
         std::thread::sleep(Duration::from_millis(200));
     }
@@ -134,12 +170,21 @@ impl TestHub {
             "rules": [{"level": "Metadata", "users": ["admin"]}, {"level": "None"}]});
         home.write("audit.json", policy.to_string());
         let mut plane = Plane::new(home.path("plane"), "test");
-        let flags = [("audit-policy-file", "audit.json"), ("audit-log-path", "audit.log")];
-        plane.api_flags = flags.map(|(flag, file)| format!("--{flag}={}", home.path(file).display())).into();
+        let flags = [
+            ("audit-policy-file", "audit.json"),
+            ("audit-log-path", "audit.log"),
+        ];
+        plane.api_flags = flags
+            .map(|(flag, file)| format!("--{flag}={}", home.path(file).display()))
+            .into();
         block_on(plane.start(&local::hub_release(), &silence())).unwrap();
         let kubeconfig = plane.kubeconfig().unwrap();
         home.write("kubeconfig", &kubeconfig);
-        Self { api: Api::new(&kubeconfig), plane, home }
+        Self {
+            api: Api::new(&kubeconfig),
+            plane,
+            home,
+        }
     }
 
     /// With the kinds of Hive and ACM, which take any fields.
@@ -150,15 +195,27 @@ impl TestHub {
     }
 
     pub fn add_kinds(&self) {
-        block_on(self.api.0.apply(Source::Manifests, local::apis::definitions())).unwrap();
+        block_on(
+            self.api
+                .0
+                .apply(Source::Manifests, local::apis::definitions()),
+        )
+        .unwrap();
     }
 
     pub fn add_upstream_crds(&self, wanted: impl Fn(&str) -> bool) {
-        let files = std::fs::read_dir(shared("crds")).unwrap().map(|entry| entry.unwrap().path());
+        let files = std::fs::read_dir(shared("crds"))
+            .unwrap()
+            .map(|entry| entry.unwrap().path());
         let files = files.filter(|path| {
-            path.file_name().unwrap().to_str().is_some_and(|name| name.ends_with(".yaml") && wanted(name))
+            path.file_name()
+                .unwrap()
+                .to_str()
+                .is_some_and(|name| name.ends_with(".yaml") && wanted(name))
         });
-        let objects = Manifests::load(&files.collect::<Vec<_>>(), &mut Vec::new()).place("", &[]).objects;
+        let objects = Manifests::load(&files.collect::<Vec<_>>(), &mut Vec::new())
+            .place("", &[])
+            .objects;
         block_on(self.api.0.apply(Source::Manifests, objects)).unwrap();
     }
 
@@ -174,7 +231,9 @@ impl TestHub {
         work();
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let log = self.read("audit.log");
-        let events = log[before..].lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+        let events = log[before..]
+            .lines()
+            .filter_map(|line| serde_json::from_str::<Value>(line).ok());
         let own = events.filter(|event| text(&event["userAgent"]).starts_with("acm-provision/"));
         let logged = |event: Value| Logged {
             verb: text(&event["verb"]),
@@ -188,7 +247,9 @@ impl TestHub {
     /// "VERB RESOURCE/NAME" of each write during `work`.
     pub fn writes(&self, work: impl FnOnce()) -> Vec<String> {
         let writes = self.requests(work).into_iter().filter(Logged::writes);
-        writes.map(|write| format!("{} {}/{}", write.verb, write.resource, write.name)).collect()
+        writes
+            .map(|write| format!("{} {}/{}", write.verb, write.resource, write.name))
+            .collect()
     }
 
     /// Runs a command that must not write.

@@ -50,17 +50,31 @@ pub fn repository(path: &str) -> String {
 
 pub fn shared(path: &str) -> String {
     let folder = std::env::var("ACM_PROVISION_SHARED").expect("set ACM_PROVISION_SHARED");
-    Path::new(&folder).join(path).canonicalize().unwrap().display().to_string()
+    Path::new(&folder)
+        .join(path)
+        .canonicalize()
+        .unwrap()
+        .display()
+        .to_string()
 }
 
 pub fn documents(text: &str) -> Vec<Value> {
-    yaml::parse(text, &Origin::whole("test")).unwrap().iter().map(yaml::Node::to_json).collect()
+    yaml::parse(text, &Origin::whole("test"))
+        .unwrap()
+        .iter()
+        .map(yaml::Node::to_json)
+        .collect()
 }
 
 /// The text under a key of a Secret.
 pub fn decoded(secret: &Value, key: &str) -> String {
     use base64::Engine;
-    String::from_utf8(base64::prelude::BASE64_STANDARD.decode(secret["data"][key].as_str().unwrap()).unwrap()).unwrap()
+    String::from_utf8(
+        base64::prelude::BASE64_STANDARD
+            .decode(secret["data"][key].as_str().unwrap())
+            .unwrap(),
+    )
+    .unwrap()
 }
 
 #[track_caller]
@@ -93,7 +107,10 @@ pub struct Home {
 
 impl Home {
     pub fn new() -> Self {
-        Self { directory: tempfile::tempdir().unwrap(), environment: Vec::new() }
+        Self {
+            directory: tempfile::tempdir().unwrap(),
+            environment: Vec::new(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -112,11 +129,15 @@ impl Home {
     /// No kubeconfig or setting of whoever runs the tests reaches it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, line: &str) -> Command {
         let mut command = Command::new(program);
-        command.args(shlex::split(line).unwrap()).current_dir(&self.directory);
+        command
+            .args(shlex::split(line).unwrap())
+            .current_dir(&self.directory);
         let is_setting = |name: &str| {
-            ["AWS_", "AZURE_", "VSPHERE_", "CLUSTER_", "TANZU_", "KUBE", "E2E_"]
-                .iter()
-                .any(|start| name.starts_with(start))
+            [
+                "AWS_", "AZURE_", "VSPHERE_", "CLUSTER_", "TANZU_", "KUBE", "E2E_",
+            ]
+            .iter()
+            .any(|start| name.starts_with(start))
         };
         for (name, _) in std::env::vars().filter(|(name, _)| is_setting(name)) {
             command.env_remove(name);
@@ -129,7 +150,9 @@ impl Home {
         ] {
             command.env(variable, self.path(name));
         }
-        command.envs(self.environment.iter().cloned()).stdin(Stdio::null());
+        command
+            .envs(self.environment.iter().cloned())
+            .stdin(Stdio::null());
         command
     }
 
@@ -154,9 +177,18 @@ impl Home {
 
     pub fn start(&self, line: &str) -> Running {
         let [out, err] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
-        let child =
-            self.command(BINARY, line).stdout(out.reopen().unwrap()).stderr(err.reopen().unwrap()).spawn().unwrap();
-        Running { line: line.into(), child, out, err }
+        let child = self
+            .command(BINARY, line)
+            .stdout(out.reopen().unwrap())
+            .stderr(err.reopen().unwrap())
+            .spawn()
+            .unwrap();
+        Running {
+            line: line.into(),
+            child,
+            out,
+            err,
+        }
     }
 }
 
@@ -179,7 +211,12 @@ pub struct Running {
 impl Running {
     fn so_far(&self, code: Option<i32>) -> Ran {
         let [out, err] = [&self.out, &self.err].map(|file| std::fs::read_to_string(file).unwrap());
-        Ran { line: self.line.clone(), code, out, err }
+        Ran {
+            line: self.line.clone(),
+            code,
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -209,8 +246,11 @@ impl Drop for Running {
 }
 
 pub fn signal(process: i64, signal: rustix::process::Signal) {
-    rustix::process::kill_process(rustix::process::Pid::from_raw(process.try_into().unwrap()).unwrap(), signal)
-        .unwrap();
+    rustix::process::kill_process(
+        rustix::process::Pid::from_raw(process.try_into().unwrap()).unwrap(),
+        signal,
+    )
+    .unwrap();
 }
 
 pub struct Ran {
@@ -233,8 +273,14 @@ impl std::fmt::Display for Ran {
 impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        Self { line: format!("{:?}", command.get_args().collect::<Vec<_>>()), code: output.status.code(), out, err }
+        let [out, err] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self {
+            line: format!("{:?}", command.get_args().collect::<Vec<_>>()),
+            code: output.status.code(),
+            out,
+            err,
+        }
     }
 
     #[track_caller]
@@ -254,13 +300,19 @@ impl Ran {
     #[track_caller]
     pub fn shows(self, text: &str) -> Self {
         let squeezed = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
-        assert!(squeezed(&self.out).contains(&squeezed(text)), "stdout lacks `{text}`: {self}");
+        assert!(
+            squeezed(&self.out).contains(&squeezed(text)),
+            "stdout lacks `{text}`: {self}"
+        );
         self
     }
 
     #[track_caller]
     pub fn hides(self, text: &str) -> Self {
-        assert!(!self.out.contains(text) && !self.err.contains(text), "it shows `{text}`: {self}");
+        assert!(
+            !self.out.contains(text) && !self.err.contains(text),
+            "it shows `{text}`: {self}"
+        );
         self
     }
 }

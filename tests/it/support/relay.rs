@@ -45,7 +45,10 @@ struct Load {
 
 impl Relay {
     /// `fault` gets each request with its number.
-    pub fn new(hub: &TestHub, fault: impl Fn(usize, &Parts) -> Option<Fault> + Send + Sync + 'static) -> Self {
+    pub fn new(
+        hub: &TestHub,
+        fault: impl Fn(usize, &Parts) -> Option<Fault> + Send + Sync + 'static,
+    ) -> Self {
         let mut config = config_of(&hub.read("kubeconfig"));
         config.default_retry = false;
         let (fault, load) = (Arc::new(fault), Arc::<Load>::default());
@@ -62,10 +65,17 @@ impl Relay {
                     let fault = fault(load.requests.fetch_add(1, Ordering::SeqCst), &head);
                     relay(client.clone(), load.clone(), head, body, fault)
                 });
-                tokio::spawn(http1::Builder::new().serve_connection(hyper_util::rt::TokioIo::new(stream), serve));
+                tokio::spawn(
+                    http1::Builder::new()
+                        .serve_connection(hyper_util::rt::TokioIo::new(stream), serve),
+                );
             }
         });
-        Self { flags, load, server }
+        Self {
+            flags,
+            load,
+            server,
+        }
     }
 
     pub fn most_in_flight(&self) -> usize {
@@ -82,13 +92,16 @@ async fn relay(
 ) -> Result<Response<Body>, tower::BoxError> {
     let request = Request::from_parts(head, body.collect().await?.to_bytes().into());
     match fault {
-        Some(Fault::Answer(code, body)) => {
-            Ok(Response::builder().status(code).body(format!("{body}\n").into_bytes().into())?)
-        }
+        Some(Fault::Answer(code, body)) => Ok(Response::builder()
+            .status(code)
+            .body(format!("{body}\n").into_bytes().into())?),
         Some(Fault::Hang) => std::future::pending().await,
         Some(Fault::Reset) => Err(format!("lost {}", client.send(request).await?.status()).into()),
         None => {
-            load.peak.fetch_max(load.in_flight.fetch_add(1, Ordering::SeqCst) + 1, Ordering::SeqCst);
+            load.peak.fetch_max(
+                load.in_flight.fetch_add(1, Ordering::SeqCst) + 1,
+                Ordering::SeqCst,
+            );
             let response = client.send(request).await;
             load.in_flight.fetch_sub(1, Ordering::SeqCst);
             Ok(response?)
