@@ -11,12 +11,20 @@ pub mod manifests;
 pub mod placement;
 pub mod templates;
 
-pub mod fleet;
+pub mod schema;
+
+pub mod platform;
+
+pub mod cluster;
+
+pub mod values;
+
+pub mod plan;
 
 pub mod hub;
 pub mod local;
 
-pub mod flows;
+pub mod commands;
 
 pub mod report;
 

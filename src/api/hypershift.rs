@@ -1,8 +1,10 @@
 //! HyperShift's kinds.
 
 use super::{
-    Conditions, Inventory, NameRef,
-    release::{self, Version},
+    Conditions, NameRef, Snapshot,
+    release::{
+        Version, {self},
+    },
     resource::{resources, views},
 };
 
@@ -62,14 +64,14 @@ impl HostedCluster {
     }
 
     /// Its release never rolls out completely without workers.
-    pub fn is_scaled_to_zero(&self, hub: &Inventory) -> bool {
+    pub fn is_scaled_to_zero(&self, hub: &Snapshot) -> bool {
         self.node_pools(hub)
             .map(|pool| pool.spec.replicas)
             .max_by_key(|replicas| *replicas != Some(0))
             == Some(Some(0))
     }
 
-    pub fn node_pools<'a>(&'a self, hub: &'a Inventory) -> impl Iterator<Item = &'a NodePool> {
+    pub fn node_pools<'a>(&'a self, hub: &'a Snapshot) -> impl Iterator<Item = &'a NodePool> {
         hub.all_in::<NodePool>(&self.metadata.namespace)
             .filter(|pool| pool.spec.cluster_name == self.name())
     }

@@ -3,7 +3,6 @@
 pub mod core;
 pub mod hive;
 pub mod hypershift;
-mod inventory;
 pub mod kinds;
 pub mod labels;
 mod object;
@@ -12,10 +11,10 @@ pub mod readiness;
 pub mod release;
 mod resource;
 pub mod selector;
-pub mod state;
+mod snapshot;
 pub mod templates;
 
-pub use inventory::{Inventory, Live};
 pub use kinds::Kind;
 pub use object::{Id, Object, Policy, includes};
 pub use resource::{Condition, Conditions, Labels, Meta, NameRef, Resource, View};
+pub use snapshot::{Live, Snapshot};

@@ -6,7 +6,7 @@ pub use semver::Version;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Inventory, Object, Policy, hive::ClusterImageSet, kinds};
+use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds};
 
 /// A version as a template or a user states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -179,7 +179,7 @@ impl Release {
 pub struct Releases(Vec<(Release, Option<&'static str>)>);
 
 impl Releases {
-    pub fn on(hub: &Inventory) -> Self {
+    pub fn on(hub: &Snapshot) -> Self {
         let mut sets: Vec<_> = hub
             .all::<ClusterImageSet>()
             .filter_map(|set| Some((set, set.tag()?)))
@@ -254,7 +254,7 @@ mod tests {
 
     #[test]
     fn image_sets_are_found_by_tag_label_or_name_and_must_fit_the_machines() {
-        let releases = Releases::on(&Inventory::of(
+        let releases = Releases::on(&Snapshot::of(
             "{kind: ClusterImageSet, metadata: {name: img4.20.1-multi-appsub}, spec: {releaseImage: 'q@sha256:ab'}}\n---\n\
              {kind: ClusterImageSet, metadata: {name: mirror}, spec: {releaseImage: 'm:5000/r:4.20.1-x86_64'}}\n---\n\
              {kind: ClusterImageSet, metadata: {name: z, labels: {releaseTag: 4.22.0-multi}}, spec: {releaseImage: q}}",

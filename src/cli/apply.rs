@@ -10,12 +10,15 @@ use super::{
     session::Session,
 };
 use crate::{
-    api::{kinds, state::State},
-    error::Result,
-    flows::{
+    api::kinds,
+    cluster::state::State,
+    commands::{
         input::{Input, Outlook},
-        provision::{self, Applied, Options},
+        provision::{
+            Applied, Options, {self},
+        },
     },
+    error::Result,
     hub::Hub,
 };
 

@@ -6,15 +6,17 @@ use super::{
     session::Session,
 };
 use crate::{
-    error::Result,
-    flows::{
+    commands::{
         acm, bootstrap,
         input::{Input, Outlook},
         provision::{Applied, Options},
         system,
     },
+    error::Result,
     hub::Hub,
-    local::{self, LocalHub},
+    local::{
+        LocalHub, {self},
+    },
 };
 
 /// Ready a hub, apply the system manifests to it, and provision the fleet

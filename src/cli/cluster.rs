@@ -4,16 +4,20 @@ use clap::{Args, Subcommand};
 
 use super::{
     apply, examples,
-    flags::{self, Reporting, Waiting, Writing},
+    flags::{
+        Reporting, Waiting, Writing, {self},
+    },
     session::Session,
 };
 use crate::{
     api::{hive::PowerState, ocm::DEFAULT_SET},
+    commands::{cluster, single, teardown},
     error::{Error, Origin, Result},
-    fleet::clouds::Cloud,
-    flows::{cluster, single, teardown},
+    platform::Cloud,
     report,
-    yaml::{self, Node},
+    yaml::{
+        Node, {self},
+    },
 };
 
 /// Create, inspect, stop, start or delete one cluster

@@ -6,12 +6,16 @@ use strum::{VariantArray, VariantNames};
 
 use super::{
     examples,
-    flags::{self, Reporting, Writing},
+    flags::{
+        Reporting, Writing, {self},
+    },
     session::Session,
 };
 use crate::{
+    commands::clusterset::{
+        Member, Role, Subject, {self},
+    },
     error::{Error, Result},
-    flows::clusterset::{self, Member, Role, Subject},
 };
 
 /// Group clusters into sets, and share them

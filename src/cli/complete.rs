@@ -12,12 +12,16 @@ use itertools::Itertools;
 
 use super::{
     examples,
-    host::{self, Host},
-    session::{self, Global, Session},
+    host::{
+        Host, {self},
+    },
+    session::{
+        Global, Session, {self},
+    },
 };
 use crate::{
+    commands::{cluster, clusterset, templates},
     error::{COMMAND, Error, Result},
-    flows::{cluster, clusterset, templates},
     report,
 };
 

@@ -4,18 +4,20 @@ use clap::{Args, Subcommand};
 
 use super::{
     examples,
-    flags::{self, Reporting, Writing},
+    flags::{
+        Reporting, Writing, {self},
+    },
     session::Session,
 };
 use crate::{
     api::kinds,
+    commands::credentials,
     error::{Error, Finding, Origin, Result},
-    fleet::{
-        clouds::Cloud,
-        credential::{self, Draft},
-    },
-    flows::credentials,
+    platform::Cloud,
     text::suggest,
+    values::credential::{
+        Draft, {self},
+    },
     yaml,
 };
 

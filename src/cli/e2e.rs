@@ -6,17 +6,20 @@ use clap::Args;
 use super::{
     bootstrap, examples,
     flags::{Additional, Writing},
-    session::{self, Session},
+    session::{
+        Session, {self},
+    },
 };
 use crate::{
-    error::{Error, Origin, Result},
-    flows::{
-        self,
-        e2e::{self, Case, Settings},
+    commands::{
+        e2e::{
+            Case, Settings, {self},
+        },
         input::Input,
         provision::Options,
-        system,
+        system, {self},
     },
+    error::{Error, Origin, Result},
     report::junit,
     yaml,
 };
@@ -81,7 +84,7 @@ impl E2e {
         };
         let system_namespace = &session.system_namespace(&hub).await?;
         let mut assumed = Vec::new();
-        flows::bootstrap::prepare(
+        commands::bootstrap::prepare(
             &hub,
             &input,
             system_namespace,

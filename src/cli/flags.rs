@@ -9,11 +9,11 @@ use clap::{
 
 use crate::{
     api::labels,
-    error::{Error, Result},
-    flows::{
+    commands::{
         input::{Input, Outlook},
         provision::Options,
     },
+    error::{Error, Result},
     report::Format,
 };
 
@@ -140,8 +140,8 @@ pub fn pair(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("write KEY=VALUE")
 }
 
-pub fn cloud() -> impl TypedValueParser<Value = &'static crate::fleet::clouds::Cloud> {
-    use crate::fleet::clouds::{CLOUDS, named};
+pub fn cloud() -> impl TypedValueParser<Value = &'static crate::platform::Cloud> {
+    use crate::platform::{CLOUDS, named};
     PossibleValuesParser::new(CLOUDS.map(|cloud| cloud.name))
         .try_map(|name| named(&name).ok_or("no such platform"))
 }

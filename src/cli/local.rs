@@ -4,7 +4,9 @@ use super::{examples, flags::Reporting, session::Session};
 use crate::{
     error::Result,
     events::Question,
-    local::{self, LocalHub, provisioner},
+    local::{
+        LocalHub, provisioner, {self},
+    },
     report,
 };
 

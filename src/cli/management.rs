@@ -9,14 +9,17 @@ use super::{
     session::Session,
 };
 use crate::{
-    error::{Error, Result},
-    fleet::{
-        read::{AcmSettings, Review, Values},
-        tanzu,
+    commands::{
+        acm,
+        input::Input,
+        management::Management,
+        system, {self},
     },
-    flows::{self, acm, input::Input, management::Management, system},
+    error::{Error, Result},
     local,
+    schema::Review,
     text::near_miss,
+    values::{AcmSettings, Values, tanzu},
     yaml,
 };
 
@@ -184,7 +187,7 @@ impl Create {
             local::apis::install(&second).await?;
         }
         acm::ready(&second, &AcmSettings::default()).await?;
-        flows::bootstrap::prepare(&second, &cluster.input, namespace, options, &mut Vec::new())
+        commands::bootstrap::prepare(&second, &cluster.input, namespace, options, &mut Vec::new())
             .await?;
         super::apply::conclude(session, &self.writing, &applied)
     }

@@ -29,8 +29,8 @@ use session::{Global, Session};
 
 use crate::{
     error::{COMMAND, Error, Result},
-    fleet::read::values,
     report,
+    values::keys,
 };
 
 pub const VERSION: &str = concat!("v", env!("CARGO_PKG_VERSION"));
@@ -165,7 +165,7 @@ impl Command {
             Self::Upgrade(command) => command.run(session).await,
             Self::E2e(command) => command.run(session).await,
             Self::Local(command) => command.run(session).await,
-            Self::Schema => report::print([format!("{:#}\n", values::schema())]),
+            Self::Schema => report::print([format!("{:#}\n", keys::schema())]),
             Self::Completion(command) => command.run(),
             Self::Version => report::print([VERSION, "\n"]),
             Self::Tanzu(command) => command.run(),

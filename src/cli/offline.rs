@@ -8,13 +8,15 @@ use super::{
     session::Session,
 };
 use crate::{
-    error::Result,
-    fleet::build::keyless_notice,
-    flows::{
+    commands::{
         input::{Input, Outlook},
         system,
     },
-    report::{self, Format},
+    error::Result,
+    plan::fleet::keyless_notice,
+    report::{
+        Format, {self},
+    },
     yaml,
 };
 

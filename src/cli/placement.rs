@@ -4,8 +4,10 @@ use clap::Subcommand;
 
 use super::{examples, flags::Reporting, session::Session};
 use crate::{
+    commands::placement::{
+        Preview, {self},
+    },
     error::Result,
-    flows::placement::{self, Preview},
 };
 
 /// Show the decision groups that a Placement would give, or has

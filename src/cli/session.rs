@@ -6,15 +6,19 @@ use clap::{ArgAction, Args};
 
 use super::{
     connection::Connection,
-    flags::{self, Writing},
+    flags::{
+        Writing, {self},
+    },
     host::Host,
 };
 use crate::{
+    commands::{provision::Applied, system},
     error::{COMMAND, Error, Result},
     events::Events,
-    flows::{provision::Applied, system},
     hub::{Hub, Limits, after, engine::Change},
-    local::{self, LocalHub},
+    local::{
+        LocalHub, {self},
+    },
     report::{Console, Format, Invocation, Readable},
 };
 

@@ -4,11 +4,13 @@ use clap::Args;
 
 use super::{examples, flags::Reporting, session::Session};
 use crate::{
-    api::state::{Row, State},
+    cluster::state::{Row, State},
+    commands::{cluster, status},
     error::Result,
-    flows::{cluster, status},
     hub::Hub,
-    report::{self, Format},
+    report::{
+        Format, {self},
+    },
 };
 
 /// Show each cluster, pool and claim: its state, version and set, and what blocks it
@@ -47,7 +49,7 @@ impl Status {
         {
             return Err(cluster::unknown(&hub, name).await);
         } else if let Some(set) = self.clusterset.as_ref().filter(|_| rows.is_empty()) {
-            crate::flows::clusterset::existing(&hub, set).await?;
+            crate::commands::clusterset::existing(&hub, set).await?;
         }
         session.list(
             self.report.output,

@@ -6,8 +6,8 @@ use super::{
     session::Session,
 };
 use crate::{
+    commands::{provision::Applied, templates},
     error::{COMMAND, Result},
-    flows::{provision::Applied, templates},
 };
 
 /// List cluster templates, or distribute them

@@ -4,13 +4,17 @@ use clap::{Args, Subcommand};
 
 use super::{
     examples,
-    flags::{self, Reporting, Writing},
+    flags::{
+        Reporting, Writing, {self},
+    },
     session::Session,
 };
 use crate::{
     api::release::Wanted,
+    commands::rollout::{
+        Amount, Goal, Pace, Request, Selection, {self},
+    },
     error::{Error, Result},
-    flows::rollout::{self, Amount, Goal, Pace, Request, Selection},
 };
 
 /// Upgrade clusters in waves

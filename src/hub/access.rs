@@ -11,7 +11,7 @@ use super::{
     request::{JSON, Request},
 };
 use crate::{
-    api::{Id, Inventory, Kind, Live, kinds},
+    api::{Id, Kind, Live, Snapshot, kinds},
     error::{Finding, Result, unless_forbidden},
 };
 
@@ -148,7 +148,7 @@ impl Hub {
                 .any(|resource| resource == kind.plural)
         });
         let names = rules.flat_map(|rule| rule.resource_names.unwrap_or_default());
-        let mut visible = Inventory::default();
+        let mut visible = Snapshot::default();
         self.load(
             &mut visible,
             names.map(|name| kind.named(&name)).collect::<Vec<_>>(),

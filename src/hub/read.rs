@@ -14,7 +14,7 @@ use super::{
     request::{JSON, Request, api_path, if_found},
 };
 use crate::{
-    api::{Id, Inventory, Kind, Live, View, kinds},
+    api::{Id, Kind, Live, Snapshot, View, kinds},
     error::{Error, Result, unless_forbidden},
 };
 
@@ -221,8 +221,8 @@ impl Hub {
     pub async fn survey(
         &self,
         queries: impl IntoIterator<Item = impl Into<Query>>,
-    ) -> Result<Inventory> {
-        let mut inventory = Inventory::default();
+    ) -> Result<Snapshot> {
+        let mut inventory = Snapshot::default();
         match self.survey_into(&mut inventory, queries).await?.pop() {
             Some((_, forbidden)) => Err(forbidden),
             None => Ok(inventory),
@@ -232,7 +232,7 @@ impl Hub {
     /// Lists all at once, and returns the lists that the user has no right to.
     pub async fn survey_into(
         &self,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
         queries: impl IntoIterator<Item = impl Into<Query>>,
     ) -> Result<Vec<(Kind, Error)>> {
         let queries: Vec<Query> = queries.into_iter().map(Into::into).collect();
@@ -263,7 +263,7 @@ impl Hub {
     /// Makes `inventory` know each of `ids`, and returns those that the user may not read.
     pub async fn load(
         &self,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
         ids: impl IntoIterator<Item = Id>,
     ) -> Result<Vec<(Id, Error)>> {
         self.load_as(inventory, ids.into_iter().collect(), false)
@@ -273,7 +273,7 @@ impl Hub {
     /// As [`Self::load`], for when it only matters whether they exist.
     pub async fn load_metadata(
         &self,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
         ids: Vec<Id>,
     ) -> Result<Vec<(Id, Error)>> {
         self.load_as(inventory, ids, true).await
@@ -282,7 +282,7 @@ impl Hub {
     /// As [`Self::load`], for when nothing may stay unknown.
     pub async fn load_all(
         &self,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
         ids: impl IntoIterator<Item = Id>,
     ) -> Result<()> {
         self.load(inventory, ids)
@@ -293,7 +293,7 @@ impl Hub {
 
     async fn load_as(
         &self,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
         ids: Vec<Id>,
         metadata_only: bool,
     ) -> Result<Vec<(Id, Error)>> {

@@ -16,7 +16,7 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::{Hub, Query, after};
 use crate::{
-    api::{Id, Inventory, Kind, Live},
+    api::{Id, Kind, Live, Snapshot},
     error::{Error, Result, unless_forbidden},
 };
 
@@ -46,7 +46,7 @@ enum FeedState {
 
 pub struct Mirror {
     hub: Hub,
-    pub inventory: Inventory,
+    pub inventory: Snapshot,
     feeds: Vec<Feed>,
     steps: SelectAll<BoxStream<'static, (usize, Step)>>,
     next_poll: Instant,
@@ -139,7 +139,7 @@ impl Mirror {
         }
         let mut mirror = Self {
             hub: hub.clone(),
-            inventory: Inventory::default(),
+            inventory: Snapshot::default(),
             feeds,
             steps,
             next_poll: Instant::now(),
@@ -281,7 +281,7 @@ impl Mirror {
         let ids = polled
             .flat_map(|feed| feed.wanted.iter().flatten().cloned())
             .collect_vec();
-        let mut fresh = Inventory::default();
+        let mut fresh = Snapshot::default();
         self.hub.load(&mut fresh, ids.clone()).await?;
         for id in ids {
             match fresh.live(&id) {

@@ -10,7 +10,9 @@ use backon::{ExponentialBuilder, Retryable};
 use rattler_conda_types::{Channel, ChannelConfig, Subdir};
 use sha2::{Digest, Sha256};
 
-use super::files::{self, Lock};
+use super::files::{
+    Lock, {self},
+};
 use crate::{
     api::release::Version,
     error::{Error, Result},

@@ -12,7 +12,9 @@ use serde_json::json;
 
 use super::{
     binaries::{API_SERVER, Binaries, CONTROLLERS, ETCD, kubernetes_minor},
-    files::{self, Lock},
+    files::{
+        Lock, {self},
+    },
     pki,
     process::Process,
 };

@@ -6,7 +6,7 @@ use cel::{Context, Env, ExecutionError, Program, Value, extensions, extractors::
 use serde_json::json;
 
 use crate::api::{
-    Inventory, Live,
+    Live, Snapshot,
     ocm::{ManagedCluster, PlacementScore},
 };
 
@@ -38,11 +38,7 @@ impl Expressions {
     }
 
     /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack is an error.
-    pub fn miss(
-        &self,
-        hub: &Inventory,
-        cluster: &ManagedCluster,
-    ) -> Result<Option<String>, String> {
+    pub fn miss(&self, hub: &Snapshot, cluster: &ManagedCluster) -> Result<Option<String>, String> {
         if self.0.is_empty() {
             return Ok(None);
         }
@@ -79,7 +75,7 @@ fn from_json(json: &serde_json::Value) -> Value {
 }
 
 fn context(
-    hub: &Inventory,
+    hub: &Snapshot,
     cluster: &ManagedCluster,
 ) -> Result<Context<'static, 'static>, Box<dyn std::error::Error>> {
     let mut context = Context::with_env(ENV.clone());

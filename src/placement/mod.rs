@@ -15,7 +15,7 @@ use select::Scheduler;
 use serde::{Deserialize, Serialize};
 
 use crate::api::{
-    Inventory, Kind, kinds, labels,
+    Kind, Snapshot, kinds, labels,
     ocm::{ManagedCluster, Placement, PlacementDecision},
 };
 
@@ -66,7 +66,7 @@ impl DecisionGroup {
 }
 
 /// What the controller would decide at `now`.
-pub fn decide(hub: &Inventory, placement: &Placement, now: Timestamp) -> Outcome {
+pub fn decide(hub: &Snapshot, placement: &Placement, now: Timestamp) -> Outcome {
     let scheduler = Scheduler::new(hub, placement, now);
     let (selected, misconfigured) = match scheduler.select() {
         Ok(selected) => (
@@ -91,7 +91,7 @@ pub fn decide(hub: &Inventory, placement: &Placement, now: Timestamp) -> Outcome
 }
 
 /// What the controller has decided, from its PlacementDecisions.
-pub fn decided(hub: &Inventory, placement: &Placement) -> Outcome {
+pub fn decided(hub: &Snapshot, placement: &Placement) -> Outcome {
     let number = |decision: &PlacementDecision| {
         decision
             .name()
@@ -139,7 +139,7 @@ pub struct Explanation {
 
 /// Why a cluster is in or out.
 pub fn explain(
-    hub: &Inventory,
+    hub: &Snapshot,
     placement: &Placement,
     cluster: &ManagedCluster,
     now: Timestamp,

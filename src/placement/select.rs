@@ -7,7 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{SATISFIED, cel::Expressions, score};
 use crate::api::{
-    Inventory,
+    Snapshot,
     ocm::{
         ClusterSelector, ClusterSet, ClusterSetBinding, ManagedCluster, Placement,
         PlacementDecision, Taint, Toleration,
@@ -15,7 +15,7 @@ use crate::api::{
 };
 
 pub struct Scheduler<'a> {
-    pub hub: &'a Inventory,
+    pub hub: &'a Snapshot,
     pub placement: &'a Placement,
     pub now: Timestamp,
     /// The clusters in its current decisions.
@@ -27,7 +27,7 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(hub: &'a Inventory, placement: &'a Placement, now: Timestamp) -> Self {
+    pub fn new(hub: &'a Snapshot, placement: &'a Placement, now: Timestamp) -> Self {
         let (namespace, spec) = (&placement.metadata.namespace, &placement.spec);
         let bound = hub
             .all_in::<ClusterSetBinding>(namespace)

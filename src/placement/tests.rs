@@ -12,8 +12,8 @@ fn cluster(name: &str, labels: &str, rest: &str) -> String {
     )
 }
 
-fn hub(objects: &str, spec: &str) -> (Inventory, Placement) {
-    let hub = Inventory::of(&format!(
+fn hub(objects: &str, spec: &str) -> (Snapshot, Placement) {
+    let hub = Snapshot::of(&format!(
         "{BOUND}{objects}---\n{{kind: Placement, metadata: {{name: p, namespace: ns}}, spec: {{{spec}}}}}"
     ));
     let placement = hub.get::<Placement>("ns", "p").unwrap().clone();

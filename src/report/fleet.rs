@@ -8,11 +8,9 @@ use super::{
     table::{only_if, table},
 };
 use crate::{
-    api::{
-        kinds,
-        state::{Row, State},
-    },
-    flows::{
+    api::kinds,
+    cluster::state::{Row, State},
+    commands::{
         cluster::Description,
         input::Summary,
         provision::{Applied, Diff},

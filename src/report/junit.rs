@@ -5,8 +5,8 @@ use std::{path::Path, time::Duration};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use crate::{
+    commands::e2e::CaseResult,
     error::{Error, Result},
-    flows::e2e::CaseResult,
 };
 
 pub fn write(path: &Path, results: &[CaseResult]) -> Result<()> {

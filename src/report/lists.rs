@@ -7,7 +7,7 @@ use super::{
     table::{only_if, table},
 };
 use crate::{
-    flows::{clusterset, credentials, e2e::CaseResult, templates},
+    commands::{clusterset, credentials, e2e::CaseResult, templates},
     local,
     text::some_of,
 };

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Readable, harmless, table::table};
 use crate::{
-    flows::rollout::{ClusterView, RolloutView},
+    commands::rollout::{ClusterView, RolloutView},
     placement::{Explanation, Outcome},
     text::{count, some_of},
 };

@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Catalog;
 use crate::{
     api::{
-        Id, Inventory, Kind, Object, Policy, kinds, labels,
+        Id, Kind, Object, Policy, Snapshot, kinds, labels,
         selector::Selector,
         templates::{AccessRule, DEFAULT, TargetNamespaces, TemplateChain, TemplateManagement},
     },
@@ -37,7 +37,7 @@ pub struct Distribution {
     pub outdated: Vec<Id>,
 }
 
-pub fn rules(hub: &Inventory) -> &[AccessRule] {
+pub fn rules(hub: &Snapshot) -> &[AccessRule] {
     hub.named::<TemplateManagement>(DEFAULT)
         .map_or(&[], |management| &management.spec.access_rules)
 }
@@ -84,7 +84,7 @@ impl TargetNamespaces {
     }
 }
 
-pub fn check_rules(hub: &Inventory, origin_of: impl Fn(&Id) -> Option<Origin>) -> Vec<Finding> {
+pub fn check_rules(hub: &Snapshot, origin_of: impl Fn(&Id) -> Option<Origin>) -> Vec<Finding> {
     let origin = origin_of(&kinds::TEMPLATE_MANAGEMENT.named(DEFAULT));
     let problems = rules(hub)
         .iter()
@@ -104,7 +104,7 @@ fn rule_finding(index: usize, problem: &str) -> Finding {
 }
 
 /// `hub` holds the rules, the namespaces, the system namespace's objects, the copies, and the users of templates.
-pub fn distribute(hub: &Inventory, system: &str) -> Result<Distribution, Vec<Finding>> {
+pub fn distribute(hub: &Snapshot, system: &str) -> Result<Distribution, Vec<Finding>> {
     let named: BTreeSet<_> = rules(hub)
         .iter()
         .flat_map(|rule| &rule.cluster_template_chains)
@@ -202,7 +202,7 @@ pub fn distribute(hub: &Inventory, system: &str) -> Result<Distribution, Vec<Fin
     Ok(distribution)
 }
 
-fn sources(hub: &Inventory, system: &str, rule: &AccessRule) -> Vec<Id> {
+fn sources(hub: &Snapshot, system: &str, rule: &AccessRule) -> Vec<Id> {
     let chains = rule.cluster_template_chains.iter();
     let supported = chains
         .clone()
@@ -218,7 +218,7 @@ fn sources(hub: &Inventory, system: &str, rule: &AccessRule) -> Vec<Id> {
         .collect()
 }
 
-fn copy(hub: &Inventory, source: &Id, id: &Id) -> Option<Object> {
+fn copy(hub: &Snapshot, source: &Id, id: &Id) -> Option<Object> {
     let live = hub.live(source)?;
     let Value::Object(mut fields) = live.to_json() else {
         return None;
@@ -236,7 +236,7 @@ fn copy(hub: &Inventory, source: &Id, id: &Id) -> Option<Object> {
     )
 }
 
-fn templates_in_use(hub: &Inventory) -> BTreeSet<Id> {
+fn templates_in_use(hub: &Snapshot) -> BTreeSet<Id> {
     let annotations = USERS
         .into_iter()
         .flat_map(|kind| hub.all_live(kind))

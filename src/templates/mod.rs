@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use itertools::Itertools;
 
 use crate::api::{
-    Inventory, Kind, kinds,
+    Kind, Snapshot, kinds,
     release::Wanted,
     templates::{ChainSpec, ClusterTemplate, TemplateChain, TemplateSpec, Topology},
 };
@@ -28,7 +28,7 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn of(hub: &Inventory, namespace: &str) -> Self {
+    pub fn of(hub: &Snapshot, namespace: &str) -> Self {
         Self {
             namespace: Some(namespace.into()),
             ..Self::new(
@@ -40,7 +40,7 @@ impl Catalog {
     }
 
     /// Whatever their namespace, for when there is no hub to distribute them.
-    pub fn of_all(objects: &Inventory) -> Self {
+    pub fn of_all(objects: &Snapshot) -> Self {
         Self::new(
             objects.all(),
             objects.all::<TemplateChain>().map(|chain| &chain.spec),

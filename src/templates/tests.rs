@@ -23,7 +23,7 @@ fn objects(versions: &[(u32, &str)], edges: &[(u32, u32)]) -> String {
 }
 
 fn catalog(versions: &[(u32, &str)], edges: &[(u32, u32)]) -> Catalog {
-    Catalog::of(&Inventory::of(&objects(versions, edges)), "sys")
+    Catalog::of(&Snapshot::of(&objects(versions, edges)), "sys")
 }
 
 const SAME: [(u32, &str); 4] = [(2, "4.20"), (8, "4.20"), (9, "4.20"), (10, "4.20")];
@@ -73,7 +73,7 @@ fn a_chain_with_a_missing_target_a_cycle_or_a_downgrade_is_refused() {
         (&SAME, &[(2, 2)], "cycle"),
         (&[(1, "4.20.10"), (2, "4.20.9")], &[(1, 2)], "downgrade"),
     ] {
-        let hub = Inventory::of(&objects(versions, edges));
+        let hub = Snapshot::of(&objects(versions, edges));
         let findings = access::check_chains(&Catalog::of(&hub, "sys"), hub.all(), |_| None);
         assert!(
             matches!(&findings[..], [only] if only.problem.contains(problem)),
@@ -89,7 +89,7 @@ fn a_rule_without_a_target_is_an_error_and_not_everywhere() {
             "---\n{{kind: TemplateManagement, metadata: {{name: default}}, spec: {{accessRules: [{{targetNamespaces: {target}, clusterTemplateChains: [c]}}]}}}}"
         );
         assert!(
-            access::distribute(&Inventory::of(&(objects(&SAME, &[]) + &rules)), "sys").is_err(),
+            access::distribute(&Snapshot::of(&(objects(&SAME, &[]) + &rules)), "sys").is_err(),
             "{target}"
         );
     }

@@ -1,6 +1,6 @@
 //! Files that are made from the code. `UPDATE_GENERATED=1 cargo test generated` rewrites them.
 
-use acm_provision::{api::templates, cli::reference, fleet::read::values, yaml};
+use acm_provision::{api::templates, cli::reference, values::keys, yaml};
 
 fn assert_current(path: &str, wanted: String) {
     if std::env::var_os("UPDATE_GENERATED").is_some() {
@@ -32,8 +32,5 @@ fn command_reference() {
 
 #[test]
 fn values_schema() {
-    assert_current(
-        "docs/values.schema.json",
-        format!("{:#}\n", values::schema()),
-    );
+    assert_current("docs/values.schema.json", format!("{:#}\n", keys::schema()));
 }

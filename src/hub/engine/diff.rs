@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Action, Change, Plan, Step};
 use crate::{
-    api::{Inventory, Live, kinds, labels},
+    api::{Live, Snapshot, kinds, labels},
     error::{Error, Result},
     hub::Hub,
     yaml,
@@ -21,7 +21,7 @@ pub struct Difference {
 
 impl Plan {
     /// The server works out each update, so its defaults never show as changes.
-    pub async fn differences(&self, hub: &Hub, inventory: &Inventory) -> Result<Vec<Difference>> {
+    pub async fn differences(&self, hub: &Hub, inventory: &Snapshot) -> Result<Vec<Difference>> {
         let compare = async |step: &Step| {
             let id = &step.desired.id;
             let before = inventory.live(id).map(Live::to_json);

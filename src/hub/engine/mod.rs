@@ -14,7 +14,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Hub, write::Applying};
 use crate::{
-    api::{Id, Inventory, Live, Object, Policy, labels},
+    api::{Id, Live, Object, Policy, Snapshot, labels},
     error::{Error, Finding, Origin, Result},
 };
 
@@ -146,7 +146,7 @@ impl Hub {
         &self,
         source: Source,
         objects: Vec<Desired>,
-        inventory: &mut Inventory,
+        inventory: &mut Snapshot,
     ) -> Result<Plan> {
         let ids: Vec<_> = objects.iter().map(|desired| desired.id.clone()).collect();
         let denied: BTreeMap<_, _> = self.load(inventory, ids).await?.into_iter().collect();
@@ -194,7 +194,7 @@ impl Hub {
 
     /// Plans and applies in one go.
     pub async fn apply(&self, source: Source, objects: Vec<Object>) -> Result<Vec<Change>> {
-        let mut inventory = Inventory::default();
+        let mut inventory = Snapshot::default();
         let plan = self
             .plan(
                 source,

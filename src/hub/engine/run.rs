@@ -11,8 +11,10 @@ use tokio::time::Instant;
 use super::{Action, Change, Plan, Step};
 use crate::{
     api::{
-        Id, Inventory, Live, kinds,
-        readiness::{self, Readiness},
+        Id, Live, Snapshot, kinds,
+        readiness::{
+            Readiness, {self},
+        },
     },
     error::{Error, Result},
     hub::{Hub, after},
@@ -25,7 +27,7 @@ const CRD_SPREAD: Duration = Duration::from_secs(15);
 
 impl Plan {
     /// Goes on past a refused object, leaving out only what depends on it. `inventory` gets the server's answers.
-    pub async fn apply(&self, hub: &Hub, inventory: &mut Inventory) -> Result<Vec<Change>> {
+    pub async fn apply(&self, hub: &Hub, inventory: &mut Snapshot) -> Result<Vec<Change>> {
         let mut changes = self.changes();
         if hub.dry_run {
             return Ok(changes);

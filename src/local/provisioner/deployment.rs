@@ -11,7 +11,9 @@ use crate::{
         hive::{ClusterDeployment, ClusterImageSet, DEPROVISION_FINALIZER},
         kinds,
         ocm::{CURATOR_JOB, ClusterCurator, Curation},
-        release::{self, Version},
+        release::{
+            Version, {self},
+        },
     },
     error::{Error, Result},
     local::{Plane, kubernetes_minor},

@@ -10,7 +10,9 @@ use crate::{
     api::{
         hive::ClusterImageSet,
         hypershift::HostedCluster,
-        release::{self, Version},
+        release::{
+            Version, {self},
+        },
     },
     error::Result,
     local::kubernetes_minor,

@@ -12,7 +12,9 @@ use crate::{
         core::Secret,
         hive::ClusterImageSet,
         kinds, labels,
-        ocm::{self, ManagedCluster},
+        ocm::{
+            ManagedCluster, {self},
+        },
         release::{Version, is_one_step},
     },
     error::Result,

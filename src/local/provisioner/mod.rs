@@ -20,9 +20,10 @@ use tokio::task::{JoinHandle, LocalSet};
 use super::LocalHub;
 use crate::{
     api::{
-        Id, Inventory, Kind, Meta, hive::ClusterDeployment, hypershift::HostedCluster, includes,
-        kinds, state,
+        Id, Kind, Meta, Snapshot, hive::ClusterDeployment, hypershift::HostedCluster, includes,
+        kinds,
     },
+    cluster::state,
     error::Result,
     events::Events,
     hub::{Hub, Limits},
@@ -49,7 +50,7 @@ struct Provisioner {
 struct Pass {
     provisioner: Arc<Provisioner>,
     hub: Hub,
-    seen: Inventory,
+    seen: Snapshot,
 }
 
 /// Runs until it is killed, or the hub's state is removed.

@@ -13,7 +13,9 @@ use crate::{
         ocm::{ClusterSet, ClusterSetBinding, Placement, PlacementDecision},
     },
     error::Result,
-    placement::{self, DecisionGroup},
+    placement::{
+        DecisionGroup, {self},
+    },
 };
 
 const UNMANAGED: &str = "cluster.open-cluster-management.io/experimental-scheduling-disable";

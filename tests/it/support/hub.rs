@@ -6,7 +6,9 @@ use acm_provision::{
     api::{Kind, Object},
     error::Origin,
     hub::{Hub, Limits, Login, engine::Source},
-    local::{self, Plane},
+    local::{
+        Plane, {self},
+    },
     manifests::{Document, Manifests},
     yaml,
 };

@@ -1,0 +1,270 @@
+//! The decision groups that a Placement would give, or has.
+
+use std::path::PathBuf;
+
+use itertools::Itertools;
+use k8s_openapi::jiff::Timestamp;
+
+use super::{
+    cluster,
+    input::{Input, Outlook},
+};
+use crate::{
+    api::{
+        Id, Object, Snapshot, kinds, labels,
+        ocm::{ManagedCluster, Placement, PlacementSpec},
+    },
+    error::{Error, Origin, Result},
+    events::Events,
+    hub::{Hub, Query},
+    manifests::{Document, Manifests},
+    placement::{
+        Explanation, Outcome, {self},
+    },
+    schema::Review,
+    text::suggest,
+    values::keys::PLACEMENT_SPEC,
+    yaml,
+};
+
+/// The objects in manifest files and values files, with each Placement checked as a hub would check it.
+pub fn read(paths: &[PathBuf], namespace: &str, events: &Events) -> Result<Vec<Object>> {
+    let mut review = Review::default();
+    let (mut manifests, mut values) = (Manifests::default(), Vec::new());
+    for path in paths {
+        let files = crate::manifests::files(path, &mut Vec::new(), &mut review.errors);
+        for nodes in files.iter().map(|file| yaml::read(file)) {
+            let (mut objects, layers): (Vec<_>, Vec<_>) = nodes?
+                .into_iter()
+                .partition(|node| node.get("kind").is_some() || node.get("apiVersion").is_some());
+            values.extend(layers);
+            objects
+                .iter_mut()
+                .for_each(|node| check_placements(node, &mut review));
+            let (documents, findings) = Document::all_in(objects);
+            manifests.documents.extend(documents);
+            review.errors.extend(findings);
+        }
+    }
+    let first = Origin::whole(
+        paths
+            .first()
+            .map(|path| path.display().to_string())
+            .unwrap_or_default(),
+    );
+    let values = (!values.is_empty())
+        .then(|| crate::values::Values::layered(values, &first, &mut review))
+        .flatten();
+    let placed = manifests.place(namespace, &[]);
+    review.errors.extend(placed.findings);
+    let input = Input::of(
+        values,
+        &[],
+        review,
+        Outlook {
+            system_namespace: None,
+            more_templates: true,
+        },
+    )?;
+    let mut objects = placed.objects;
+    objects.extend(crate::plan::fleet::outline(&input.fleet));
+    input.announce(events);
+    let placements = objects
+        .iter()
+        .filter(|object| object.id.kind == kinds::PLACEMENT)
+        .collect_vec();
+    if placements.is_empty() {
+        return Err(first
+            .finding(
+                "there is no Placement here",
+                "Pass a file with a Placement, or a values file with a group.",
+            )
+            .into());
+    }
+    let unreadable = |placement: &&Object| {
+        let error = serde_json::from_value::<Option<PlacementSpec>>(placement.body["spec"].clone())
+            .err()?;
+        Some(placement.origin.as_ref()?.finding(
+            format!("{}: {error}", placement.id),
+            "Write it as OCM's Placement API has it.",
+        ))
+    };
+    Error::unless_sound(placements.iter().filter_map(unreadable).collect()).map(|()| objects)
+}
+
+fn check_placements(node: &mut yaml::Node, review: &mut Review) {
+    if node.text("kind") == Some(kinds::PLACEMENT.name) {
+        review.check(
+            node,
+            "apiVersion",
+            |version| kinds::PLACEMENT.is(version, "Placement"),
+            &format!("Today it is {}.", kinds::PLACEMENT.api_version()),
+        );
+        node.get_mut("spec")
+            .filter(|spec| !spec.is_null())
+            .into_iter()
+            .for_each(|spec| PLACEMENT_SPEC.conform(spec, "spec", review));
+    }
+    node.get_mut("items")
+        .into_iter()
+        .flat_map(yaml::Node::items_mut)
+        .for_each(|item| check_placements(item, review));
+}
+
+/// The Placements among some objects, and the world that they would decide in.
+pub struct Preview {
+    world: Snapshot,
+    placements: Vec<Id>,
+}
+
+impl Preview {
+    /// With a hub, the objects are laid over its own; of its clusters they change only the labels.
+    pub async fn new(hub: Option<&Hub>, mut objects: Vec<Object>) -> Result<Self> {
+        let mut world = match hub {
+            Some(hub) => survey(hub).await?,
+            None => Snapshot::default(),
+        };
+        for object in objects
+            .iter_mut()
+            .filter(|object| object.id.kind == kinds::MANAGED_CLUSTER)
+        {
+            if let Some(live) = world.live(&object.id) {
+                let stated: crate::api::Labels =
+                    serde_json::from_value(object.body["metadata"]["labels"].take())
+                        .unwrap_or_default();
+                *object = Object::new(object.id.clone(), live.to_json()).labels(&stated);
+            }
+        }
+        world.assume(&objects);
+        Ok(Self {
+            world,
+            placements: objects
+                .into_iter()
+                .map(|object| object.id)
+                .filter(|id| id.kind == kinds::PLACEMENT)
+                .collect(),
+        })
+    }
+
+    fn placements(&self) -> impl Iterator<Item = &Placement> {
+        self.placements
+            .iter()
+            .filter_map(|id| self.world.get(&id.namespace, &id.name))
+    }
+
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        self.placements()
+            .map(|placement| placement::decide(&self.world, placement, Timestamp::now()))
+            .collect()
+    }
+
+    pub fn explain(&self, name: &str) -> Result<Vec<Explanation>> {
+        let unknown = || {
+            Error::usage(
+                format!("there is no cluster `{name}`"),
+                suggest(name, self.world.all().map(ManagedCluster::name)),
+            )
+        };
+        let cluster = self.world.named(name).ok_or_else(unknown)?;
+        Ok(self
+            .placements()
+            .map(|placement| placement::explain(&self.world, placement, cluster, Timestamp::now()))
+            .collect())
+    }
+}
+
+/// What decisions depend on. Without clusters and sets there is no answer; without the rest, an inexact one.
+pub async fn survey(hub: &Hub) -> Result<Snapshot> {
+    let mut inventory = Snapshot::default();
+    for (kind, forbidden) in hub.survey_into(&mut inventory, placement::KINDS).await? {
+        match kind {
+            _ if kind == kinds::MANAGED_CLUSTER => {
+                inventory.insert_all(kind, hub.list_visible(kind, kinds::VISIBLE_CLUSTER).await?)
+            }
+            _ if kind == kinds::CLUSTER_SET => inventory.insert_all(
+                kind,
+                hub.list_visible(kind, kinds::VISIBLE_CLUSTER_SET).await?,
+            ),
+            _ => drop(
+                hub.survey_into(&mut inventory, [Query::all(kind).within(&hub.namespace)])
+                    .await?,
+            ),
+        }
+        hub.events
+            .notice(format!("the answer may be incomplete: {forbidden}"));
+    }
+    Ok(inventory)
+}
+
+/// The Placement that NAME or NAMESPACE/NAME stands for. A bare name may be that of one in any namespace.
+pub async fn find(hub: &Hub, reference: &str, only_groups: bool) -> Result<Placement> {
+    let (namespace, name) = reference.split_once('/').unwrap_or(("", reference));
+    let mut found = Snapshot::default();
+    if !hub
+        .survey_into(
+            &mut found,
+            [Query::all(kinds::PLACEMENT).within(namespace).named(name)],
+        )
+        .await?
+        .is_empty()
+    {
+        hub.load(
+            &mut found,
+            [&hub.namespace, namespace, &format!("{name}-fleet")]
+                .into_iter()
+                .filter(|home| !home.is_empty())
+                .map(|home| kinds::PLACEMENT.id(home, name)),
+        )
+        .await?;
+    }
+    let candidates = found
+        .all::<Placement>()
+        .filter(|found| !only_groups || found.metadata.label(labels::GROUP) == Some(name));
+    let candidates = candidates.map(Placement::id).collect_vec();
+    let missing = || {
+        let what = if only_groups { "group" } else { "Placement" };
+        Error::failed(
+            format!("there is no {what} `{reference}` on {}", hub.name),
+            "`placement get` lists those that there are.",
+        )
+    };
+    let hub = &if only_groups || !namespace.is_empty() {
+        hub.anywhere()
+    } else {
+        hub.clone()
+    };
+    let id = if candidates.is_empty() {
+        return Err(missing());
+    } else {
+        cluster::choose(hub, candidates)?
+    };
+    found
+        .get(&id.namespace, &id.name)
+        .cloned()
+        .ok_or_else(missing)
+}
+
+/// What the hub has decided for one Placement, or for all in `namespace`, which may be empty for all.
+pub async fn get(hub: &Hub, reference: Option<&str>, namespace: &str) -> Result<Vec<Outcome>> {
+    let placements = match reference {
+        Some(reference) => vec![find(hub, reference, false).await?],
+        None => hub
+            .list(Query::all(kinds::PLACEMENT).within(namespace))
+            .await?
+            .iter()
+            .map(|live| live.to_view())
+            .collect(),
+    };
+    let home = placements
+        .iter()
+        .map(|placement| placement.metadata.namespace.as_str())
+        .all_equal_value()
+        .unwrap_or(namespace);
+    let decisions = hub
+        .survey([Query::all(kinds::PLACEMENT_DECISION).within(home)])
+        .await?;
+    Ok(placements
+        .iter()
+        .map(|placement| placement::decided(&decisions, placement))
+        .collect())
+}

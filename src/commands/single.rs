@@ -1,0 +1,141 @@
+//! One cluster that no values file lists, made through the same model.
+
+use serde_json::json;
+
+use super::{
+    cluster, clusterset, credentials,
+    input::{Input, Outlook},
+    provision::{
+        Applied, Options, {self},
+    },
+    templates,
+};
+use crate::{
+    api::{labels, ocm::DEFAULT_SET, templates::Topology},
+    error::{Error, Result},
+    hub::Hub,
+    platform::{
+        Cloud, {self},
+    },
+    schema::Review,
+    text::suggest,
+    values::{Values, credential},
+    yaml::Node,
+};
+
+/// The platform and the topology: as stated, else as the entry or its template has them.
+pub async fn kind(
+    hub: &Hub,
+    entry: &Node,
+    stated: Option<&'static Cloud>,
+    hosted: bool,
+) -> Result<(&'static Cloud, Topology)> {
+    let mut template = None;
+    if let Some(name) = entry.text("template") {
+        let catalog = templates::catalog(hub, &hub.namespace, &[]).await?;
+        let unknown = || {
+            Error::usage(
+                format!("there is no template `{name}`{}", catalog.place()),
+                suggest(name, catalog.names()),
+            )
+        };
+        template = Some(catalog.get(name).ok_or_else(unknown)?.clone());
+    }
+    let written = ["platform", "install_config.platform"]
+        .into_iter()
+        .find_map(|path| entry.at(path)?.fields().first());
+    let name = written
+        .map(|field| &field.key)
+        .or(template.as_ref().map(|template| &template.provider));
+    let cloud = stated.or_else(|| platform::named(name?));
+    let cloud = cloud.ok_or_else(|| {
+        Error::usage(
+            "the cluster has no platform",
+            "Pass --platform or --template.",
+        )
+    })?;
+    let hosted = hosted
+        || cloud.standalone.is_none()
+        || template.is_some_and(|template| template.topology == Topology::Hosted);
+    Ok((
+        cloud,
+        if hosted {
+            Topology::Hosted
+        } else {
+            Topology::Standalone
+        },
+    ))
+}
+
+/// Fills the entry's gaps from its credential, or from the namespace's only one for `provider`.
+/// Returns whether the entry now says where its secrets come from.
+pub async fn lend_credential(
+    hub: &Hub,
+    provider: &Cloud,
+    (cloud, topology): (&Cloud, Topology),
+    entry: &mut Node,
+) -> Result<bool> {
+    if entry
+        .fields()
+        .iter()
+        .any(|field| field.key.ends_with("KeyPath"))
+    {
+        return Ok(true);
+    }
+    if let Some(found) = credentials::pick(hub, provider, entry.text("credentials")).await? {
+        entry.default_to(&json!({"credentials": found.metadata.name}));
+        credential::lend_settings(&found, cloud, topology, entry);
+    }
+    Ok(entry.get("credentials").is_some())
+}
+
+pub fn input(set: &str, topology: Topology, entry: Node) -> Result<Input> {
+    let mut review = Review::default();
+    let values = Values::single(set, topology, entry, &mut review);
+    Input::of(
+        values,
+        &[],
+        review,
+        Outlook {
+            system_namespace: None,
+            more_templates: true,
+        },
+    )
+}
+
+/// The same request may be made again. Any other cluster of the name is a refusal.
+pub async fn create(
+    hub: &Hub,
+    set: &str,
+    (cloud, topology): (&Cloud, Topology),
+    mut entry: Node,
+    wait: bool,
+) -> Result<Applied> {
+    let name = entry.text("clusterName").unwrap_or_default().to_owned();
+    if let Some(found) = cluster::locate(&hub.anywhere(), &name).await? {
+        let meta = found.inventory.live(&found.id).map(|live| &live.meta);
+        if !meta.is_some_and(|meta| meta.is_ours() && meta.label(labels::GROUP).is_none()) {
+            return Err(Error::failed(
+                format!("{} exists already", found.id),
+                "Choose another name.",
+            ));
+        }
+    }
+    if set != DEFAULT_SET {
+        clusterset::existing(hub, set).await?;
+    }
+    lend_credential(hub, cloud, (cloud, topology), &mut entry).await?;
+    let input = input(set, topology, entry)?;
+    input.announce(&hub.events);
+    provision::fleet_after(
+        hub,
+        &input,
+        Vec::new(),
+        &[],
+        Options {
+            wait,
+            ..Options::default()
+        },
+    )
+    .await
+}

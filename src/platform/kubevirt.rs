@@ -1,0 +1,50 @@
+//! Hosted clusters whose workers are OpenShift Virtualization machines.
+
+use serde_json::json;
+
+use super::{Cloud, Hosted};
+use crate::schema::shape::Shape::*;
+
+pub const CLOUD: Cloud = Cloud {
+    name: "kubevirt",
+    label: "Other",
+    credential_type: "kubevirt",
+    credential_settings: &[],
+    has_gateway_machines: false,
+    standalone: None,
+    hosted: Some(Hosted {
+        platform_type: "KubeVirt",
+        platform: Record(&[&[
+            ("baseDomainPassthrough", Flag),
+            ("credentials", Any),
+            ("storageDriver", Any),
+        ]]),
+        machine: Record(&[&[
+            (
+                "compute",
+                Record(&[&[
+                    ("cores", Count),
+                    ("memory", Text),
+                    ("qosClass", Choice(&["Burstable", "Guaranteed"])),
+                ]]),
+            ),
+            ("rootVolume", Any),
+            ("nodeSelector", Pairs),
+            ("additionalNetworks", Any),
+            ("attachDefaultNetwork", Flag),
+            ("networkInterfaceMultiqueue", Choice(&["Enable", "Disable"])),
+            ("hostDevices", Any),
+        ]]),
+        upgrade_type: "Replace",
+        // Without a domain of its own, a cluster lives under the hub's.
+        complete: |entry, _, _| {
+            if entry.text("baseDomain").is_none() {
+                entry.default_to(
+                    &json!({"platform": {"kubevirt": {"baseDomainPassthrough": true}}}),
+                );
+            }
+        },
+        required: &[],
+        placeholder: || json!({"platform": {"kubevirt": {}}}),
+    }),
+};

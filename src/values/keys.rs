@@ -1,0 +1,473 @@
+//! The keys of the values file.
+
+use serde_json::{Value, json};
+
+use super::install_config::{
+    NETWORKING, PROXY, PUBLISH, {self},
+};
+use crate::{
+    platform::{CLOUDS, Cloud},
+    schema::shape::{
+        Keys, Others,
+        Shape::{
+            *, {self},
+        },
+        TEXTS,
+    },
+};
+
+pub const GROUPS_KEY: &str = "managedClusterGroups";
+pub const ROOT_KEY: &str = "clusterGroup";
+pub const LABEL_SYNONYMS: [&str; 2] = ["acmlabels", "acmLabels"];
+pub const PULL_SECRET_PATH: &str = "pullSecretKeyPath";
+pub const SSH_KEY_PATH: &str = "sshPrivateKeyPath";
+
+const LABELS: Keys = &[
+    ("acmlabels", Doc("Labels for the clusters.", &Pairs)),
+    ("acmLabels", Doc("The same as acmlabels.", &Pairs)),
+    ("labels", Doc("The same as acmlabels.", &Pairs)),
+];
+
+const EXPRESSIONS: Keys = &[(
+    "matchExpressions",
+    List(&Record(&[&[
+        ("key", Text),
+        (
+            "operator",
+            Choice(&["In", "NotIn", "Exists", "DoesNotExist"]),
+        ),
+        ("values", TEXTS),
+    ]])),
+)];
+pub const SELECTOR: Shape = Record(&[&[("matchLabels", Pairs)], EXPRESSIONS]);
+const CLUSTER_SELECTOR: Keys = &[
+    ("labelSelector", SELECTOR),
+    ("claimSelector", Record(&[EXPRESSIONS])),
+];
+
+const DECISION_STRATEGY: Shape = Record(&[&[(
+    "groupStrategy",
+    Record(&[&[
+        (
+            "clustersPerDecisionGroup",
+            Doc("A number, or a percentage such as 25%.", &Any),
+        ),
+        (
+            "decisionGroups",
+            List(&Record(&[&[
+                ("groupName", Text),
+                ("groupClusterSelector", Record(&[CLUSTER_SELECTOR])),
+            ]])),
+        ),
+    ]]),
+)]]);
+
+/// The spec of a Placement, for previews of files that no server has checked.
+pub const PLACEMENT_SPEC: Shape = Record(&[&[
+    ("clusterSets", TEXTS),
+    ("numberOfClusters", Count),
+    (
+        "predicates",
+        List(&Record(&[&[(
+            "requiredClusterSelector",
+            Record(&[
+                CLUSTER_SELECTOR,
+                &[("celSelector", Record(&[&[("celExpressions", TEXTS)]]))],
+            ]),
+        )]])),
+    ),
+    (
+        "tolerations",
+        List(&Record(&[&[
+            ("key", Text),
+            ("operator", Choice(&["Equal", "Exists"])),
+            ("value", Text),
+            (
+                "effect",
+                Choice(&["NoSelect", "PreferNoSelect", "NoSelectIfNew"]),
+            ),
+            ("tolerationSeconds", Count),
+        ]])),
+    ),
+    (
+        "prioritizerPolicy",
+        Record(&[&[
+            ("mode", Choice(&["Additive", "Exact"])),
+            (
+                "configurations",
+                List(&Record(&[&[
+                    ("weight", Any),
+                    (
+                        "scoreCoordinate",
+                        Record(&[&[
+                            ("type", Choice(&["BuiltIn", "AddOn"])),
+                            ("builtIn", Text),
+                            ("addOn", Any),
+                        ]]),
+                    ),
+                ]])),
+            ),
+        ]]),
+    ),
+    ("decisionStrategy", DECISION_STRATEGY),
+    ("spreadPolicy", Any),
+    ("sortBy", Text),
+    ("scoreRateLimit", Text),
+]]);
+
+const NODE_COUNT: Keys = &[
+    ("count", Doc("How many. Unstated is 3.", &Count)),
+    ("replicas", Doc("The same as count.", &Count)),
+];
+
+const ENTRY: Keys = &[
+    (
+        "name",
+        Doc(
+            "Defaults to the entry's key. The cluster is called <name>-<group>.",
+            &Text,
+        ),
+    ),
+    (
+        "openshiftVersion",
+        Doc("An exact version, such as 4.20.1.", &Text),
+    ),
+    ("version", Doc("The same as openshiftVersion.", &Text)),
+    (
+        "template",
+        Doc(
+            "A ClusterTemplate that fills in what the entry leaves out.",
+            &Text,
+        ),
+    ),
+    ("baseDomain", Text),
+    (
+        "credentials",
+        Doc("An ACM credential, NAME or NAMESPACE/NAME.", &Text),
+    ),
+    (
+        "sshKey",
+        Doc("Public keys for the nodes, one a line.", &Text),
+    ),
+    ("fips", Flag),
+    (
+        PULL_SECRET_PATH,
+        Doc("The pull secret's path in the secret store.", &Text),
+    ),
+    ("provider", ChartOnly),
+];
+const CLUSTER_NAME: Keys = &[("clusterName", Doc("The cluster's exact name.", &Text))];
+
+const MACHINES: Shape = Record(&[NODE_COUNT, install_config::MACHINE_POOL]);
+const STANDALONE: Keys = &[
+    (
+        "platform",
+        Doc(
+            "One platform, with the settings of an install-config.",
+            &install_config::PLATFORM,
+        ),
+    ),
+    ("controlPlane", MACHINES),
+    ("workers", MACHINES),
+    ("networking", NETWORKING),
+    ("publish", PUBLISH),
+    ("proxy", PROXY),
+    (
+        "install_config",
+        Doc("A whole install-config.", &install_config::WHOLE),
+    ),
+    (
+        "installAttemptsLimit",
+        Doc("How often Hive tries an install. The default is 1.", &Count),
+    ),
+    (
+        SSH_KEY_PATH,
+        Doc("The private SSH key's path in the secret store.", &Text),
+    ),
+];
+
+/// One key for each cloud, such as `awsKeyPath`.
+const LOGIN_PATHS: Keys = &{
+    let mut keys = [(
+        "",
+        Doc("The cloud login's path in the secret store.", &Text),
+    ); standalone_clouds()];
+    let (mut cloud, mut filled) = (0, 0);
+    while cloud < CLOUDS.len() {
+        if let Some(standalone) = &CLOUDS[cloud].standalone {
+            keys[filled].0 = standalone.login.path_key;
+            filled += 1;
+        }
+        cloud += 1;
+    }
+    keys
+};
+
+const fn standalone_clouds() -> usize {
+    let (mut cloud, mut count) = (0, 0);
+    while cloud < CLOUDS.len() {
+        count += CLOUDS[cloud].standalone.is_some() as usize;
+        cloud += 1;
+    }
+    count
+}
+
+pub const DEPLOYMENT: Shape = Record(&[ENTRY, CLUSTER_NAME, LABELS, STANDALONE, LOGIN_PATHS]);
+
+pub const POOL: Shape = Record(&[
+    ENTRY,
+    LABELS,
+    STANDALONE,
+    LOGIN_PATHS,
+    &[
+        ("clusters", Doc("One ClusterClaim for each name.", &TEXTS)),
+        (
+            "size",
+            Doc(
+                "How many unclaimed spares to keep, on top of the claims.",
+                &Count,
+            ),
+        ),
+        (
+            "runningCount",
+            Doc(
+                "How many spares keep running. The others hibernate.",
+                &Count,
+            ),
+        ),
+        (
+            "maxSize",
+            Doc("The most clusters at once, claimed ones included.", &Count),
+        ),
+        (
+            "maxConcurrent",
+            Doc("The most installs and removals at once.", &Count),
+        ),
+        (
+            "inventory",
+            Doc(
+                "Names of ClusterDeploymentCustomizations, one for each cluster.",
+                &TEXTS,
+            ),
+        ),
+    ],
+]);
+
+fn hosted_platform(cloud: &'static Cloud) -> Option<Shape> {
+    Some(cloud.hosted.as_ref()?.platform)
+}
+
+fn hosted_machine(cloud: &'static Cloud) -> Option<Shape> {
+    Some(cloud.hosted.as_ref()?.machine)
+}
+
+pub const HOSTED: Shape = Record(&[
+    ENTRY,
+    CLUSTER_NAME,
+    LABELS,
+    &[
+        (
+            "platform",
+            Doc(
+                "One platform, with the settings of a HostedCluster.",
+                &PerCloud(hosted_platform),
+            ),
+        ),
+        (
+            "controlPlane",
+            Doc(
+                "3 replicas are highly available; 1 is not.",
+                &Record(&[NODE_COUNT]),
+            ),
+        ),
+        (
+            "workers",
+            Record(&[
+                NODE_COUNT,
+                &[
+                    ("platform", PerCloud(hosted_machine)),
+                    ("architecture", install_config::ARCHITECTURE),
+                ],
+            ]),
+        ),
+        ("networking", Record(&[install_config::RANGES])),
+        (
+            "infraID",
+            Doc(
+                "The ID that the existing infrastructure is tagged with.",
+                &Text,
+            ),
+        ),
+        ("issuerURL", Doc("The existing OIDC issuer.", &Text)),
+        (
+            "dns",
+            Record(&[&[
+                ("publicZoneID", Text),
+                ("privateZoneID", Text),
+                ("baseDomainPrefix", Text),
+            ]]),
+        ),
+        ("serviceAccountSigningKey", Record(&[&[("name", Text)]])),
+        (
+            "apiServerAddress",
+            Doc(
+                "Publishes the API on a node port at this address, not on a load balancer.",
+                &Text,
+            ),
+        ),
+        ("channel", Text),
+    ],
+]);
+
+const GROUP: Shape = Open(
+    &[
+        LABELS,
+        &[
+            (
+                "name",
+                Doc(
+                    "Also the name of its ManagedClusterSet and Placement. Defaults to the group's key.",
+                    &Text,
+                ),
+            ),
+            (
+                "namespace",
+                Doc(
+                    "Holds its pools, claims, hosted clusters and Placement. The default is <name>-fleet.",
+                    &Text,
+                ),
+            ),
+            ("clusterSelector", SELECTOR),
+            (
+                "credentials",
+                Doc(
+                    "An ACM credential for all its entries, NAME or NAMESPACE/NAME.",
+                    &Text,
+                ),
+            ),
+            (
+                "decisionStrategy",
+                Doc(
+                    "As in a Placement. Its decision groups are the waves of an upgrade.",
+                    &DECISION_STRATEGY,
+                ),
+            ),
+            (
+                "submariner",
+                Open(
+                    &[&[
+                        ("enabled", Flag),
+                        ("globalnet", Flag),
+                        ("gateways", Count),
+                        ("instanceType", Text),
+                    ]],
+                    Others::Ignored,
+                ),
+            ),
+            ("clusterDeployments", Entries(&DEPLOYMENT)),
+            ("clusterPools", Entries(&POOL)),
+            ("hostedClusters", Entries(&HOSTED)),
+            ("helmOverrides", ChartOnly),
+        ],
+    ],
+    Others::Ignored,
+);
+
+pub const GROUPS: Shape = Entries(&GROUP);
+
+pub const STORE: Shape = Open(
+    &[&[
+        ("name", Text),
+        ("kind", Choice(&["ClusterSecretStore", "SecretStore"])),
+    ]],
+    Others::Ignored,
+);
+
+pub const ACM: Shape = Open(
+    &[&[
+        (
+            "mch_spec",
+            Doc(
+                "The spec of the MultiClusterHub, if bootstrap installs ACM.",
+                &Any,
+            ),
+        ),
+        (
+            "mce_operator",
+            Record(&[&[("source", Text), ("channel", Text)]]),
+        ),
+    ]],
+    Others::Ignored,
+);
+
+/// A remedy for a key that is real, but belongs elsewhere or to an older API.
+pub fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'static str> {
+    const OF_AN_ENTRY: [&str; 10] = [
+        "openshiftVersion",
+        "baseDomain",
+        "platform",
+        "controlPlane",
+        "workers",
+        "install_config",
+        "template",
+        "clusters",
+        "size",
+        "sshKey",
+    ];
+    match (parent, key) {
+        (_, "numberOfClustersPerDecisionGroup") => {
+            Some("Today it is `decisionStrategy.groupStrategy.clustersPerDecisionGroup`.")
+        }
+        ("decisionStrategy", "decisionGroups" | "clustersPerDecisionGroup") => {
+            Some("Move it under `groupStrategy`.")
+        }
+        ("decisionGroups", "label") => Some("Today it is `groupName`."),
+        ("decisionGroups", "clusterSelector") => {
+            Some("Today it is `groupClusterSelector.labelSelector`.")
+        }
+        _ if others == Some(Others::Ignored)
+            && parent != "acm"
+            && (OF_AN_ENTRY.contains(&key) || key.ends_with("KeyPath")) =>
+        {
+            Some(
+                "It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.",
+            )
+        }
+        _ => None,
+    }
+}
+
+/// The JSON Schema of the values file.
+pub fn schema() -> Value {
+    let groups = json!({"$ref": "#/$defs/groups"});
+    let entries = |name: &str| {
+        let entry = json!({"$ref": format!("#/$defs/{name}")});
+        json!({"type": ["array", "object", "null"], "items": entry, "additionalProperties": entry})
+    };
+    let mut group = GROUP.schema();
+    for (key, name) in [
+        ("clusterDeployments", "deployment"),
+        ("clusterPools", "pool"),
+        ("hostedClusters", "hosted"),
+    ] {
+        group["properties"][key] = entries(name);
+    }
+    json!({
+        "$schema": "https://json-schema.org/draft/2020-12/schema",
+        "title": "values-hub.yaml, as acm-provision reads it",
+        "type": "object",
+        "properties": {
+            ROOT_KEY: {"type": "object", "properties": {GROUPS_KEY: groups}},
+            GROUPS_KEY: groups,
+            "secretStore": STORE.schema(),
+            "acm": ACM.schema(),
+        },
+        "$defs": {
+            "groups": entries("group"),
+            "group": group,
+            "deployment": DEPLOYMENT.schema(),
+            "pool": POOL.schema(),
+            "hosted": HOSTED.schema(),
+        },
+    })
+}
