@@ -13,6 +13,7 @@ mod hosts;
 mod local;
 mod manifests;
 mod offline;
+mod released;
 mod sets;
 mod support;
 mod templates;

@@ -103,6 +103,20 @@ pub struct Jobs {
 }
 
 impl Jobs {
+    /// Knows the jobs that ended on this hub before it started.
+    fn found_on(api: &Api) -> Self {
+        let mut jobs = Self::default();
+        for curator in api.list(CLUSTER_CURATOR) {
+            let job = &curator["status"]["conditions"][0];
+            let uid = curator["metadata"]["uid"].as_str().unwrap();
+            let version = curator["spec"]["upgrade"]["desiredUpdate"].as_str();
+            if let Some(version) = version.filter(|_| job["status"] == "True") {
+                jobs.ended.insert((uid.into(), version.into()), true);
+            }
+        }
+        jobs
+    }
+
     /// The condition to write next, and whether the cluster now runs the version.
     fn advance(&mut self, curator: &ClusterCurator) -> Option<(Value, bool)> {
         let (name, version) = (curator.name(), &curator.spec.upgrade.desired_update);
@@ -144,7 +158,7 @@ impl Curator {
     pub fn start(api: &Api) -> Self {
         let (hub, state, stop) = (
             api.0.clone(),
-            Arc::<Mutex<Jobs>>::default(),
+            Arc::new(Mutex::new(Jobs::found_on(api))),
             Arc::new(AtomicBool::new(false)),
         );
         let (jobs, stopped) = (state.clone(), stop.clone());
