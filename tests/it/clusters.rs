@@ -242,6 +242,10 @@ fn a_name_never_stands_for_another_namespaces_claim() {
         .exits(2)
         .says("Pick its namespace with -n");
     hub.ok("cluster delete dev -n a --yes");
+    assert_eq!(
+        ["a", "b"].map(|team| hub.api.has(CLUSTER_CLAIM.id(team, "dev"))),
+        [false, true]
+    );
     hub.read_only("cluster delete dev -n a --yes")
         .exits(3)
         .says("outside namespace a");

@@ -82,7 +82,8 @@ fn no_wait_is_unbounded() {
     ))
     .exits(4)
     .says("slow down");
-    assert!(asked.load(Ordering::SeqCst) < 12, "it backs off");
+    let asked = asked.load(Ordering::SeqCst);
+    assert!((2..12).contains(&asked), "it asked {asked} times");
 
     let closed = std::net::TcpListener::bind("127.0.0.1:0")
         .unwrap()

@@ -301,19 +301,34 @@ fn credentials_reach_the_hub_and_no_output() {
         hub.ok("render -f v.yaml")
             .says("that would hold a credential"),
     );
-    for line in [
-        "diff -f v.yaml",
-        "diff -f v.yaml -o json",
-        "apply -f v.yaml -o json",
-        "status -o yaml",
-        "cluster describe v-g",
-        "credentials list -A -o json",
-    ] {
-        assert!(
-            quiet(hub.run(&format!("{line} -v 9"))).code < Some(2),
-            "{line}"
-        );
-    }
+    let loudest = |line: &str, code: i32| quiet(hub.run(&format!("{line} -v 9"))).exits(code);
+    let parsed = |ran: Ran| documents(&ran.out).remove(0);
+    let action_on_the_login = |ran: Ran| {
+        let result = parsed(ran);
+        let mut changes = result["changes"].as_array().unwrap().iter();
+        let login = changes.find(|change| change["object"] == "Secret/v-g/v-g-creds");
+        login.expect("the login is among the changes")["action"].clone()
+    };
+    loudest("diff -f v.yaml", 1).shows(r#"+ password: "***""#);
+    assert_eq!(
+        action_on_the_login(loudest("diff -f v.yaml -o json", 1)),
+        "created"
+    );
+    assert_eq!(
+        action_on_the_login(loudest("apply -f v.yaml -o json", 0)),
+        "created"
+    );
+    let status = parsed(loudest("status -o yaml", 0));
+    assert_eq!(
+        [0, 1].map(|row| [&status[row]["name"], &status[row]["platform"]]),
+        [["v-g", "vsphere"], ["p-g", "aws"]]
+    );
+    loudest("cluster describe v-g", 0).shows("State: pending");
+    let credentials = parsed(loudest("credentials list -A -o json", 0));
+    assert_eq!(
+        [0, 1].map(|row| [&credentials[row]["name"], &credentials[row]["provider"]]),
+        [["aws-prod", "aws"], ["lab", "vsphere"]]
+    );
     assert_eq!(
         decoded(
             &hub.api.get(SECRET.id("g-fleet", "p-g-creds")),

@@ -77,13 +77,15 @@ fn the_main_job_survives_any_kill_and_leaves_nothing_behind() {
         0o700
     );
     let again = home.json(&main_job());
+    let changes = again["changes"].as_array().unwrap();
     assert!(
-        again["changes"]
-            .as_array()
-            .unwrap()
+        changes
             .iter()
-            .all(|change| change["action"] == "unchanged")
+            .any(|change| change["object"] == "ClusterDeployment/east/east")
     );
+    for change in changes {
+        assert_eq!(change["action"], "unchanged", "{change}");
+    }
 
     cluster(&home, "east").create(mark(), json!({}));
     let provisioner = || home.json("local status")["provisioner"].as_i64().unwrap();
@@ -116,6 +118,7 @@ fn the_main_job_survives_any_kill_and_leaves_nothing_behind() {
         vec![provisioner()],
     ]
     .concat();
+    assert_eq!(running.iter().filter(|id| is_alive(**id)).count(), 10);
     home.ok("local stop");
     eventually("they end", || {
         !running.iter().any(|process| is_alive(*process))

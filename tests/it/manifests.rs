@@ -145,15 +145,20 @@ fn a_rejected_manifest_stops_the_fleet() {
 
     hub.write("m/bad.yaml", config_maps(50));
     let writes = hub.writes(|| drop(hub.ok("apply -f v.yaml --additional-system-manifests m")));
-    let last_manifest = writes
+    let first_cluster = writes
         .iter()
-        .rposition(|write| write.contains("configmaps/"));
-    assert!(
-        last_manifest
-            < writes
-                .iter()
-                .position(|write| write.contains("clusterdeployments/")),
-        "{writes:?}"
+        .position(|write| write.ends_with(" clusterdeployments/a"))
+        .expect("the cluster is written");
+    let manifests = |writes: &[String]| {
+        let is_manifest = |write: &&String| write.contains(" configmaps/c");
+        writes.iter().filter(is_manifest).count()
+    };
+    let (before, after) = writes.split_at(first_cluster);
+    // `c0` is there from the first run.
+    assert_eq!((manifests(before), manifests(after)), (49, 0), "{writes:?}");
+    assert_eq!(
+        hub.api.get(CONFIG_MAP.id(SYSTEM, "c49"))["data"],
+        json!({"k": "v"})
     );
 }
 

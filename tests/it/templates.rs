@@ -100,6 +100,7 @@ fn rules_give_and_take_back_and_bootstrap_leaves_them() {
         .exits(2)
         .says("there is no template `aws-standalone-cp-4-20` in namespace default");
     hub.ok("apply -f v.yaml -n team");
+    assert!(hub.api.has(SECRET.id("team", "aws-prod")));
 
     rules(json!([{"clusterTemplateChains": ["default"]}]));
     hub.read_only("template sync")
