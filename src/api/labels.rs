@@ -27,6 +27,8 @@ pub const FIRST_TEMPLATE: &str = "acm-provision.io/first-template";
 pub const TEMPLATE: &str = "acm-provision.io/template";
 /// Annotation: digests of the install-config's sections at install time.
 pub const INSTALLED_WITH: &str = "acm-provision.io/installed-with";
+/// Annotation: the built-in defaults that a cluster or pool was made with, unless they are the first release's.
+pub const DEFAULTS: &str = "acm-provision.io/defaults";
 /// Annotation: digests of the fields that adoption left as they were, until their lines change.
 pub const ADOPTED: &str = "acm-provision.io/adopted";
 

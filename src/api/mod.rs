@@ -1,6 +1,7 @@
 //! The parts of Kubernetes', Hive's, OCM's and our own types that we use, and the states that they add up to.
 
 pub mod core;
+pub mod credential;
 pub mod hive;
 pub mod hypershift;
 pub mod kinds;
@@ -12,6 +13,7 @@ pub mod release;
 mod resource;
 pub mod selector;
 mod snapshot;
+pub mod specs;
 pub mod templates;
 
 pub use kinds::Kind;

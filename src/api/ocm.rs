@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use k8s_openapi::{apimachinery::pkg::util::intstr::IntOrString, jiff::Timestamp};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Condition, Conditions, Labels, Meta, Object,
@@ -12,6 +12,7 @@ use super::{
     release::Version,
     resource::{resources, views},
     selector::Selector,
+    specs,
 };
 
 pub const AVAILABLE: &str = "ManagedClusterConditionAvailable";
@@ -231,16 +232,17 @@ impl OpenShiftInfo {
 
 impl Object {
     pub fn cluster_set(name: &str) -> Self {
-        Self::new(
+        let cluster_selector = specs::SetSelector {
+            selector_type: "ExclusiveClusterSetLabel",
+        };
+        Self::with_spec(
             kinds::CLUSTER_SET.named(name),
-            json!({"spec": {"clusterSelector": {"selectorType": "ExclusiveClusterSetLabel"}}}),
+            &specs::ClusterSet { cluster_selector },
         )
     }
 
     pub fn binding(set: &str, namespace: &str) -> Self {
-        Self::new(
-            kinds::CLUSTER_SET_BINDING.id(namespace, set),
-            json!({"spec": {"clusterSet": set}}),
-        )
+        let id = kinds::CLUSTER_SET_BINDING.id(namespace, set);
+        Self::with_spec(id, &specs::ClusterSetBinding { cluster_set: set })
     }
 }

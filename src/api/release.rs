@@ -4,9 +4,8 @@ use std::{fmt, str::FromStr};
 
 pub use semver::Version;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds};
+use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds, specs};
 
 /// A version as a template or a user states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -167,8 +166,10 @@ impl Release {
     }
 
     pub fn image_set(&self) -> Object {
-        let fields = json!({"spec": {"releaseImage": self.image}});
-        Object::new(kinds::CLUSTER_IMAGE_SET.named(&self.image_set), fields)
+        let spec = specs::ClusterImageSet {
+            release_image: &self.image,
+        };
+        Object::with_spec(kinds::CLUSTER_IMAGE_SET.named(&self.image_set), &spec)
             .label("visible", "true")
             .policy(Policy::Seed)
     }

@@ -20,7 +20,6 @@ use crate::{
     schema::Review,
     text::near_miss,
     values::{AcmSettings, Values, tanzu},
-    yaml,
 };
 
 const SYSTEM_NAMESPACE: &str = "tkg-system";
@@ -110,7 +109,7 @@ impl Create {
             .files
             .values
             .iter()
-            .map(|file| yaml::read(file))
+            .map(|file| crate::values::documents(file))
             .collect::<Result<Vec<_>, _>>()?
             .concat();
         let namespace = session

@@ -1,25 +1,31 @@
 //! A fleet as the user asked for it, with every check passed.
 
-use std::{collections::BTreeMap, fmt};
+use std::{collections::BTreeMap, sync::Arc};
 
 use ipnet::IpNet;
 use itertools::Itertools;
-use serde::Serialize;
 use serde_json::Value;
 
+use super::settings::{Hosting, Installation};
 use crate::{
-    api::{Id, Kind, Labels, kinds, release::Wanted, selector::Selector},
-    error::Origin,
-    platform::Cloud,
-    text::count,
-    yaml::Node,
+    api::{Id, Kind, Labels, kinds, release::Wanted, selector::Selector, templates::Topology},
+    error::{Finding, Origin},
+    platform::{Cloud, Defaults, settings::stated},
 };
 
 #[derive(Default)]
 pub struct Fleet {
+    pub name: Option<FleetName>,
     /// Sorted by name.
     pub groups: Vec<Group>,
     pub store: Store,
+}
+
+/// The `fleetName` of the values files.
+#[derive(Clone, Debug)]
+pub struct FleetName {
+    pub name: String,
+    pub origin: Origin,
 }
 
 /// The External Secrets store that holds the logins.
@@ -73,26 +79,59 @@ pub struct Entry {
     pub secrets: SecretSource,
     /// For its ManagedCluster, all but the set label.
     pub labels: Labels,
-    /// The whole install-config, or the settings of a hosted cluster.
-    pub config: Node,
+    /// The built-in defaults that it was completed with.
+    pub defaults: Arc<Defaults>,
+    pub lines: Lines,
     /// The pod and service ranges, and whether the user chose both.
     pub ranges: Vec<IpNet>,
     pub states_ranges: bool,
 }
 
+/// Where the settings of an entry were written.
+pub struct Lines {
+    whole: Origin,
+    /// Without the top-level keys that share the line of the whole, as defaults do.
+    keys: Vec<(Box<str>, Origin)>,
+}
+
+impl Lines {
+    pub fn new(whole: Origin) -> Self {
+        Self {
+            whole,
+            keys: Vec::new(),
+        }
+    }
+
+    pub fn note(&mut self, path: &str, origin: &Origin) {
+        if *origin != self.whole || path.contains('.') {
+            self.keys.push((path.into(), origin.clone()));
+        }
+    }
+
+    fn of(&self, path: &str) -> &Origin {
+        if let Some((_, origin)) = self.keys.iter().find(|(key, _)| **key == *path) {
+            return origin;
+        }
+        match path.rsplit_once('.') {
+            Some((parent, _)) => self.of(parent),
+            None => &self.whole,
+        }
+    }
+}
+
 pub enum Form {
-    Deployment { install_attempts: u32 },
-    Pool(Pool),
-    Hosted,
+    Deployment(Box<Installation>),
+    Pool(Box<Pool>),
+    Hosted(Box<Hosting>),
 }
 
 pub struct Pool {
+    pub installation: Installation,
     /// How many spares it keeps. Unstated leaves an existing pool as it is.
     pub size: Option<u32>,
     pub running_count: Option<u32>,
     pub max_size: Option<u32>,
     pub max_concurrent: Option<u32>,
-    pub install_attempts: u32,
     pub inventory: Vec<String>,
     pub claims: Vec<(String, Origin)>,
 }
@@ -119,15 +158,15 @@ impl Fleet {
 impl Entry {
     /// Whether it states no SSH key, and has no credential that might hold one.
     pub fn is_keyless(&self) -> bool {
-        self.config.text("sshKey").is_none() && matches!(self.secrets, SecretSource::Store(_))
+        self.ssh_key().is_none() && matches!(self.secrets, SecretSource::Store(_))
     }
 
     /// The kind of the object that stands for it.
     pub fn kind(&self) -> Kind {
         match self.form {
-            Form::Deployment { .. } => kinds::CLUSTER_DEPLOYMENT,
+            Form::Deployment(_) => kinds::CLUSTER_DEPLOYMENT,
             Form::Pool(_) => kinds::CLUSTER_POOL,
-            Form::Hosted => kinds::HOSTED_CLUSTER,
+            Form::Hosted(_) => kinds::HOSTED_CLUSTER,
         }
     }
 
@@ -149,49 +188,69 @@ impl Entry {
         Some(kinds::SECRET.id(namespace.as_deref().unwrap_or(working_namespace), name))
     }
 
-    pub fn platform(&self) -> &Node {
-        self.config
-            .get("platform")
-            .and_then(|platform| platform.get(self.cloud.name))
-            .unwrap_or(&self.config)
+    pub fn topology(&self) -> Topology {
+        match self.form {
+            Form::Deployment(_) | Form::Pool(_) => Topology::Standalone,
+            Form::Hosted(_) => Topology::Hosted,
+        }
     }
 
-    pub fn workers(&self) -> Option<&Node> {
-        let pools = self.config.list("compute");
-        self.config.get("workers").or_else(|| {
-            pools
-                .iter()
-                .find(|pool| pool.text("name") == Some("worker"))
-        })
+    /// How Hive installs its clusters, unless it is hosted.
+    pub fn installation(&self) -> Option<&Installation> {
+        match &self.form {
+            Form::Deployment(installation) => Some(installation),
+            Form::Pool(pool) => Some(&pool.installation),
+            Form::Hosted(_) => None,
+        }
+    }
+
+    pub fn hosting(&self) -> Option<&Hosting> {
+        match &self.form {
+            Form::Hosted(hosting) => Some(hosting),
+            Form::Deployment(_) | Form::Pool(_) => None,
+        }
+    }
+
+    /// The line of a top-level key of its install-config or hosted settings, or else of the settings as a whole.
+    pub fn origin_of(&self, key: &str) -> &Origin {
+        self.lines.of(key)
+    }
+
+    pub fn region(&self) -> Option<&str> {
+        match self.installation() {
+            Some(installation) => installation.platform.region(),
+            None => self.hosting()?.region(),
+        }
+    }
+
+    pub fn ssh_key(&self) -> Option<&str> {
+        match self.installation() {
+            Some(installation) => stated(&installation.config.ssh_key),
+            None => stated(&self.hosting()?.settings.ssh_key),
+        }
     }
 
     pub fn worker_count(&self) -> u32 {
-        self.workers()
-            .and_then(|workers| workers.number("replicas"))
-            .unwrap_or(0)
+        let workers = match self.hosting() {
+            Some(hosting) => hosting.settings.workers.as_ref(),
+            None => self.installation().and_then(Installation::workers),
+        };
+        workers.and_then(|workers| workers.replicas).unwrap_or(0)
     }
 
     pub fn architecture(&self) -> &str {
-        let stated = self
-            .config
-            .text("controlPlane.architecture")
-            .or(self.config.text("workers.architecture"));
-        stated.unwrap_or("amd64")
+        match &self.form {
+            Form::Deployment(installation) => installation.architecture(),
+            Form::Pool(pool) => pool.installation.architecture(),
+            Form::Hosted(hosting) => hosting.settings.architecture(),
+        }
     }
 
     /// The machines of one cluster. A hosted control plane runs on the hub and has none.
-    fn machines(&self) -> u64 {
-        let pools = self
-            .config
-            .list("compute")
-            .iter()
-            .chain(self.config.get("controlPlane"));
-        match self.form {
-            Form::Hosted => self.worker_count().into(),
-            _ => pools
-                .filter_map(|pool| pool.number("replicas"))
-                .map(u64::from)
-                .sum(),
+    pub fn machines(&self) -> u64 {
+        match self.installation() {
+            Some(installation) => installation.machines(),
+            None => self.worker_count().into(),
         }
     }
 
@@ -204,92 +263,36 @@ impl Entry {
 impl Group {
     /// The first two members whose pod or service ranges overlap, which two clusters of one pool always do.
     pub fn overlap(&self) -> Option<(&Entry, &Entry, IpNet)> {
-        let members = || self.entries.iter().filter(|entry| entry.members() > 0);
-        let twins = members()
-            .find(|entry| entry.members() > 1)
-            .and_then(|pool| Some((pool, pool, *pool.ranges.first()?)));
-        twins.or_else(|| {
-            let ranges =
-                members().flat_map(|entry| entry.ranges.iter().map(move |range| (*range, entry)));
-            // Ranges nest or are disjoint, so if any two overlap, two neighbours do.
-            let mut neighbours = ranges.sorted_by_key(|(range, _)| *range).tuple_windows();
-            neighbours.find_map(|((outer, a), (inner, b))| {
-                outer.contains(&inner).then_some((a, b, inner))
-            })
-        })
-    }
-}
-
-/// The bill, before the install.
-#[derive(Clone, Copy, Default, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Totals {
-    /// Those that will run.
-    pub clusters: u64,
-    pub machines: u64,
-    /// Installed, then stopped. Their disks still cost money.
-    pub hibernating_spares: u64,
-}
-
-impl Totals {
-    /// `live` is the size and running count of the pool on the hub, for what the entry leaves unstated.
-    pub fn of_entry(group: &Group, entry: &Entry, live: Option<(u32, u32)>) -> Self {
-        let (live_size, live_running) = live.unwrap_or_default();
-        let (spares, running) = entry.pool().map_or((0, 0), |pool| {
-            let spares = pool.size.unwrap_or(live_size);
-            (
-                spares,
-                pool.running_count.unwrap_or(live_running).min(spares),
-            )
-        });
-        let has_gateways = entry.cloud.has_gateway_machines && !matches!(entry.form, Form::Hosted);
-        let gateways = group
-            .submariner
-            .as_ref()
-            .filter(|_| has_gateways)
-            .map_or(0, |mesh| u64::from(mesh.gateways));
-        let members = entry.members() as u64;
-        let clusters = members + u64::from(running);
-        let machines = clusters
-            .saturating_mul(entry.machines())
-            .saturating_add(members * gateways);
-        Self {
-            clusters,
-            machines,
-            hibernating_spares: (spares - running).into(),
+        let mut ranges = Vec::new();
+        for entry in self.entries.iter().filter(|entry| entry.members() > 0) {
+            if entry.members() > 1
+                && let Some(range) = entry.ranges.first()
+            {
+                return Some((entry, entry, *range));
+            }
+            ranges.extend(entry.ranges.iter().map(|range| (*range, entry)));
         }
-    }
-
-    pub fn absorb(&mut self, other: Self) {
-        self.clusters += other.clusters;
-        self.machines = self.machines.saturating_add(other.machines);
-        self.hibernating_spares += other.hibernating_spares;
-    }
-
-    pub fn of(fleet: &Fleet) -> Self {
-        let mut totals = Self::default();
-        fleet
-            .entries()
-            .for_each(|(group, entry)| totals.absorb(Self::of_entry(group, entry, None)));
-        totals
-    }
-}
-
-impl fmt::Display for Totals {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(
-            f,
-            "{} will run, on {}",
-            count(self.clusters, "cluster"),
-            count(self.machines, "machine")
-        )?;
-        match self.hibernating_spares {
-            0 => Ok(()),
-            spares => write!(
-                f,
-                "; {} will be installed and hibernate",
-                count(spares, "pool spare")
-            ),
+        // Ranges nest or are disjoint, so if any two overlap, two neighbours do.
+        ranges.sort_by_key(|(range, _)| *range);
+        for ((outer, a), (inner, b)) in ranges.into_iter().tuple_windows() {
+            if outer.contains(&inner) {
+                return Some((a, b, inner));
+            }
         }
+        None
+    }
+
+    /// Why its mesh cannot work without Globalnet, if it cannot.
+    pub fn overlap_finding(&self, other_remedy: &str) -> Option<Finding> {
+        let (a, b, range) = self.overlap()?;
+        let who = if a.name == b.name {
+            format!("the clusters of pool `{}`", a.name)
+        } else {
+            format!("`{}` and `{}`", a.name, b.name)
+        };
+        Some(self.submariner.as_ref()?.origin.finding(
+            format!("{who} overlap on {range}, which Submariner cannot route without Globalnet"),
+            format!("Give each member its own clusterNetwork and serviceNetwork, {other_remedy}."),
+        ))
     }
 }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{input::Input, provision::Options, templates};
 use crate::{
     api::{Id, Kind, Object, Snapshot, kinds},
-    cluster::{Fleet, SecretSource},
+    cluster::{Fleet, KeptDefaults, SecretSource},
     error::{COMMAND, Error, Finding, Result, unless_forbidden},
     hub::{
         Hub, Right,
@@ -64,9 +64,30 @@ pub async fn with_templates(hub: &Hub, input: &Input, assumed: &[Object]) -> Res
     Error::unless_sound([review.errors, review.unknown_templates].concat()).map(|()| Some(fleet))
 }
 
+/// The fleet with the defaults that its clusters were made with, if any are not today's.
+async fn with_defaults(
+    hub: &Hub,
+    input: &Input,
+    kept: &KeptDefaults,
+    assumed: &[Object],
+) -> Result<Option<Fleet>> {
+    let Some(values) = input.values.as_ref().filter(|_| !kept.is_empty()) else {
+        return Ok(None);
+    };
+    let catalog = if values.names_templates() {
+        templates::catalog(hub, &hub.namespace, assumed).await?
+    } else {
+        Default::default()
+    };
+    let mut review = Review::default();
+    let fleet = values.fleet_keeping(&catalog, kept, &mut review);
+    Error::unless_sound([review.errors, review.unknown_templates].concat()).map(|()| Some(fleet))
+}
+
 /// Fails with every problem that the hub can tell of. `assumed` holds what a dry run did not write.
 pub async fn prepare(
     hub: &Hub,
+    input: &Input,
     fleet: &Fleet,
     assumed: &[Object],
     options: Options,
@@ -85,6 +106,9 @@ pub async fn prepare(
         hub.needs_credentials(),
         has_acm
     )?;
+    let kept = build::kept_defaults(fleet, &inventory).map_err(Error::Failed)?;
+    let as_made = with_defaults(hub, input, &kept, assumed).await?;
+    let fleet = as_made.as_ref().unwrap_or(fleet);
     // What the fleet itself writes must stay as the hub has it.
     inventory.assume(
         assumed

@@ -87,6 +87,7 @@ pub async fn fleet_after(
             .map_err(|error| hub.honest(error))?;
         apply_fleet(
             hub,
+            input,
             own.as_ref().unwrap_or(&input.fleet),
             assumed,
             options,
@@ -100,6 +101,7 @@ pub async fn fleet_after(
 
 async fn apply_fleet(
     hub: &Hub,
+    input: &Input,
     fleet: &Fleet,
     assumed: &[Object],
     options: Options,
@@ -110,7 +112,7 @@ async fn apply_fleet(
         mut inventory,
         mut remarks,
         needs_credentials,
-    } = preflight::prepare(hub, fleet, assumed, options).await?;
+    } = preflight::prepare(hub, input, fleet, assumed, options).await?;
     let removals = if options.prune {
         teardown::prunable(hub, fleet, &plan, &remarks, options.force).await?
     } else {
@@ -157,7 +159,7 @@ async fn apply_fleet(
             mut plan,
             mut inventory,
             ..
-        } = preflight::prepare(&quiet, fleet, assumed, options).await?;
+        } = preflight::prepare(&quiet, input, fleet, assumed, options).await?;
         plan.retain(|id| {
             [
                 kinds::SUBMARINER_CONFIG,
@@ -211,7 +213,7 @@ pub async fn diff(
             inventory,
             remarks,
             ..
-        } = preflight::prepare(hub, fleet, &assumed, options).await?;
+        } = preflight::prepare(hub, input, fleet, &assumed, options).await?;
         diff.changes
             .extend(plan.differences(hub, &inventory).await?);
         if options.prune {

@@ -1,9 +1,13 @@
 //! Hosted clusters whose workers are machines booted from a discovery image, on vSphere or anywhere else.
 
-use serde_json::json;
-
-use super::{Cloud, Hosted};
-use crate::{api::labels::is_dns_label, schema::shape::Shape::*, values::keys::SELECTOR};
+use super::{
+    cloud::{Cloud, Hosted},
+    defaults::Defaults,
+};
+use crate::{
+    api::labels::is_dns_label,
+    schema::{selector::SELECTOR, shape::Shape::*},
+};
 
 pub const CLOUD: Cloud = Cloud {
     name: "agent",
@@ -16,7 +20,9 @@ pub const CLOUD: Cloud = Cloud {
         platform_type: "Agent",
         platform: Record(&[&[("agentNamespace", Text)]]),
         machine: Record(&[&[("agentLabelSelector", SELECTOR)]]),
+        region_key: None,
         upgrade_type: "InPlace",
+        defaults: || Defaults::hosted("{}"),
         complete: |entry, _, review| {
             review.check(
                 entry,
@@ -26,6 +32,6 @@ pub const CLOUD: Cloud = Cloud {
             );
         },
         required: &["baseDomain", "platform.agent.agentNamespace"],
-        placeholder: || json!({"platform": {"agent": {"agentNamespace": "placeholder"}}}),
+        placeholder: "platform: {agent: {agentNamespace: placeholder}}",
     }),
 };

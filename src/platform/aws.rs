@@ -1,23 +1,26 @@
 //! Amazon Web Services.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Cloud, Hosted, Install, Login, Standalone, check_tags, is_made_of, pick, user_tags};
+use super::{
+    cloud::{Cloud, Hosted, Login, Standalone},
+    defaults::{Defaults, Disk, table},
+    install::Install,
+    settings::{CloudSettings, Settings, listed, read, settings, stated},
+    tags::{check_tags, is_made_of, user_tags},
+};
 use crate::{
+    api::specs::{Fields, to_json},
     schema::{
         Review,
         shape::{
             Others,
-            Shape::{
-                *, {self},
-            },
+            Shape::{self, *},
             TEXTS,
         },
     },
     yaml::{Content, Node},
 };
-
-const DEFAULT_TYPE: &str = "m5.xlarge";
 
 pub const CLOUD: Cloud = Cloud {
     name: "aws",
@@ -38,21 +41,22 @@ pub const CLOUD: Cloud = Cloud {
         },
         platform: PLATFORM,
         machine: MACHINE,
-        default_machine: || json!({"type": DEFAULT_TYPE}),
+        defaults,
         publishing: &["External", "Internal"],
         hibernates: true,
         pools_need_inventory: false,
         complete: |_, _| {},
         check,
-        hive_platform: |platform| pick(platform, &["region", "userTags"]),
-        hive_machine,
-        placeholder: || json!({"region": "us-east-1"}),
+        read: read::<Platform, Machine>,
+        placeholder: "region: us-east-1",
     }),
     hosted: Some(Hosted {
         platform_type: "AWS",
         platform: HOSTED_PLATFORM,
         machine: HOSTED_MACHINE,
+        region_key: Some("region"),
         upgrade_type: "Replace",
+        defaults: hosted_defaults,
         complete: complete_hosted,
         required: &[
             "baseDomain",
@@ -65,9 +69,27 @@ pub const CLOUD: Cloud = Cloud {
             "platform.aws.cloudProviderConfig.zone",
             "platform.aws.cloudProviderConfig.subnet.id",
         ],
-        placeholder: hosted_placeholder,
+        placeholder: HOSTED_PLACEHOLDER,
     }),
 };
+
+fn defaults() -> Defaults {
+    let disk = Disk {
+        size: 120,
+        r#type: Some("gp3".into()),
+    };
+    Defaults {
+        disk: Some(disk),
+        ..Defaults::standalone("type: m5.xlarge")
+    }
+}
+
+fn hosted_defaults() -> Defaults {
+    let mut defaults =
+        Defaults::hosted("{instanceType: m5.xlarge, rootVolume: {size: 120, type: gp3}}");
+    defaults.networking["machineNetwork"] = table("[{cidr: 10.0.0.0/16}]");
+    defaults
+}
 
 const MACHINE: Shape = Open(
     &[&[
@@ -137,29 +159,106 @@ fn check(install: &Install, review: &mut Review) {
     check_tags(user_tags(install.platform), 25, valid, remedy, review);
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
-    let mut pool = pick(machine, &["type", "zones", "amiID", "metadataService"]);
-    let volume = machine.at("rootVolume").unwrap_or(machine);
-    pool["rootVolume"] = pick(volume, &["iops", "kmsKeyARN"]);
-    pool["rootVolume"]["size"] = machine.number("rootVolume.size").unwrap_or(120).into();
-    pool["rootVolume"]["type"] = machine.text("rootVolume.type").unwrap_or("gp3").into();
-    let newer = platform
-        .list("vpc.subnets")
-        .iter()
-        .filter_map(|subnet| subnet.text("id"));
-    let subnets: Vec<_> = platform
-        .list("subnets")
-        .iter()
-        .filter_map(Node::as_text)
-        .chain(newer)
-        .collect();
-    let zones = machine.list("zones").len();
-    if ![0, zones, 2 * zones].contains(&subnets.len()) {
-        return Err("Hive needs the workers' `zones`, and one or two subnets for each");
-    } else if !subnets.is_empty() {
-        pool["subnets"] = subnets.into();
+settings! {
+    struct Platform { region: String, user_tags: Fields, subnets: Vec<String>, vpc: Value }
+
+    struct Machine {
+        r#type: String,
+        zones: Vec<String>,
+        root_volume: RootVolume,
+        #[serde(rename = "amiID")]
+        ami_id: String,
+        metadata_service: Value,
     }
-    Ok(pool)
+
+    struct RootVolume {
+        size: u32,
+        r#type: String,
+        iops: Value,
+        #[serde(rename = "kmsKeyARN")]
+        kms_key_arn: Value,
+    }
+
+    struct HiveMachine {
+        #[serde(flatten)]
+        machine: Machine,
+        subnets: Vec<String>,
+    }
+}
+
+impl CloudSettings for Settings<Platform, Machine> {
+    fn region(&self) -> Option<&str> {
+        stated(&self.platform.region)
+    }
+
+    fn platform(&self) -> Value {
+        to_json(&self.platform)
+    }
+
+    fn workers(&self) -> Value {
+        to_json(&self.workers)
+    }
+
+    fn hive_platform(&self) -> Value {
+        to_json(&Platform {
+            region: self.platform.region.clone(),
+            user_tags: self.platform.user_tags.clone(),
+            ..Platform::default()
+        })
+    }
+
+    fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str> {
+        let subnets = self.platform.subnet_ids();
+        let zones = listed(&self.workers.zones).len();
+        if ![0, zones, 2 * zones].contains(&subnets.len()) {
+            return Err("Hive needs the workers' `zones`, and one or two subnets for each");
+        }
+        let machine = Machine {
+            root_volume: Some(self.workers.hive_volume(defaults.disk.as_ref())),
+            other: Default::default(),
+            ..self.workers.clone()
+        };
+        Ok(to_json(&HiveMachine {
+            machine: Some(machine),
+            subnets: (!subnets.is_empty()).then_some(subnets),
+            ..HiveMachine::default()
+        }))
+    }
+}
+
+impl Platform {
+    /// From the older list and the newer.
+    fn subnet_ids(&self) -> Vec<String> {
+        let mut ids = listed(&self.subnets).to_vec();
+        let newer = self.vpc.as_ref().and_then(|vpc| vpc["subnets"].as_array());
+        for subnet in newer.into_iter().flatten() {
+            if let Some(id) = subnet["id"].as_str()
+                && !id.is_empty()
+            {
+                ids.push(id.into());
+            }
+        }
+        ids
+    }
+}
+
+impl Machine {
+    /// Hive needs a size and a type, and has no field for a throughput.
+    fn hive_volume(&self, default: Option<&Disk>) -> RootVolume {
+        // Pools exist that got these two from beside a missing `rootVolume`, and a pool's platform cannot change.
+        let volume = self.root_volume.clone().unwrap_or_else(|| RootVolume {
+            iops: self.other.get("iops").cloned(),
+            kms_key_arn: self.other.get("kmsKeyARN").cloned(),
+            ..RootVolume::default()
+        });
+        let default_type = default.and_then(|disk| stated(&disk.r#type));
+        RootVolume {
+            size: volume.size.or(default.map(|disk| disk.size)),
+            r#type: stated(&volume.r#type).or(default_type).map(Into::into),
+            other: Default::default(),
+            ..volume
+        }
+    }
 }
 
 const ROLES: [(&str, Shape); 7] = [
@@ -217,22 +316,8 @@ const HOSTED_MACHINE: Shape = Record(&[&[
 ]]);
 
 fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review) {
-    // HyperShift appends this tag to the list, which would then never be ours again.
-    let own = format!(
-        "kubernetes.io/cluster/{}",
-        entry.text("infraID").unwrap_or_default()
-    );
-    if let Some(Node {
-        origin,
-        content: Content::List(tags),
-    }) = entry.map_at(&["platform", "aws"]).get_mut("resourceTags")
-        && tags.iter().all(|tag| tag.text("key") != Some(&own))
-    {
-        tags.push(Node::from_json(
-            &json!({"key": own, "value": "owned"}),
-            origin,
-        ));
-    }
+    let infra_id = entry.text("infraID").unwrap_or_default().to_owned();
+    add_own_tag(entry.map_at(&["platform", "aws"]), &infra_id);
     for (role, _) in ROLES {
         review.require(
             entry,
@@ -248,31 +333,43 @@ fn complete_hosted(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review)
         |zone| zone.starts_with(region),
         &remedy,
     );
-    let defaults = json!({
-        "instanceType": DEFAULT_TYPE,
-        "instanceProfile": format!("{}-worker", entry.text("infraID").unwrap_or_default()),
-        "subnet": {"id": entry.text("platform.aws.cloudProviderConfig.subnet.id")},
-        "rootVolume": {"size": 120, "type": "gp3"},
-    });
+    let subnet = Value::from(entry.text("platform.aws.cloudProviderConfig.subnet.id"));
     let machine = entry.map_at(&["workers", "platform", "aws"]);
     review.unify(machine, "instanceType", "type");
-    machine.default_to(&defaults);
-    entry.default_to(&json!({"networking": {"machineNetwork": [{"cidr": "10.0.0.0/16"}]}}));
+    machine.default_at(&["instanceProfile"], &format!("{infra_id}-worker").into());
+    machine.default_at(&["subnet", "id"], &subnet);
 }
 
-fn hosted_placeholder() -> Value {
-    let roles: Value = ROLES
-        .iter()
-        .map(|(role, _)| (*role, "arn:aws:iam::000000000000:role/placeholder"))
-        .collect();
-    json!({
-        "infraID": "placeholder",
-        "issuerURL": "https://placeholder.invalid",
-        "dns": {"publicZoneID": "Z0", "privateZoneID": "Z1"},
-        "platform": {"aws": {
-            "region": "us-east-1",
-            "cloudProviderConfig": {"vpc": "vpc-0", "zone": "us-east-1a", "subnet": {"id": "subnet-0"}},
-            "rolesRef": roles,
-        }},
-    })
+/// HyperShift appends this tag to the list, which would then never be ours again.
+fn add_own_tag(platform: &mut Node, infra_id: &str) {
+    let Some(Node {
+        origin,
+        content: Content::List(tags),
+    }) = platform.get_mut("resourceTags")
+    else {
+        return;
+    };
+    let own = format!("kubernetes.io/cluster/{infra_id}");
+    if tags.iter().all(|tag| tag.text("key") != Some(&own)) {
+        let key = Node::new_text(origin, own);
+        let value = Node::new_text(origin, "owned");
+        tags.push(Node::map(origin, [("key", key), ("value", value)]));
+    }
 }
+
+const HOSTED_PLACEHOLDER: &str = "
+infraID: placeholder
+issuerURL: https://placeholder.invalid
+dns: {publicZoneID: Z0, privateZoneID: Z1}
+platform:
+  aws:
+    region: us-east-1
+    cloudProviderConfig: {vpc: vpc-0, zone: us-east-1a, subnet: {id: subnet-0}}
+    rolesRef:
+      ingressARN: &role arn:aws:iam::000000000000:role/placeholder
+      imageRegistryARN: *role
+      storageARN: *role
+      networkARN: *role
+      kubeCloudControllerARN: *role
+      nodePoolManagementARN: *role
+      controlPlaneOperatorARN: *role";

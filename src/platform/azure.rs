@@ -1,24 +1,26 @@
 //! Microsoft Azure.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Cloud, Hosted, Install, Login, Standalone, check_tags, is_made_of, pick, user_tags};
+use super::{
+    cloud::{Cloud, Hosted, Login, Standalone},
+    defaults::{Defaults, Disk},
+    install::Install,
+    settings::{CloudSettings, Settings, read, settings, stated},
+    tags::{check_tags, is_made_of, user_tags},
+};
 use crate::{
-    api::labels::is_dns_label,
+    api::{labels::is_dns_label, specs::to_json},
     schema::{
         Review,
         shape::{
             Others,
-            Shape::{
-                *, {self},
-            },
+            Shape::{self, *},
             TEXTS,
         },
     },
     yaml::Node,
 };
-
-const DEFAULT_TYPE: &str = "Standard_D8s_v3";
 
 pub const CLOUD: Cloud = Cloud {
     name: "azure",
@@ -39,26 +41,22 @@ pub const CLOUD: Cloud = Cloud {
         },
         platform: PLATFORM,
         machine: MACHINE,
-        default_machine: || json!({"type": DEFAULT_TYPE}),
+        defaults,
         publishing: &["External", "Internal", "Mixed"],
         hibernates: true,
         pools_need_inventory: false,
         complete: |_, _| {},
         check,
-        hive_platform: |platform| {
-            pick(
-                platform,
-                &["region", "baseDomainResourceGroupName", "cloudName"],
-            )
-        },
-        hive_machine,
-        placeholder: || json!({"region": "eastus", "baseDomainResourceGroupName": "placeholder"}),
+        read: read::<Platform, Machine>,
+        placeholder: "{region: eastus, baseDomainResourceGroupName: placeholder}",
     }),
     hosted: Some(Hosted {
         platform_type: "Azure",
         platform: HOSTED_PLATFORM,
         machine: HOSTED_MACHINE,
+        region_key: Some("location"),
         upgrade_type: "Replace",
+        defaults: hosted_defaults,
         complete: complete_hosted,
         required: &[
             "baseDomain",
@@ -72,9 +70,24 @@ pub const CLOUD: Cloud = Cloud {
             "platform.azure.subnetID",
             "platform.azure.securityGroupID",
         ],
-        placeholder: hosted_placeholder,
+        placeholder: HOSTED_PLACEHOLDER,
     }),
 };
+
+fn defaults() -> Defaults {
+    let disk = Disk {
+        size: 128,
+        r#type: None,
+    };
+    Defaults {
+        disk: Some(disk),
+        ..Defaults::standalone("type: Standard_D8s_v3")
+    }
+}
+
+fn hosted_defaults() -> Defaults {
+    Defaults::hosted("{vmSize: Standard_D8s_v3, osDisk: {}, image: {type: AzureMarketplace}}")
+}
 
 const CLOUD_NAME: Shape = Choice(&[
     "AzurePublicCloud",
@@ -168,62 +181,139 @@ fn check(install: &Install, review: &mut Review) {
             );
         }
     }
-    let name = |name: &str| {
-        let is_reserved = name.starts_with("login")
-            || name.contains("microsoft")
-            || name.contains("windows")
-            || RESERVED.split_whitespace().any(|word| word == name);
-        !is_reserved && !name.starts_with(|first: char| first.is_ascii_digit())
-    };
     install.check_name(
-        name,
+        is_allowed_name,
         "Start with a letter, and avoid Microsoft's reserved words and product names.",
         review,
     );
     install.check_one_architecture(review);
-    let valid = |key: &str, value: &str| {
-        let lower = key.to_lowercase();
-        is_made_of(key, 1..=128, |character| {
-            character.is_ascii_alphanumeric() || "_.-".contains(character)
-        }) && key.starts_with(|first: char| first.is_ascii_alphabetic())
-            && !key.ends_with(['.', '-'])
-            && is_made_of(value, 1..=256, |character| {
-                character.is_ascii_alphanumeric() || "_.=+,-:;<>/?@".contains(character)
-            })
-            && lower != "name"
-            && ![
-                "kubernetes.io",
-                "openshift.io",
-                "microsoft",
-                "azure",
-                "windows",
-            ]
-            .iter()
-            .any(|prefix| lower.starts_with(prefix))
-    };
     let remedy = "A key has letters, digits and `_.-`, starts with a letter and is no reserved word. A value has no spaces.";
-    check_tags(user_tags(platform), 10, valid, remedy, review);
+    check_tags(user_tags(platform), 10, is_allowed_tag, remedy, review);
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
-    let mut pool = pick(machine, &["type", "zones", "osImage", "vmNetworkingType"]);
-    pool["osDisk"] = pick(
-        machine.at("osDisk").unwrap_or(machine),
-        &["diskType", "diskEncryptionSet"],
-    );
-    pool["osDisk"]["diskSizeGB"] = machine.number("osDisk.diskSizeGB").unwrap_or(128).into();
-    for key in [
-        "networkResourceGroupName",
-        "virtualNetwork",
-        "computeSubnet",
-        "outboundType",
-    ] {
-        platform
-            .text(key)
-            .into_iter()
-            .for_each(|value| pool[key] = value.into());
+fn is_allowed_name(name: &str) -> bool {
+    let is_reserved = name.starts_with("login")
+        || name.contains("microsoft")
+        || name.contains("windows")
+        || RESERVED.split_whitespace().any(|word| word == name);
+    !is_reserved && !name.starts_with(|first: char| first.is_ascii_digit())
+}
+
+fn is_allowed_tag(key: &str, value: &str) -> bool {
+    const RESERVED_STARTS: [&str; 5] = [
+        "kubernetes.io",
+        "openshift.io",
+        "microsoft",
+        "azure",
+        "windows",
+    ];
+    let in_key = |character: char| character.is_ascii_alphanumeric() || "_.-".contains(character);
+    let in_value = |character: char| in_key(character) || "=+,:;<>/?@".contains(character);
+    let lower = key.to_lowercase();
+    let is_reserved =
+        lower == "name" || RESERVED_STARTS.iter().any(|start| lower.starts_with(start));
+    is_made_of(key, 1..=128, in_key)
+        && key.starts_with(|first: char| first.is_ascii_alphabetic())
+        && !key.ends_with(['.', '-'])
+        && is_made_of(value, 1..=256, in_value)
+        && !is_reserved
+}
+
+settings! {
+    struct Platform {
+        region: String,
+        base_domain_resource_group_name: String,
+        cloud_name: String,
+        network_resource_group_name: String,
+        virtual_network: String,
+        compute_subnet: String,
+        outbound_type: String,
     }
-    Ok(pool)
+
+    struct Machine {
+        r#type: String,
+        zones: Vec<String>,
+        os_disk: OsDisk,
+        os_image: Value,
+        vm_networking_type: String,
+    }
+
+    struct OsDisk {
+        #[serde(rename = "diskSizeGB")]
+        disk_size_gb: u32,
+        disk_type: Value,
+        disk_encryption_set: Value,
+    }
+
+    struct HiveMachine {
+        #[serde(flatten)]
+        machine: Machine,
+        network_resource_group_name: String,
+        virtual_network: String,
+        compute_subnet: String,
+        outbound_type: String,
+    }
+}
+
+impl CloudSettings for Settings<Platform, Machine> {
+    fn region(&self) -> Option<&str> {
+        stated(&self.platform.region)
+    }
+
+    fn platform(&self) -> Value {
+        to_json(&self.platform)
+    }
+
+    fn workers(&self) -> Value {
+        to_json(&self.workers)
+    }
+
+    fn hive_platform(&self) -> Value {
+        let platform = &self.platform;
+        to_json(&Platform {
+            region: platform.region.clone(),
+            base_domain_resource_group_name: platform.base_domain_resource_group_name.clone(),
+            cloud_name: platform.cloud_name.clone(),
+            ..Platform::default()
+        })
+    }
+
+    fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str> {
+        let platform = &self.platform;
+        let copy = |setting| stated(setting).map(Into::into);
+        let machine = Machine {
+            os_disk: Some(self.workers.hive_disk(defaults.disk.as_ref())),
+            other: Default::default(),
+            ..self.workers.clone()
+        };
+        Ok(to_json(&HiveMachine {
+            machine: Some(machine),
+            network_resource_group_name: copy(&platform.network_resource_group_name),
+            virtual_network: copy(&platform.virtual_network),
+            compute_subnet: copy(&platform.compute_subnet),
+            outbound_type: copy(&platform.outbound_type),
+            ..HiveMachine::default()
+        }))
+    }
+}
+
+impl Machine {
+    /// Hive needs a size, and has no field for a security profile.
+    fn hive_disk(&self, default: Option<&Disk>) -> OsDisk {
+        // Pools exist that got these two from beside a missing `osDisk`, and a pool's platform cannot change.
+        let disk = self.os_disk.clone().unwrap_or_else(|| OsDisk {
+            disk_type: self.other.get("diskType").cloned(),
+            disk_encryption_set: self.other.get("diskEncryptionSet").cloned(),
+            ..OsDisk::default()
+        });
+        let default_type = default.and_then(|disk| stated(&disk.r#type));
+        OsDisk {
+            disk_size_gb: disk.disk_size_gb.or(default.map(|disk| disk.size)),
+            disk_type: disk.disk_type.or(default_type.map(Into::into)),
+            disk_encryption_set: disk.disk_encryption_set,
+            other: Default::default(),
+        }
+    }
 }
 
 const IDENTITIES: [(&str, Shape); 7] = {
@@ -296,7 +386,10 @@ fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Rev
         is_dns_label,
         "Write it in lower case without spaces, such as eastus.",
     );
-    platform.default_to(&json!({"azureAuthenticationConfig": {"azureAuthenticationConfigType": "WorkloadIdentities"}}));
+    platform.default_at(
+        &["azureAuthenticationConfig", "azureAuthenticationConfigType"],
+        &"WorkloadIdentities".into(),
+    );
     for (identity, _) in IDENTITIES {
         let path = format!("azureAuthenticationConfig.workloadIdentities.{identity}.clientID");
         review.require(
@@ -313,33 +406,34 @@ fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Rev
             "Write the full resource ID, from /subscriptions/ on.",
         );
     }
-    let defaults = json!({"vmSize": DEFAULT_TYPE, "subnetID": platform.text("subnetID"), "osDisk": {}, "image": {"type": "AzureMarketplace"}});
+    let subnet = Value::from(platform.text("subnetID"));
     let machine = entry.map_at(&["workers", "platform", "azure"]);
     review.unify(machine, "vmSize", "type");
-    machine.default_to(&defaults);
+    machine.default_at(&["subnetID"], &subnet);
 }
 
-fn hosted_placeholder() -> Value {
-    const ID: &str = "00000000-0000-0000-0000-000000000000";
-    let network =
-        format!("/subscriptions/{ID}/resourceGroups/placeholder/providers/Microsoft.Network");
-    let identities: Value = IDENTITIES
-        .iter()
-        .map(|(identity, _)| (*identity, json!({"clientID": ID})))
-        .collect();
-    json!({
-        "issuerURL": "https://placeholder.invalid",
-        "serviceAccountSigningKey": {"name": "placeholder"},
-        "workers": {"platform": {"azure": {"image": {"type": "AzureMarketplace"}}}},
-        "platform": {"azure": {
-            "location": "eastus",
-            "resourceGroup": "placeholder",
-            "subscriptionID": ID,
-            "tenantID": ID,
-            "vnetID": format!("{network}/virtualNetworks/placeholder"),
-            "subnetID": format!("{network}/virtualNetworks/placeholder/subnets/placeholder"),
-            "securityGroupID": format!("{network}/networkSecurityGroups/placeholder"),
-            "azureAuthenticationConfig": {"workloadIdentities": identities},
-        }},
-    })
-}
+const HOSTED_PLACEHOLDER: &str = "
+issuerURL: https://placeholder.invalid
+serviceAccountSigningKey: {name: placeholder}
+workers: {platform: {azure: {image: {type: AzureMarketplace}}}}
+platform:
+  azure:
+    location: eastus
+    resourceGroup: placeholder
+    subscriptionID: &id '00000000-0000-0000-0000-000000000000'
+    tenantID: *id
+    vnetID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/\
+        placeholder/providers/Microsoft.Network/virtualNetworks/placeholder
+    subnetID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/\
+        placeholder/providers/Microsoft.Network/virtualNetworks/placeholder/subnets/placeholder
+    securityGroupID: /subscriptions/00000000-0000-0000-0000-000000000000/resourceGroups/\
+        placeholder/providers/Microsoft.Network/networkSecurityGroups/placeholder
+    azureAuthenticationConfig:
+      workloadIdentities:
+        cloudProvider: &identity {clientID: *id}
+        disk: *identity
+        file: *identity
+        imageRegistry: *identity
+        ingress: *identity
+        network: *identity
+        nodePoolManagement: *identity";

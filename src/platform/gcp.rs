@@ -1,20 +1,24 @@
 //! Google Cloud.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Cloud, Install, Login, Standalone, check_tags, is_made_of, pick};
+use super::{
+    cloud::{Cloud, Login, Standalone},
+    defaults::Defaults,
+    install::Install,
+    settings::{CloudSettings, Settings, read, settings, stated},
+    tags::{check_tags, is_made_of},
+};
 use crate::{
+    api::specs::to_json,
     schema::{
         Review,
         shape::{
             Others,
-            Shape::{
-                *, {self},
-            },
+            Shape::{self, *},
             TEXTS,
         },
     },
-    yaml::Node,
 };
 
 pub const CLOUD: Cloud = Cloud {
@@ -33,15 +37,14 @@ pub const CLOUD: Cloud = Cloud {
         },
         platform: PLATFORM,
         machine: MACHINE,
-        default_machine: || json!({"type": "n2-standard-4"}),
+        defaults: || Defaults::standalone("type: n2-standard-4"),
         publishing: &["External", "Internal"],
         hibernates: true,
         pools_need_inventory: false,
         complete: |_, _| {},
         check,
-        hive_platform: |platform| pick(platform, &["region"]),
-        hive_machine,
-        placeholder: || json!({"region": "us-east1", "projectID": "placeholder"}),
+        read: read::<Platform, Machine>,
+        placeholder: "{region: us-east1, projectID: placeholder}",
     }),
     hosted: None,
 };
@@ -121,6 +124,10 @@ fn check(install: &Install, review: &mut Review) {
         };
         review.check(machine, "osDisk.diskSizeGB", size, "Choose 16 to 65536.");
     }
+    check_labels(install, review);
+}
+
+fn check_labels(install: &Install, review: &mut Review) {
     let valid = |key: &str, value: &str| {
         let allowed = |character: char| {
             character.is_ascii_lowercase() || character.is_ascii_digit() || "_-".contains(character)
@@ -132,7 +139,7 @@ fn check(install: &Install, review: &mut Review) {
             && !key.starts_with("kubernetes-io")
             && !key.starts_with("openshift-io")
     };
-    let labels = platform.list("userLabels").iter();
+    let labels = install.platform.list("userLabels").iter();
     let labels = labels.map(|label| {
         (
             label.text("key").unwrap_or_default(),
@@ -149,22 +156,60 @@ fn check(install: &Install, review: &mut Review) {
     );
 }
 
-fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
-    let mut pool = pick(
-        machine,
-        &[
-            "type",
-            "zones",
-            "osDisk",
-            "tags",
-            "secureBoot",
-            "onHostMaintenance",
-            "serviceAccount",
-        ],
-    );
-    platform
-        .text("networkProjectID")
-        .into_iter()
-        .for_each(|project| pool["networkProjectID"] = project.into());
-    Ok(pool)
+settings! {
+    struct Platform {
+        region: String,
+        #[serde(rename = "networkProjectID")]
+        network_project_id: String,
+    }
+
+    struct Machine {
+        r#type: String,
+        zones: Vec<String>,
+        os_disk: Value,
+        tags: Vec<String>,
+        secure_boot: String,
+        on_host_maintenance: String,
+        service_account: String,
+    }
+
+    struct HiveMachine {
+        #[serde(flatten)]
+        machine: Machine,
+        #[serde(rename = "networkProjectID")]
+        network_project_id: String,
+    }
+}
+
+impl CloudSettings for Settings<Platform, Machine> {
+    fn region(&self) -> Option<&str> {
+        stated(&self.platform.region)
+    }
+
+    fn platform(&self) -> Value {
+        to_json(&self.platform)
+    }
+
+    fn workers(&self) -> Value {
+        to_json(&self.workers)
+    }
+
+    fn hive_platform(&self) -> Value {
+        to_json(&Platform {
+            region: self.platform.region.clone(),
+            ..Platform::default()
+        })
+    }
+
+    fn hive_workers(&self, _: &Defaults) -> Result<Value, &'static str> {
+        let machine = Machine {
+            other: Default::default(),
+            ..self.workers.clone()
+        };
+        Ok(to_json(&HiveMachine {
+            machine: Some(machine),
+            network_project_id: stated(&self.platform.network_project_id).map(Into::into),
+            ..HiveMachine::default()
+        }))
+    }
 }

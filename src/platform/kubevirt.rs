@@ -1,8 +1,9 @@
 //! Hosted clusters whose workers are OpenShift Virtualization machines.
 
-use serde_json::json;
-
-use super::{Cloud, Hosted};
+use super::{
+    cloud::{Cloud, Hosted},
+    defaults::Defaults,
+};
 use crate::schema::shape::Shape::*;
 
 pub const CLOUD: Cloud = Cloud {
@@ -35,16 +36,19 @@ pub const CLOUD: Cloud = Cloud {
             ("networkInterfaceMultiqueue", Choice(&["Enable", "Disable"])),
             ("hostDevices", Any),
         ]]),
+        region_key: None,
         upgrade_type: "Replace",
+        defaults: || Defaults::hosted("{}"),
         // Without a domain of its own, a cluster lives under the hub's.
         complete: |entry, _, _| {
             if entry.text("baseDomain").is_none() {
-                entry.default_to(
-                    &json!({"platform": {"kubevirt": {"baseDomainPassthrough": true}}}),
+                entry.default_at(
+                    &["platform", "kubevirt", "baseDomainPassthrough"],
+                    &true.into(),
                 );
             }
         },
         required: &[],
-        placeholder: || json!({"platform": {"kubevirt": {}}}),
+        placeholder: "platform: {kubevirt: {}}",
     }),
 };

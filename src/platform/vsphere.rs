@@ -2,17 +2,21 @@
 
 use std::net::IpAddr;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Cloud, Install, Login, Standalone, pick};
+use super::{
+    cloud::{Cloud, Login, Standalone},
+    defaults::Defaults,
+    install::Install,
+    settings::{CloudSettings, Settings, listed, read, settings, stated},
+};
 use crate::{
+    api::specs::to_json,
     schema::{
         Review,
         shape::{
             Others,
-            Shape::{
-                *, {self},
-            },
+            Shape::{self, *},
             TEXTS,
         },
     },
@@ -43,23 +47,29 @@ pub const CLOUD: Cloud = Cloud {
         },
         platform: PLATFORM,
         machine: MACHINE,
-        default_machine: || json!({"cpus": 4, "coresPerSocket": 2, "memoryMB": 16384, "osDisk": {"diskSizeGB": 120}}),
+        defaults: || Defaults::standalone(DEFAULT_MACHINE),
         publishing: &["External"],
         hibernates: false,
         pools_need_inventory: true,
         complete,
         check,
-        hive_platform,
-        hive_machine,
-        placeholder: || {
-            json!({
-                "vCenter": "placeholder.invalid", "datacenter": "dc", "cluster": "c", "defaultDatastore": "d", "network": "n",
-                "apiVIPs": ["10.0.0.10"], "ingressVIPs": ["10.0.0.11"],
-            })
-        },
+        read: read::<Platform, Machine>,
+        placeholder: PLACEHOLDER,
     }),
     hosted: None,
 };
+
+const DEFAULT_MACHINE: &str =
+    "{cpus: 4, coresPerSocket: 2, memoryMB: 16384, osDisk: {diskSizeGB: 120}}";
+
+const PLACEHOLDER: &str = "
+vCenter: placeholder.invalid
+datacenter: dc
+cluster: c
+defaultDatastore: d
+network: 'n'
+apiVIPs: [10.0.0.10]
+ingressVIPs: [10.0.0.11]";
 
 const MACHINE: Shape = Open(
     &[&[
@@ -176,39 +186,66 @@ fn complete(platform: &mut Node, review: &mut Review) {
             "State it, or describe the site with `vcenters` and `failureDomains`.",
         );
     }
-    let text = |key| flat.text(key).unwrap_or("unstated");
-    let path = |key, folder| {
-        if text(key).starts_with('/') {
-            text(key).into()
-        } else {
-            format!("/{}/{folder}/{}", text("datacenter"), text(key))
-        }
+    platform.default_to(&to_json(&one_site(&flat)));
+}
+
+/// The vCenter and the failure domain that the flat form describes.
+fn one_site(flat: &Node) -> Platform {
+    let required = |key| flat.text(key).unwrap_or("unstated").to_owned();
+    let optional = |key| flat.at(key)?.as_text().map(String::from);
+    let (server, datacenter) = (required("vCenter"), required("datacenter"));
+    let path = |key, folder| match required(key) {
+        path if path.starts_with('/') => path,
+        name => format!("/{datacenter}/{folder}/{name}"),
     };
-    let mut topology = pick(&flat, &["folder", "resourcePool"]);
-    topology["datacenter"] = text("datacenter").into();
-    topology["computeCluster"] = path("cluster", "host").into();
-    topology["datastore"] = path("defaultDatastore", "datastore").into();
-    topology["networks"] = json!([text("network")]);
-    let mut vcenter = pick(&flat, &["password"]);
-    flat.text("username")
-        .into_iter()
-        .for_each(|user| vcenter["user"] = user.into());
-    vcenter["server"] = text("vCenter").into();
-    vcenter["datacenters"] = json!([text("datacenter")]);
-    let domain = json!({"name": "default", "region": "default", "zone": "default", "server": text("vCenter"), "topology": topology});
-    platform.default_to(&json!({"vcenters": [vcenter], "failureDomains": [domain]}));
+    let topology = Topology {
+        datacenter: Some(datacenter.clone()),
+        compute_cluster: Some(path("cluster", "host")),
+        datastore: Some(path("defaultDatastore", "datastore")),
+        networks: Some(vec![required("network")]),
+        folder: optional("folder"),
+        resource_pool: optional("resourcePool"),
+        ..Topology::default()
+    };
+    let domain = FailureDomain {
+        name: Some("default".into()),
+        region: Some("default".into()),
+        zone: Some("default".into()),
+        server: Some(server.clone()),
+        topology: Some(topology),
+        ..FailureDomain::default()
+    };
+    let vcenter = Vcenter {
+        server: Some(server),
+        datacenters: Some(vec![datacenter]),
+        user: flat.text("username").map(Into::into),
+        password: optional("password"),
+        ..Vcenter::default()
+    };
+    Platform {
+        vcenters: Some(vec![vcenter]),
+        failure_domains: Some(vec![domain]),
+        ..Platform::default()
+    }
 }
 
 fn check(install: &Install, review: &mut Review) {
+    check_sites(install, review);
+    check_addresses(install, review);
+    install.check_one_architecture(review);
+    check_machines(install, review);
+}
+
+fn check_sites(install: &Install, review: &mut Review) {
     let platform = install.platform;
     let (vcenters, domains) = (platform.list("vcenters"), platform.list("failureDomains"));
-    ["vcenters", "failureDomains"]
-        .iter()
-        .for_each(|key| review.require(platform, key, "State both lists."));
+    for key in ["vcenters", "failureDomains"] {
+        review.require(platform, key, "State both lists.");
+    }
     for vcenter in vcenters {
-        ["server", "datacenters"].iter().for_each(|key| {
-            review.require(vcenter, key, "A vCenter has a server and datacenters.")
-        });
+        for key in ["server", "datacenters"] {
+            review.require(vcenter, key, "A vCenter has a server and datacenters.");
+        }
     }
     for domain in domains {
         for path in [
@@ -242,19 +279,18 @@ fn check(install: &Install, review: &mut Review) {
             );
         }
     }
-    for (zone, origin) in install.zones().filter(|(zone, _)| {
-        domains
+    for (zone, origin) in install.zones() {
+        if domains
             .iter()
             .all(|domain| domain.text("name") != Some(zone))
-    }) {
-        review.error(
-            origin,
-            format!("the zone `{zone}` is not a failure domain"),
-            "Use the `name` of one.",
-        );
+        {
+            let problem = format!("the zone `{zone}` is not a failure domain");
+            review.error(origin, problem, "Use the `name` of one.");
+        }
     }
-    check_addresses(install, review);
-    install.check_one_architecture(review);
+}
+
+fn check_machines(install: &Install, review: &mut Review) {
     for machine in &install.machines {
         for path in ["cpus", "coresPerSocket", "memoryMB", "osDisk.diskSizeGB"] {
             review.check(machine, path, |number| number != "0", "It must be above 0.");
@@ -308,33 +344,108 @@ fn check_addresses(install: &Install, review: &mut Review) {
     }
 }
 
-/// Every supported Hive takes the flat fields.
-fn hive_platform(platform: &Node) -> Value {
-    let domain = platform.list("failureDomains").first().unwrap_or(platform);
-    let mut flat = pick(
-        domain.at("topology").unwrap_or(domain),
-        &["datacenter", "folder"],
-    );
-    flat["vCenter"] = domain.text("server").into();
-    flat["cluster"] = domain.text("topology.computeCluster").into();
-    flat["defaultDatastore"] = domain.text("topology.datastore").into();
-    flat["network"] = domain
-        .list("topology.networks")
-        .first()
-        .and_then(Node::as_text)
-        .into();
-    flat
+settings! {
+    struct Platform { vcenters: Vec<Vcenter>, failure_domains: Vec<FailureDomain> }
+
+    struct Vcenter { server: String, datacenters: Vec<String>, user: String, password: String }
+
+    struct FailureDomain {
+        name: String,
+        region: String,
+        zone: String,
+        server: String,
+        topology: Topology,
+    }
+
+    struct Topology {
+        datacenter: String,
+        compute_cluster: String,
+        datastore: String,
+        networks: Vec<String>,
+        folder: String,
+        resource_pool: String,
+    }
+
+    struct Machine {
+        cpus: u32,
+        cores_per_socket: u32,
+        #[serde(rename = "memoryMB")]
+        memory_mb: u32,
+        os_disk: Value,
+    }
+
+    /// Every supported Hive takes the flat fields.
+    struct HivePlatform {
+        v_center: String,
+        datacenter: String,
+        cluster: String,
+        default_datastore: String,
+        network: String,
+        folder: String,
+    }
+
+    struct HiveMachine {
+        #[serde(flatten)]
+        machine: Machine,
+        resource_pool: String,
+    }
 }
 
-/// Hive deletes the MachineSets that it would not have made itself.
-fn hive_machine(platform: &Node, machine: &Node) -> Result<Value, &'static str> {
-    let [domain] = platform.list("failureDomains") else {
-        return Err("Hive would keep only those of the first failure domain");
-    };
-    let mut pool = pick(machine, &["cpus", "coresPerSocket", "memoryMB", "osDisk"]);
-    domain
-        .text("topology.resourcePool")
-        .into_iter()
-        .for_each(|name| pool["resourcePool"] = name.into());
-    Ok(pool)
+impl CloudSettings for Settings<Platform, Machine> {
+    /// The installer knows none here, but one that is stated still labels the cluster.
+    fn region(&self) -> Option<&str> {
+        let text = |key| {
+            self.platform
+                .other
+                .get(key)?
+                .as_str()
+                .filter(|text| !text.is_empty())
+        };
+        text("region").or(text("location"))
+    }
+
+    fn platform(&self) -> Value {
+        to_json(&self.platform)
+    }
+
+    fn workers(&self) -> Value {
+        to_json(&self.workers)
+    }
+
+    fn hive_platform(&self) -> Value {
+        let domain = listed(&self.platform.failure_domains)
+            .first()
+            .cloned()
+            .unwrap_or_default();
+        let topology = domain.topology.unwrap_or_default();
+        to_json(&HivePlatform {
+            v_center: domain.server,
+            network: listed(&topology.networks).first().cloned(),
+            datacenter: topology.datacenter,
+            cluster: topology.compute_cluster,
+            default_datastore: topology.datastore,
+            folder: topology.folder,
+            ..HivePlatform::default()
+        })
+    }
+
+    /// Hive deletes the MachineSets that it would not have made itself.
+    fn hive_workers(&self, _: &Defaults) -> Result<Value, &'static str> {
+        let [domain] = listed(&self.platform.failure_domains) else {
+            return Err("Hive would keep only those of the first failure domain");
+        };
+        let resource_pool = domain
+            .topology
+            .as_ref()
+            .and_then(|topology| stated(&topology.resource_pool));
+        let machine = Machine {
+            other: Default::default(),
+            ..self.workers.clone()
+        };
+        Ok(to_json(&HiveMachine {
+            machine: Some(machine),
+            resource_pool: resource_pool.map(Into::into),
+            ..HiveMachine::default()
+        }))
+    }
 }

@@ -4,20 +4,16 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::ssh::are_public_keys;
+pub use crate::api::credential::{
+    BASE_DOMAIN, PRIVATE_KEY, PROXY_KEYS, PUBLIC_KEY, PULL_SECRET, TRUST_BUNDLE,
+};
 use crate::{
     api::{Id, Object, core::Secret, labels, templates::Topology},
     error::{Finding, Origin},
     platform::Cloud,
-    values::are_public_keys,
     yaml::Node,
 };
-
-pub const PULL_SECRET: &str = "pullSecret";
-pub const PRIVATE_KEY: &str = "ssh-privatekey";
-pub const PUBLIC_KEY: &str = "ssh-publickey";
-pub const BASE_DOMAIN: &str = "baseDomain";
-pub const TRUST_BUNDLE: &str = "additionalTrustBundle";
-pub const PROXY_KEYS: [&str; 3] = ["httpProxy", "httpsProxy", "noProxy"];
 
 /// The values of a credential, each with where it came from. It has no `Debug`, and no message quotes it.
 #[derive(Default)]
@@ -190,7 +186,7 @@ fn is_pull_secret(json: &Value) -> bool {
 /// Fills in the domain and platform settings that `entry` leaves out and the credential has.
 pub fn lend_settings(credential: &Secret, cloud: &Cloud, topology: Topology, entry: &mut Node) {
     if let Some(domain) = credential.text(BASE_DOMAIN) {
-        entry.default_to(&serde_json::json!({BASE_DOMAIN: domain.trim()}));
+        entry.default_at(&[BASE_DOMAIN], &domain.trim().into());
     }
     let platform = entry.map_at(&["platform", cloud.name]);
     // They are those of an install-config's flat form, which does not mix with the other.

@@ -1,16 +1,20 @@
 //! One entry of a group: a cluster, a pool or a hosted cluster.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
-use super::{hosted, install_config, keys, network};
+use super::{
+    form::{Completed, Completion},
+    install_config, keys,
+    ssh::are_public_keys,
+};
 use crate::{
     api::{
+        credential::{PULL_SECRET_PATH, SSH_KEY_PATH},
         labels::{is_dns_label, is_dns_name},
         release::Wanted,
         templates::{TemplateSpec, Topology},
     },
-    cluster::{Entry, Form, Pool, SecretSource},
+    cluster::{Entry, KeptDefaults, SecretSource},
     error::{COMMAND, Origin},
     platform::{
         Cloud, {self},
@@ -61,14 +65,21 @@ impl Section {
     }
 }
 
-/// The entry, still without labels, and the settings that did not go into its config.
+/// What fills in the settings that an entry leaves out.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub templates: &'a Catalog,
+    pub kept: &'a KeptDefaults,
+}
+
+/// The entry, still without labels, and the labels that it states.
 pub fn read(
     node: &Node,
     section: Section,
     group: &Node,
-    templates: &Catalog,
+    sources: Sources,
     review: &mut Review,
-) -> Option<(Entry, Node)> {
+) -> Option<(Entry, Option<Node>)> {
     let group_name = group.text("name")?;
     let mut node = flattened(node.clone(), review);
     let template = match node.text("template") {
@@ -76,7 +87,7 @@ pub fn read(
             name,
             node.origin_of("template"),
             section,
-            templates,
+            sources.templates,
             review,
         )?),
         None => None,
@@ -84,81 +95,89 @@ pub fn read(
     if let Some(template) = template {
         fill_in(&mut node, template, section, review);
     }
-    let (name, chart_name, name_origin) = names(&node, section, group_name, review)?;
+    let (name, chart_name, origin) = names(&node, section, group_name, review)?;
     let version = version(&node, template, review);
     let cloud = cloud(&node, template, review)?;
-    // Checks go on with a stand-in, to find the other mistakes too.
-    let minor = version.as_ref().map(Wanted::minor);
-    let version_origin = node
-        .origin_of(if node.get("version").is_some() {
-            "version"
-        } else {
-            "template"
-        })
+    check_common_keys(&node, &name, review);
+
+    let secrets = secret_source(&node, group, review);
+    let version_key = if node.get("version").is_some() {
+        "version"
+    } else {
+        "template"
+    };
+    let version_origin = node.origin_of(version_key).clone();
+    let template = node.text("template").map(Into::into);
+    let states_ranges = !node.list("networking.clusterNetwork").is_empty()
+        && !node.list("networking.serviceNetwork").is_empty();
+    let labels = node.remove("labels");
+
+    let defaults = sources
+        .kept
+        .get(&name)
+        .or(cloud.defaults(section.topology()))?
         .clone();
-    let domain = |domain: &str| {
+    let completion = Completion {
+        name: Node::new_text(&origin, &name),
+        group,
+        cloud,
+        minor: version.as_ref().map(Wanted::minor),
+        defaults: &defaults,
+    };
+    let Completed {
+        form,
+        ranges,
+        lines,
+    } = match section {
+        Section::Hosted => completion.hosted(node, review)?,
+        _ => completion.installed(node, section == Section::Pools, review)?,
+    };
+    let entry = Entry {
+        name,
+        chart_name,
+        origin,
+        form,
+        cloud,
+        // Checks go on with a stand-in, to find the other mistakes too.
+        version: version.unwrap_or(Wanted::Minor(0, 0)),
+        version_origin,
+        template,
+        secrets,
+        labels: Default::default(),
+        defaults,
+        lines,
+        ranges,
+        states_ranges,
+    };
+    Some((entry, labels))
+}
+
+fn check_common_keys(node: &Node, name: &str, review: &mut Review) {
+    let is_domain = |domain: &str| {
         is_dns_name(&format!("a.{}", domain.trim_end_matches('.')))
             && name.len() + domain.len() < 253
     };
     review.check(
-        &node,
+        node,
         "baseDomain",
-        domain,
+        is_domain,
         "Write a domain in lower case, such as example.com.",
     );
-    check_public_keys(&node, review);
-    let secrets = secret_source(&node, group, review);
-    let states_ranges = ["networking.clusterNetwork", "networking.serviceNetwork"]
-        .iter()
-        .all(|path| !node.list(path).is_empty());
-    let install_attempts = node.number("installAttemptsLimit").unwrap_or(1);
+    check_public_keys(node, review);
     review.check(
-        &node,
+        node,
         "installAttemptsLimit",
         |limit| limit != "0",
         "Allow at least one attempt.",
     );
-    let form = match section {
-        Section::Deployments => Form::Deployment { install_attempts },
-        Section::Pools => Form::Pool(pool(&node, cloud, group_name, install_attempts, review)),
-        Section::Hosted => Form::Hosted,
-    };
-    let name_node = Node::new_text(&name_origin, &name);
-    let config = match section {
-        Section::Hosted => hosted::assemble(node.clone(), name_node, cloud, group, minor, review)?,
-        _ => install_config::assemble(
-            &mut node,
-            name_node,
-            cloud,
-            section == Section::Pools,
-            review,
-        )?,
-    };
-    let ranges = network::check(&config, section.topology(), minor, review);
-    let entry = Entry {
-        name,
-        chart_name,
-        origin: name_origin,
-        form,
-        cloud,
-        version: version.unwrap_or(Wanted::Minor(0, 0)),
-        version_origin,
-        template: node.text("template").map(Into::into),
-        secrets,
-        labels: Default::default(),
-        config,
-        ranges,
-        states_ranges,
-    };
-    Some((entry, node))
 }
 
 /// One spelling for each setting, wherever and however the entry states it.
 fn flattened(mut node: Node, review: &mut Review) -> Node {
     review.unify(&mut node, "version", "openshiftVersion");
-    keys::LABEL_SYNONYMS
-        .iter()
-        .for_each(|synonym| review.unify(&mut node, "labels", synonym));
+    for synonym in keys::LABEL_SYNONYMS {
+        review.unify(&mut node, "labels", synonym);
+    }
     for key in ["controlPlane", "workers"] {
         if let Some(machines) = node.get_mut(key) {
             review.unify(machines, "replicas", "count");
@@ -394,7 +413,7 @@ fn secret_source(node: &Node, group: &Node, review: &mut Review) -> SecretSource
     let logins = platform::CLOUDS
         .iter()
         .filter_map(|cloud| Some(cloud.standalone.as_ref()?.login.path_key));
-    let keys = logins.chain([keys::PULL_SECRET_PATH, keys::SSH_KEY_PATH]);
+    let keys = logins.chain([PULL_SECRET_PATH, SSH_KEY_PATH]);
     let paths: std::collections::BTreeMap<_, String> = keys
         .filter_map(|key| Some((key, node.text(key)?.into())))
         .collect();
@@ -433,93 +452,6 @@ fn secret_source(node: &Node, group: &Node, review: &mut Review) -> SecretSource
     }
 }
 
-fn pool(
-    node: &Node,
-    cloud: &Cloud,
-    group: &str,
-    install_attempts: u32,
-    review: &mut Review,
-) -> Pool {
-    let mut claims = Vec::new();
-    for item in node.list("clusters") {
-        let claim = format!(
-            "{}-{group}",
-            item.as_text().unwrap_or_default().to_lowercase()
-        );
-        if !is_dns_label(&claim) {
-            review.error(
-                &item.origin,
-                format!("`{claim}` is not a claim name"),
-                "Use at most 63 letters, digits and dashes.",
-            );
-        }
-        claims.push((claim, item.origin.clone()));
-    }
-    claims.sort();
-    let inventory: Vec<String> = node
-        .list("inventory")
-        .iter()
-        .filter_map(|item| Some(item.as_text()?.into()))
-        .collect();
-    if cloud
-        .standalone
-        .as_ref()
-        .is_some_and(|standalone| standalone.pools_need_inventory)
-    {
-        review.require(
-            node,
-            "inventory",
-            "Each cluster needs its own name and addresses: list a ClusterDeploymentCustomization for each.",
-        );
-    }
-    let size = node.number("size");
-    let at_most =
-        |limit: u32| move |text: &str| text.parse().is_ok_and(|number: u32| number <= limit);
-    review.check(
-        node,
-        "runningCount",
-        at_most(size.unwrap_or(u32::MAX)),
-        "It counts spares, so it cannot exceed `size`.",
-    );
-    let room = |text: &str| text.parse().is_ok_and(|most: usize| most >= claims.len());
-    review.check(
-        node,
-        "maxSize",
-        room,
-        "It counts claimed clusters too, so it cannot be less than the claims.",
-    );
-    review.check(
-        node,
-        "maxConcurrent",
-        |most| most != "0",
-        "With 0 the pool would never build a cluster.",
-    );
-    let [mut running_count, max_size, max_concurrent] =
-        ["runningCount", "maxSize", "maxConcurrent"].map(|key| node.number(key));
-    if cloud
-        .standalone
-        .as_ref()
-        .is_some_and(|standalone| !standalone.hibernates)
-    {
-        review.check(
-            node,
-            "runningCount",
-            |_| running_count == size,
-            "Nothing hibernates on this platform, so it must equal `size`.",
-        );
-        running_count = size;
-    }
-    Pool {
-        size,
-        running_count,
-        max_size,
-        max_concurrent,
-        install_attempts,
-        inventory,
-        claims,
-    }
-}
-
 /// Never quotes the text, which may be a private key pasted by mistake.
 fn check_public_keys(node: &Node, review: &mut Review) {
     if node
@@ -532,22 +464,4 @@ fn check_public_keys(node: &Node, review: &mut Review) {
             "Paste the whole line of your .pub file.",
         );
     }
-}
-
-pub fn are_public_keys(text: &str) -> bool {
-    let is_key = |line: &str| {
-        let mut words = line.split_whitespace();
-        let (algorithm, blob) = (words.next()?, BASE64_STANDARD.decode(words.next()?).ok()?);
-        // The blob is a row of length-prefixed fields, of which the first names the algorithm again.
-        let (mut rest, mut fields) = (blob.as_slice(), Vec::new());
-        while let Some((length, tail)) = rest.split_first_chunk() {
-            let (field, tail) = tail.split_at_checked(u32::from_be_bytes(*length) as usize)?;
-            fields.push(field);
-            rest = tail;
-        }
-        (rest.is_empty() && fields.len() > 1 && fields[0] == algorithm.as_bytes()).then_some(())
-    };
-    text.lines()
-        .filter(|line| !line.trim().is_empty())
-        .all(|line| is_key(line).is_some())
 }

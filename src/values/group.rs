@@ -1,11 +1,7 @@
-//! One group of the values file, and the names that groups must not share.
-
-use std::collections::HashMap;
+//! One group of the values file.
 
 use super::{
-    entry::{
-        Section, {self},
-    },
+    entry::{self, Section, Sources},
     keys,
 };
 use crate::{
@@ -19,11 +15,10 @@ use crate::{
         },
         selector::{Operator, Requirement, Selector},
     },
-    cluster::{Entry, Form, Group, Submariner},
-    error::{Finding, Origin},
+    cluster::{Entry, Group, Submariner},
+    error::Origin,
     placement,
     schema::Review,
-    templates::Catalog,
     yaml::{Content, Node},
 };
 
@@ -37,12 +32,7 @@ const GROUP_LABEL: &str = "clusterGroup";
 /// Leaves room for `-broker`.
 const LONGEST_NAME: usize = 56;
 
-pub fn read(
-    node: &Node,
-    declared: bool,
-    templates: &Catalog,
-    review: &mut Review,
-) -> Option<Group> {
+pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) -> Option<Group> {
     review.require(node, "name", "Give the group a name.");
     let name = node.text("name")?;
     let remedy = format!("Use at most {LONGEST_NAME} lower-case letters, digits and dashes.");
@@ -80,15 +70,9 @@ pub fn read(
         .into_iter()
         .flat_map(|(key, section)| node.list(key).iter().map(move |item| (item, section)));
     let entries = review.each(items.collect::<Vec<_>>(), |(item, section), review| {
-        let (mut entry, settings) = entry::read(item, section, node, templates, review)?;
-        entry.labels = cluster_labels(
-            &group,
-            &entry,
-            [
-                &stated_labels,
-                &self::stated_labels(&settings, name, review),
-            ],
-        );
+        let (mut entry, own) = entry::read(item, section, node, sources, review)?;
+        let own = checked_labels(own.as_ref(), name, review);
+        entry.labels = cluster_labels(&group, &entry, [&stated_labels, &own]);
         if declared {
             check_selected(&group, &entry, node.origin_of("clusterSelector"), review);
         }
@@ -115,18 +99,22 @@ pub fn read(
     Some(group)
 }
 
-/// The labels of a group or an entry, under any of their names.
+/// The labels of a group, under any of their names.
 fn stated_labels(node: &Node, group: &str, review: &mut Review) -> Labels {
     let keys = keys::LABEL_SYNONYMS.into_iter().chain(["labels"]);
     let mut all = Node::map(
         &node.origin,
         keys.filter_map(|key| Some((key, node.at(key)?.clone()))),
     );
-    keys::LABEL_SYNONYMS
-        .iter()
-        .for_each(|synonym| review.unify(&mut all, "labels", synonym));
+    for synonym in keys::LABEL_SYNONYMS {
+        review.unify(&mut all, "labels", synonym);
+    }
+    checked_labels(all.get("labels"), group, review)
+}
+
+fn checked_labels(map: Option<&Node>, group: &str, review: &mut Review) -> Labels {
     let mut stated = Labels::new();
-    for field in all.get("labels").map_or(&[][..], Node::fields) {
+    for field in map.map_or(&[][..], Node::fields) {
         let (key, value, origin) = (
             &field.key,
             field.node.as_text().unwrap_or_default(),
@@ -171,13 +159,13 @@ fn selector(node: &Node, name: &str, stated_labels: &Labels, review: &mut Review
         };
     };
     for expression in stated.list("matchExpressions") {
-        ["key", "operator"].iter().for_each(|key| {
+        for key in ["key", "operator"] {
             review.require(
                 expression,
                 key,
                 "Each expression has a key and an operator.",
-            )
-        });
+            );
+        }
     }
     let selector: Selector = serde_json::from_value(stated.to_json()).unwrap_or_default();
     if let Err(problem) = selector.check() {
@@ -200,30 +188,23 @@ fn is_set_by_acm(key: &str) -> bool {
 /// What the selector asks for gives way to facts, and facts to what the user states.
 fn cluster_labels(group: &Group, entry: &Entry, stated: [&Labels; 2]) -> Labels {
     let mut all = Labels::from([(GROUP_LABEL.into(), group.name.clone())]);
-    all.extend(
-        group
-            .selector
-            .match_labels
-            .clone()
-            .into_iter()
-            .filter(|(key, _)| !is_set_by_acm(key)),
-    );
-    let region = entry
-        .platform()
-        .text("region")
-        .or(entry.platform().text("location"));
+    for (key, value) in &group.selector.match_labels {
+        if !is_set_by_acm(key) {
+            all.insert(key.clone(), value.clone());
+        }
+    }
     let name = entry.pool().is_none().then_some(entry.name.as_str());
     let facts = [
         ("vendor", Some("OpenShift")),
         ("cloud", Some(entry.cloud.label)),
-        ("region", region),
+        ("region", entry.region()),
         ("name", name),
     ];
-    all.extend(
-        facts
-            .into_iter()
-            .filter_map(|(key, value)| Some((key.into(), value?.into()))),
-    );
+    for (key, value) in facts {
+        if let Some(value) = value {
+            all.insert(key.into(), value.into());
+        }
+    }
     all.extend(stated.into_iter().flat_map(Labels::clone));
     all.retain(|key, _| key != labels::CLUSTER_SET && key != labels::LOCAL_CLUSTER);
     all
@@ -259,12 +240,9 @@ fn decision_strategy(mut strategy: Node, review: &mut Review) -> serde_json::Val
     let size = strategy
         .get_mut("groupStrategy")
         .and_then(|groups| groups.get_mut("clustersPerDecisionGroup"));
-    if let Some((size, number)) = size.and_then(|size| {
-        size.as_text()?
-            .parse::<u32>()
-            .ok()
-            .map(|number| (size, number))
-    }) {
+    if let Some(size) = size
+        && let Some(Ok(number)) = size.as_text().map(str::parse::<u32>)
+    {
         size.content = Content::Bare(number.to_string());
     }
     if let Some(groups) = strategy.at("groupStrategy") {
@@ -309,76 +287,5 @@ fn submariner(mesh: &Node, review: &mut Review) -> Submariner {
         globalnet: mesh.flag("globalnet"),
         gateways: mesh.number("gateways").unwrap_or(1),
         instance_type: mesh.text("instanceType").map(Into::into),
-    }
-}
-
-impl Group {
-    /// Why its mesh cannot work without Globalnet, if it cannot.
-    pub fn overlap_finding(&self, other_remedy: &str) -> Option<Finding> {
-        let (a, b, range) = self.overlap()?;
-        let who = if a.name == b.name {
-            format!("the clusters of pool `{}`", a.name)
-        } else {
-            format!("`{}` and `{}`", a.name, b.name)
-        };
-        Some(self.submariner.as_ref()?.origin.finding(
-            format!("{who} overlap on {range}, which Submariner cannot route without Globalnet"),
-            format!("Give each member its own clusterNetwork and serviceNetwork, {other_remedy}."),
-        ))
-    }
-}
-
-pub fn check_names(groups: &[Group], review: &mut Review) {
-    let mut taken = HashMap::<(&str, &str), &Origin>::new();
-    let mut take = |space, name, origin, remedy: &str| {
-        let earlier = taken.insert((space, name), origin);
-        earlier
-            .inspect(|earlier| {
-                review.error(
-                    origin,
-                    format!("the {space} `{name}` is taken at {earlier}"),
-                    remedy,
-                )
-            })
-            .is_none()
-    };
-    for group in groups {
-        if take(
-            "group name",
-            &*group.name,
-            &group.origin,
-            "Merge the two groups, or rename one.",
-        ) {
-            take(
-                "namespace",
-                &group.namespace,
-                &group.origin,
-                "Give each group its own: a set's admins get rights in it.",
-            );
-        }
-        for entry in &group.entries {
-            if take(
-                "name",
-                &entry.name,
-                &entry.origin,
-                "Rename one of the two entries.",
-            ) && !matches!(entry.form, Form::Pool(_))
-            {
-                take(
-                    "namespace",
-                    &entry.name,
-                    &entry.origin,
-                    "A cluster's namespace goes with the cluster: rename one of the two.",
-                );
-            }
-            for (claim, origin) in entry.pool().iter().flat_map(|pool| &pool.claims) {
-                take(
-                    "claim",
-                    claim,
-                    origin,
-                    "Claim names are lower-cased and leave out the pool: rename one of the two.",
-                );
-            }
-        }
     }
 }

@@ -1,11 +1,13 @@
 //! An entry's install-config: its keys, its defaults, and the installer's rules that hold on every platform.
 
-use itertools::Itertools;
-use serde_json::json;
+use std::borrow::Cow;
 
-use super::network;
+use serde_json::Value;
+
+use super::typed::{reported, take_platform};
 use crate::{
-    platform::{Cloud, Install},
+    cluster::Installation,
+    platform::{CLOUDS, Cloud, Defaults, Install},
     schema::{
         Review,
         shape::{
@@ -34,12 +36,18 @@ const FLAT: [&str; 9] = [
     "sshKey",
 ];
 
-fn platform(cloud: &'static Cloud) -> Option<Shape> {
-    Some(cloud.standalone.as_ref()?.platform)
+/// The clouds that have some shape, each with it.
+pub fn per_cloud(shape_of: fn(&Cloud) -> Option<Shape>) -> Vec<(&'static str, Shape)> {
+    let named = |cloud: &'static Cloud| Some((cloud.name, shape_of(cloud)?));
+    CLOUDS.into_iter().filter_map(named).collect()
 }
 
-fn machine(cloud: &'static Cloud) -> Option<Shape> {
-    Some(cloud.standalone.as_ref()?.machine)
+fn platform() -> Vec<(&'static str, Shape)> {
+    per_cloud(|cloud| Some(cloud.standalone.as_ref()?.platform))
+}
+
+fn machine() -> Vec<(&'static str, Shape)> {
+    per_cloud(|cloud| Some(cloud.standalone.as_ref()?.machine))
 }
 
 pub const PLATFORM: Shape = PerCloud(platform);
@@ -129,32 +137,30 @@ pub fn lift(entry: &mut Node, review: &mut Review) {
     let Some(mut whole) = entry.remove("install_config") else {
         return;
     };
-    if let Some(Node {
-        content: Content::List(pools),
-        ..
-    }) = whole.get_mut("compute")
-    {
-        pools
-            .iter_mut()
-            .for_each(|pool| review.unify(pool, "replicas", "count"));
-        if let Some(index) = pools
-            .iter()
-            .position(|pool| pool.text("name").is_none_or(|name| name == "worker"))
-        {
-            let workers = pools.remove(index);
-            whole.set("workers", workers);
-        }
+    if let Some(workers) = take_workers(&mut whole, review) {
+        whole.set("workers", workers);
     }
     if let Some(control_plane) = whole.get_mut("controlPlane") {
         review.unify(control_plane, "replicas", "count");
     }
     for key in FLAT {
-        whole
-            .remove(key)
-            .into_iter()
-            .for_each(|value| review.combine(entry, key, value, "install_config"));
+        if let Some(value) = whole.remove(key) {
+            review.combine(entry, key, value, "install_config");
+        }
     }
     entry.set("install_config", whole);
+}
+
+fn take_workers(whole: &mut Node, review: &mut Review) -> Option<Node> {
+    let Content::List(pools) = &mut whole.get_mut("compute")?.content else {
+        return None;
+    };
+    for pool in pools.iter_mut() {
+        review.unify(pool, "replicas", "count");
+    }
+    let is_workers = |pool: &Node| pool.text("name").is_none_or(|name| name == "worker");
+    let index = pools.iter().position(is_workers)?;
+    Some(pools.remove(index))
 }
 
 /// Takes the install-config out of a lifted entry, completes it and checks it.
@@ -163,6 +169,7 @@ pub fn assemble(
     name: Node,
     cloud: &'static Cloud,
     is_pool: bool,
+    defaults: &Defaults,
     review: &mut Review,
 ) -> Option<Node> {
     let standalone = cloud.standalone.as_ref()?;
@@ -171,82 +178,116 @@ pub fn assemble(
         "baseDomain",
         "State the domain under which the cluster gets its DNS names.",
     );
-    let stated_whole = entry.remove("install_config");
-    let is_flat = stated_whole.is_none();
-    let mut config = stated_whole
-        .or(entry.remove(FROM_TEMPLATE))
-        .filter(Node::is_map)
-        .unwrap_or(Node::map(&entry.origin, []));
-    for key in FLAT {
-        entry
-            .remove(key)
-            .into_iter()
-            .for_each(|value| config.set(key, value));
-    }
+    let is_flat = entry.get("install_config").is_none();
+    let mut config = gather(entry);
     config.map_at(&["metadata"]).set("name", name);
-    config.default_to(
-        &json!({"apiVersion": "v1", "controlPlane": {"replicas": 3}, "workers": {"replicas": 3}}),
-    );
+    config.default_at(&["apiVersion"], &"v1".into());
     if is_flat {
-        config.default_to(&network::defaults());
+        config.default_at(&["networking"], &defaults.networking);
     }
-    let mut machine = Node::from_json(&(standalone.default_machine)(), &config.origin);
-    if let Some(stated) = config
-        .at("platform")
-        .and_then(|platform| platform.get(cloud.name)?.at("defaultMachinePlatform"))
-    {
-        machine.merge(stated.clone());
-    }
-    for (key, name) in [("controlPlane", "master"), ("workers", "worker")] {
-        let pool = config.map_at(&[key]);
-        pool.set("name", Node::new_text(&pool.origin, name));
-        // The default types are Intel's.
-        if pool
-            .text("architecture")
-            .is_some_and(|architecture| architecture != "amd64")
-            && machine.get("type").is_some()
-        {
-            review.require(
-                pool,
-                &format!("platform.{}.type", cloud.name),
-                "State a machine type of this architecture.",
-            );
-        }
-        pool.map_at(&["platform", cloud.name])
-            .default_to(&machine.to_json());
-    }
-    let workers = config.remove("workers")?;
-    let others = config
-        .remove("compute")
-        .map(|pools| pools.items().to_vec())
-        .unwrap_or_default();
-    let origin = workers.origin.clone();
-    config.set(
-        "compute",
-        Node {
-            origin,
-            content: Content::List([vec![workers], others].concat()),
-        },
-    );
+    complete_pools(&mut config, cloud, defaults, review);
+    put_workers_first(&mut config);
     (standalone.complete)(config.map_at(&["platform", cloud.name]), review);
     check(&config, cloud, review);
     let pools = config
         .get("controlPlane")
         .into_iter()
         .chain(config.list("compute"));
-    let machines = pools
-        .filter_map(|pool| pool.get("platform")?.get(cloud.name))
-        .collect();
-    (standalone.check)(
-        &Install {
-            config: &config,
-            platform: config.get("platform")?.get(cloud.name)?,
-            machines,
-            is_pool,
-        },
-        review,
-    );
+    let install = Install {
+        config: &config,
+        platform: config.get("platform")?.get(cloud.name)?,
+        machines: pools
+            .filter_map(|pool| pool.get("platform")?.get(cloud.name))
+            .collect(),
+        is_pool,
+    };
+    (standalone.check)(&install, review);
     Some(config)
+}
+
+/// The entry's whole install-config, or else its template's, with the flat keys moved into it.
+fn gather(entry: &mut Node) -> Node {
+    let whole = entry
+        .remove("install_config")
+        .or(entry.remove(FROM_TEMPLATE));
+    let mut config = whole
+        .filter(Node::is_map)
+        .unwrap_or(Node::map(&entry.origin, []));
+    for key in FLAT {
+        if let Some(value) = entry.remove(key) {
+            config.set(key, value);
+        }
+    }
+    config
+}
+
+fn complete_pools(config: &mut Node, cloud: &Cloud, defaults: &Defaults, review: &mut Review) {
+    let machine = default_machine(config, cloud, defaults);
+    for (key, name, replicas) in [
+        ("controlPlane", "master", defaults.control_plane_replicas),
+        ("workers", "worker", defaults.worker_replicas),
+    ] {
+        config.default_at(&[key, "replicas"], &replicas.into());
+        let pool = config.map_at(&[key]);
+        pool.set("name", Node::new_text(&pool.origin, name));
+        // The default types are Intel's.
+        let is_intel = pool
+            .text("architecture")
+            .is_none_or(|architecture| architecture == "amd64");
+        if !is_intel && machine.get("type").is_some() {
+            let path = format!("platform.{}.type", cloud.name);
+            review.require(pool, &path, "State a machine type of this architecture.");
+        }
+        pool.map_at(&["platform", cloud.name]).default_to(&machine);
+    }
+}
+
+/// The config's `defaultMachinePlatform`, on top of ours.
+fn default_machine<'a>(config: &Node, cloud: &Cloud, defaults: &'a Defaults) -> Cow<'a, Value> {
+    let platform = config
+        .at("platform")
+        .and_then(|platform| platform.get(cloud.name));
+    let Some(stated) = platform.and_then(|platform| platform.at("defaultMachinePlatform")) else {
+        return Cow::Borrowed(&defaults.machine);
+    };
+    let mut machine = Node::from_json(&defaults.machine, &config.origin);
+    machine.merge(stated.clone());
+    Cow::Owned(machine.to_json())
+}
+
+/// Makes `workers` the first pool of `compute`.
+fn put_workers_first(config: &mut Node) {
+    let Some(workers) = config.remove("workers") else {
+        return;
+    };
+    let origin = workers.origin.clone();
+    let mut pools = vec![workers];
+    if let Some(Content::List(others)) = config.remove("compute").map(|node| node.content) {
+        pools.extend(others);
+    }
+    let content = Content::List(pools);
+    config.set("compute", Node { origin, content });
+}
+
+/// An assembled install-config as structs.
+pub fn typed(
+    mut config: Node,
+    cloud: &'static Cloud,
+    attempts: u32,
+    review: &mut Review,
+) -> Option<Installation> {
+    let standalone = cloud.standalone.as_ref()?;
+    let origin = config.origin.clone();
+    let platform = take_platform(&mut config, cloud.name);
+    let workers = config.get_mut("compute")?.items_mut().first_mut()?;
+    let workers = take_platform(workers, cloud.name);
+    Some(Installation {
+        attempts,
+        config: reported(config.into_typed(), &origin, review)?,
+        platform: reported((standalone.read)(platform, workers), &origin, review)?,
+        cloud_name: cloud.name,
+        cloud: standalone,
+    })
 }
 
 fn check(config: &Node, cloud: &Cloud, review: &mut Review) {
@@ -307,73 +348,4 @@ fn check(config: &Node, cloud: &Cloud, review: &mut Review) {
         |list| !list.contains(' '),
         "Separate its items with commas, and no spaces.",
     );
-}
-
-impl Install<'_> {
-    /// For platforms whose installer cannot mix architectures.
-    pub fn check_one_architecture(&self, review: &mut Review) {
-        let pools = self
-            .config
-            .get("controlPlane")
-            .into_iter()
-            .chain(self.config.list("compute"));
-        if !pools
-            .map(|pool| pool.text("architecture").unwrap_or("amd64"))
-            .all_equal()
-        {
-            let problem = "the workers' architecture differs from the control plane's";
-            review.error(
-                self.config.origin_of("compute"),
-                problem,
-                "This platform needs the same for both.",
-            );
-        }
-    }
-
-    /// Checks the region, and that each zone is `<region><separator>...` with no further digit.
-    pub fn check_region_and_zones(&self, separator: &str, example: &str, review: &mut Review) {
-        review.require(
-            self.platform,
-            "region",
-            &format!("State one, such as {example}."),
-        );
-        let is_region = |region: &str| {
-            crate::api::labels::is_dns_label(region)
-                && region.ends_with(|last: char| last.is_ascii_digit())
-        };
-        review.check(
-            self.platform,
-            "region",
-            is_region,
-            &format!("Write a region such as {example}, not a zone."),
-        );
-        let Some(region) = self.platform.text("region") else {
-            return;
-        };
-        for (zone, origin) in self.zones() {
-            let rest = zone
-                .strip_prefix(region)
-                .and_then(|rest| rest.strip_prefix(separator));
-            if !rest.is_some_and(|rest| rest.starts_with(|first: char| !first.is_ascii_digit())) {
-                let remedy =
-                    format!("Use a zone such as {region}{separator}b, or change the region.");
-                review.error(
-                    origin,
-                    format!("the zone `{zone}` is not in the region `{region}`"),
-                    remedy,
-                );
-            }
-        }
-    }
-
-    pub fn zones(&self) -> impl Iterator<Item = (&str, &crate::error::Origin)> {
-        let machines = self
-            .machines
-            .iter()
-            .copied()
-            .chain(self.platform.at("defaultMachinePlatform"));
-        machines
-            .flat_map(|machine| machine.list("zones"))
-            .filter_map(|zone| Some((zone.as_text()?, &zone.origin)))
-    }
 }

@@ -1,26 +1,28 @@
 //! The keys of the values file.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::install_config::{
-    NETWORKING, PROXY, PUBLISH, {self},
+    NETWORKING, PROXY, PUBLISH, per_cloud, {self},
 };
 use crate::{
-    platform::{CLOUDS, Cloud},
-    schema::shape::{
-        Keys, Others,
-        Shape::{
-            *, {self},
+    api::credential::{PULL_SECRET_PATH, SSH_KEY_PATH},
+    platform::CLOUDS,
+    schema::{
+        json,
+        selector::{EXPRESSIONS, SELECTOR},
+        shape::{
+            Keys, Others,
+            Shape::{self, *},
+            TEXTS,
         },
-        TEXTS,
     },
 };
 
+pub const FLEET_NAME_KEY: &str = "fleetName";
 pub const GROUPS_KEY: &str = "managedClusterGroups";
 pub const ROOT_KEY: &str = "clusterGroup";
 pub const LABEL_SYNONYMS: [&str; 2] = ["acmlabels", "acmLabels"];
-pub const PULL_SECRET_PATH: &str = "pullSecretKeyPath";
-pub const SSH_KEY_PATH: &str = "sshPrivateKeyPath";
 
 const LABELS: Keys = &[
     ("acmlabels", Doc("Labels for the clusters.", &Pairs)),
@@ -28,18 +30,6 @@ const LABELS: Keys = &[
     ("labels", Doc("The same as acmlabels.", &Pairs)),
 ];
 
-const EXPRESSIONS: Keys = &[(
-    "matchExpressions",
-    List(&Record(&[&[
-        ("key", Text),
-        (
-            "operator",
-            Choice(&["In", "NotIn", "Exists", "DoesNotExist"]),
-        ),
-        ("values", TEXTS),
-    ]])),
-)];
-pub const SELECTOR: Shape = Record(&[&[("matchLabels", Pairs)], EXPRESSIONS]);
 const CLUSTER_SELECTOR: Keys = &[
     ("labelSelector", SELECTOR),
     ("claimSelector", Record(&[EXPRESSIONS])),
@@ -63,7 +53,8 @@ const DECISION_STRATEGY: Shape = Record(&[&[(
 )]]);
 
 /// The spec of a Placement, for previews of files that no server has checked.
-pub const PLACEMENT_SPEC: Shape = Record(&[&[
+pub const PLACEMENT_SPEC: Shape = Hinted(misplaced, &PLACEMENT_KEYS);
+const PLACEMENT_KEYS: Shape = Record(&[&[
     ("clusterSets", TEXTS),
     ("numberOfClusters", Count),
     (
@@ -212,9 +203,11 @@ const fn standalone_clouds() -> usize {
     count
 }
 
-pub const DEPLOYMENT: Shape = Record(&[ENTRY, CLUSTER_NAME, LABELS, STANDALONE, LOGIN_PATHS]);
+pub const DEPLOYMENT: Shape = Named("deployment", &Hinted(misplaced, &DEPLOYMENT_KEYS));
+const DEPLOYMENT_KEYS: Shape = Record(&[ENTRY, CLUSTER_NAME, LABELS, STANDALONE, LOGIN_PATHS]);
 
-pub const POOL: Shape = Record(&[
+pub const POOL: Shape = Named("pool", &Hinted(misplaced, &POOL_KEYS));
+const POOL_KEYS: Shape = Record(&[
     ENTRY,
     LABELS,
     STANDALONE,
@@ -253,15 +246,16 @@ pub const POOL: Shape = Record(&[
     ],
 ]);
 
-fn hosted_platform(cloud: &'static Cloud) -> Option<Shape> {
-    Some(cloud.hosted.as_ref()?.platform)
+fn hosted_platform() -> Vec<(&'static str, Shape)> {
+    per_cloud(|cloud| Some(cloud.hosted.as_ref()?.platform))
 }
 
-fn hosted_machine(cloud: &'static Cloud) -> Option<Shape> {
-    Some(cloud.hosted.as_ref()?.machine)
+fn hosted_machine() -> Vec<(&'static str, Shape)> {
+    per_cloud(|cloud| Some(cloud.hosted.as_ref()?.machine))
 }
 
-pub const HOSTED: Shape = Record(&[
+pub const HOSTED: Shape = Named("hosted", &Hinted(misplaced, &HOSTED_KEYS));
+const HOSTED_KEYS: Shape = Record(&[
     ENTRY,
     CLUSTER_NAME,
     LABELS,
@@ -373,9 +367,18 @@ const GROUP: Shape = Open(
     Others::Ignored,
 );
 
-pub const GROUPS: Shape = Entries(&GROUP);
+pub const GROUPS: Shape = Named(
+    "groups",
+    &Hinted(misplaced, &Entries(&Named("group", &GROUP))),
+);
 
-pub const STORE: Shape = Open(
+pub const FLEET_NAME: Shape = Doc(
+    "Names the fleet that the file describes. A DNS label.",
+    &Text,
+);
+
+pub const STORE: Shape = Hinted(misplaced, &STORE_KEYS);
+const STORE_KEYS: Shape = Open(
     &[&[
         ("name", Text),
         ("kind", Choice(&["ClusterSecretStore", "SecretStore"])),
@@ -383,7 +386,8 @@ pub const STORE: Shape = Open(
     Others::Ignored,
 );
 
-pub const ACM: Shape = Open(
+pub const ACM: Shape = Hinted(misplaced, &ACM_KEYS);
+const ACM_KEYS: Shape = Open(
     &[&[
         (
             "mch_spec",
@@ -400,8 +404,10 @@ pub const ACM: Shape = Open(
     Others::Ignored,
 );
 
+pub(super) const FLEET_NAME_PLACE: &str = "Move it to the top of the file, without indentation.";
+
 /// A remedy for a key that is real, but belongs elsewhere or to an older API.
-pub fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'static str> {
+fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'static str> {
     const OF_AN_ENTRY: [&str; 10] = [
         "openshiftVersion",
         "baseDomain",
@@ -415,6 +421,7 @@ pub fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'st
         "sshKey",
     ];
     match (parent, key) {
+        (_, FLEET_NAME_KEY) => Some(FLEET_NAME_PLACE),
         (_, "numberOfClustersPerDecisionGroup") => {
             Some("Today it is `decisionStrategy.groupStrategy.clustersPerDecisionGroup`.")
         }
@@ -439,35 +446,12 @@ pub fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'st
 
 /// The JSON Schema of the values file.
 pub fn schema() -> Value {
-    let groups = json!({"$ref": "#/$defs/groups"});
-    let entries = |name: &str| {
-        let entry = json!({"$ref": format!("#/$defs/{name}")});
-        json!({"type": ["array", "object", "null"], "items": entry, "additionalProperties": entry})
-    };
-    let mut group = GROUP.schema();
-    for (key, name) in [
-        ("clusterDeployments", "deployment"),
-        ("clusterPools", "pool"),
-        ("hostedClusters", "hosted"),
-    ] {
-        group["properties"][key] = entries(name);
-    }
-    json!({
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        "title": "values-hub.yaml, as acm-provision reads it",
-        "type": "object",
-        "properties": {
-            ROOT_KEY: {"type": "object", "properties": {GROUPS_KEY: groups}},
-            GROUPS_KEY: groups,
-            "secretStore": STORE.schema(),
-            "acm": ACM.schema(),
-        },
-        "$defs": {
-            "groups": entries("group"),
-            "group": group,
-            "deployment": DEPLOYMENT.schema(),
-            "pool": POOL.schema(),
-            "hosted": HOSTED.schema(),
-        },
-    })
+    const FILE: Keys = &[
+        (FLEET_NAME_KEY, FLEET_NAME),
+        (ROOT_KEY, Open(&[&[(GROUPS_KEY, GROUPS)]], Others::Ignored)),
+        (GROUPS_KEY, GROUPS),
+        ("secretStore", STORE),
+        ("acm", ACM),
+    ];
+    json::document("values-hub.yaml, as acm-provision reads it", FILE)
 }

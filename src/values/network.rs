@@ -2,26 +2,14 @@
 
 use ipnet::IpNet;
 use itertools::Itertools;
-use serde_json::{Value, json};
 
 use crate::{api::templates::Topology, error::Origin, schema::Review, yaml::Node};
 
 const OVN: &str = "OVNKubernetes";
-pub const MACHINES: &str = "10.0.0.0/16";
+const MACHINES: &str = "10.0.0.0/16";
 
-/// The installer's own, written out so that older releases get OVN too.
-pub fn defaults() -> Value {
-    let (pods, services) = default_ranges(Topology::Standalone);
-    json!({"networking": {
-        "networkType": OVN,
-        "machineNetwork": [{"cidr": MACHINES}],
-        "clusterNetwork": [{"cidr": pods, "hostPrefix": 23}],
-        "serviceNetwork": [services],
-    }})
-}
-
-/// For pods and for services.
-pub fn default_ranges(topology: Topology) -> (&'static str, &'static str) {
+/// The ranges for pods and for services that the installer, or HyperShift, picks where a config has none.
+fn default_ranges(topology: Topology) -> (&'static str, &'static str) {
     match topology {
         Topology::Standalone => ("10.128.0.0/14", "172.30.0.0/16"),
         Topology::Hosted => ("10.132.0.0/14", "172.31.0.0/16"),
@@ -46,6 +34,15 @@ pub fn check(
     minor: Option<(u64, u64)>,
     review: &mut Review,
 ) -> Vec<IpNet> {
+    let ranges = read_ranges(config, topology, review);
+    check_overlaps(&ranges, review);
+    check_services(&ranges, review);
+    check_type(config, &ranges, minor, review);
+    let routed = ranges.iter().filter(|range| range.key != "machineNetwork");
+    routed.map(|range| range.net).collect()
+}
+
+fn read_ranges<'a>(config: &'a Node, topology: Topology, review: &mut Review) -> Vec<Range<'a>> {
     let (pods, services) = default_ranges(topology);
     let machines = (topology == Topology::Standalone).then_some(MACHINES);
     let origin = config.origin_of("networking");
@@ -93,6 +90,10 @@ pub fn check(
             );
         }
     }
+    ranges
+}
+
+fn check_overlaps(ranges: &[Range], review: &mut Review) {
     for [a, b] in ranges
         .iter()
         .array_combinations()
@@ -114,10 +115,12 @@ pub fn check(
             "Machine, cluster and service ranges must all be disjoint.",
         );
     }
-    check_services(&ranges, review);
+}
+
+fn check_type(config: &Node, ranges: &[Range], minor: Option<(u64, u64)>, review: &mut Review) {
     let network_type = config.text("networking.networkType").unwrap_or(OVN);
     if network_type == OVN {
-        check_reserved(config, &ranges, minor, review);
+        check_reserved(config, ranges, minor, review);
     } else if let Some(meant) = crate::text::near_miss(network_type, [OVN, "OpenShiftSDN"])
         .filter(|meant| *meant != network_type)
     {
@@ -137,11 +140,6 @@ pub fn check(
             format!("Use {OVN}."),
         );
     }
-    ranges
-        .iter()
-        .filter(|range| range.key != "machineNetwork")
-        .map(|range| range.net)
-        .collect()
 }
 
 const MOST_RANGES: usize = 64;

@@ -4,13 +4,14 @@ use std::{cell::RefCell, collections::BTreeSet, path::Path};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
-use serde_json::json;
 
-use super::credential::{
-    Draft, {self},
+use super::{
+    credential::{self, Draft},
+    tanzu_keys::{AWS, AZURE, COMMON, Need::Required, SIZES, VSPHERE},
 };
 use crate::{
-    api::templates::Topology,
+    api::{specs::to_json, templates::Topology},
+    cluster::settings::Range,
     error::{Finding, Origin},
     platform::{
         Cloud, {self},
@@ -25,193 +26,6 @@ use crate::{
 const PROVIDER: &str = "INFRASTRUCTURE_PROVIDER";
 /// Tanzu's provider for a cluster on this machine.
 const DOCKER: &str = "docker";
-
-/// A key, the paths of the entry that it sets, and whether a cluster needs it. Of two keys for a path, the later wins.
-type Mapping = (&'static str, &'static [&'static str], Need);
-
-#[derive(Clone, Copy, PartialEq)]
-enum Need {
-    Optional,
-    /// With what to put there.
-    Required(&'static str),
-}
-use Need::{Optional, Required};
-
-const MACHINE_TYPES: [&str; 2] = ["controlPlane.platform.*.type", "workers.platform.*.type"];
-
-const COMMON: &[Mapping] = &[
-    (
-        "BASE_DOMAIN",
-        &["baseDomain"],
-        Required("the domain for the cluster's DNS names"),
-    ),
-    (
-        "OPENSHIFT_VERSION",
-        &["version"],
-        Required("a version such as 4.20.1"),
-    ),
-    (
-        "CONTROL_PLANE_MACHINE_COUNT",
-        &["controlPlane.replicas"],
-        Optional,
-    ),
-    ("WORKER_MACHINE_COUNT", &["workers.replicas"], Optional),
-    ("TKG_HTTP_PROXY", &["proxy.httpProxy"], Optional),
-    ("TKG_HTTPS_PROXY", &["proxy.httpsProxy"], Optional),
-    ("TKG_NO_PROXY", &["proxy.noProxy"], Optional),
-];
-
-const SIZES: &[Mapping] = &[
-    ("SIZE", &MACHINE_TYPES, Optional),
-    ("CONTROLPLANE_SIZE", &[MACHINE_TYPES[0]], Optional),
-    ("WORKER_SIZE", &[MACHINE_TYPES[1]], Optional),
-];
-
-const AWS: &[Mapping] = &[
-    (
-        "AWS_REGION",
-        &["platform.*.region"],
-        Required("a region such as us-east-1"),
-    ),
-    ("CONTROL_PLANE_MACHINE_TYPE", &[MACHINE_TYPES[0]], Optional),
-    ("NODE_MACHINE_TYPE", &[MACHINE_TYPES[1]], Optional),
-    (
-        "AWS_CONTROL_PLANE_OS_DISK_SIZE_GIB",
-        &["controlPlane.platform.*.rootVolume.size"],
-        Optional,
-    ),
-    (
-        "AWS_NODE_OS_DISK_SIZE_GIB",
-        &["workers.platform.*.rootVolume.size"],
-        Optional,
-    ),
-];
-
-const AZURE: &[Mapping] = &[
-    (
-        "AZURE_LOCATION",
-        &["platform.*.region"],
-        Required("a region such as eastus"),
-    ),
-    (
-        "AZURE_BASE_DOMAIN_RESOURCE_GROUP",
-        &["platform.*.baseDomainResourceGroupName"],
-        Required("the DNS zone's resource group"),
-    ),
-    ("AZURE_ENVIRONMENT", &["platform.*.cloudName"], Optional),
-    (
-        "AZURE_RESOURCE_GROUP",
-        &["platform.*.resourceGroupName"],
-        Optional,
-    ),
-    ("AZURE_VNET_NAME", &["platform.*.virtualNetwork"], Optional),
-    (
-        "AZURE_VNET_RESOURCE_GROUP",
-        &["platform.*.networkResourceGroupName"],
-        Optional,
-    ),
-    (
-        "AZURE_CONTROL_PLANE_SUBNET_NAME",
-        &["platform.*.controlPlaneSubnet"],
-        Optional,
-    ),
-    (
-        "AZURE_NODE_SUBNET_NAME",
-        &["platform.*.computeSubnet"],
-        Optional,
-    ),
-    (
-        "AZURE_CONTROL_PLANE_MACHINE_TYPE",
-        &[MACHINE_TYPES[0]],
-        Optional,
-    ),
-    ("AZURE_NODE_MACHINE_TYPE", &[MACHINE_TYPES[1]], Optional),
-    (
-        "AZURE_CONTROL_PLANE_OS_DISK_SIZE_GIB",
-        &["controlPlane.platform.*.osDisk.diskSizeGB"],
-        Optional,
-    ),
-    (
-        "AZURE_NODE_OS_DISK_SIZE_GIB",
-        &["workers.platform.*.osDisk.diskSizeGB"],
-        Optional,
-    ),
-];
-
-const VSPHERE: &[Mapping] = &[
-    (
-        "VSPHERE_SERVER",
-        &["platform.*.vCenter"],
-        Required("the vCenter's address"),
-    ),
-    (
-        "VSPHERE_DATACENTER",
-        &["platform.*.datacenter"],
-        Required("the datacenter"),
-    ),
-    (
-        "VSPHERE_CLUSTER",
-        &["platform.*.cluster"],
-        Required("the compute cluster"),
-    ),
-    (
-        "VSPHERE_DATASTORE",
-        &["platform.*.defaultDatastore"],
-        Required("the datastore"),
-    ),
-    (
-        "VSPHERE_NETWORK",
-        &["platform.*.network"],
-        Required("the network"),
-    ),
-    ("VSPHERE_FOLDER", &["platform.*.folder"], Optional),
-    (
-        "VSPHERE_RESOURCE_POOL",
-        &["platform.*.resourcePool"],
-        Optional,
-    ),
-    (
-        "VSPHERE_CONTROL_PLANE_ENDPOINT",
-        &["platform.*.apiVIPs"],
-        Required("a free IP address for the API"),
-    ),
-    (
-        "VSPHERE_INGRESS_VIP",
-        &["platform.*.ingressVIPs"],
-        Required("a free IP address for the ingress"),
-    ),
-    ("VSPHERE_SSH_AUTHORIZED_KEY", &["sshKey"], Optional),
-    (
-        "VSPHERE_CONTROL_PLANE_NUM_CPUS",
-        &["controlPlane.platform.*.cpus"],
-        Optional,
-    ),
-    (
-        "VSPHERE_CONTROL_PLANE_MEM_MIB",
-        &["controlPlane.platform.*.memoryMB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_CONTROL_PLANE_DISK_GIB",
-        &["controlPlane.platform.*.osDisk.diskSizeGB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_NUM_CPUS",
-        &["workers.platform.*.cpus"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_MEM_MIB",
-        &["workers.platform.*.memoryMB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_DISK_GIB",
-        &["workers.platform.*.osDisk.diskSizeGB"],
-        Optional,
-    ),
-];
 
 pub struct ManagementCluster {
     /// Whether the file asks for a cluster on this machine.
@@ -385,7 +199,7 @@ pub fn read(
         .for_each(|reference| entry.set("credentials", reference));
     // What is missing has been reported by its Tanzu name, and must not be again by its other.
     cloud.fill_with_placeholders(Topology::Standalone, &mut entry);
-    entry.default_to(&json!({"version": "4.21.0"}));
+    entry.default_at(&["version"], &"4.21.0".into());
     report(&config, review);
     Some(ManagementCluster {
         is_docker,
@@ -440,9 +254,8 @@ fn plan(config: &Config, entry: &mut Node, is_docker: bool, review: &mut Review)
     } else {
         nodes
     };
-    entry.default_to(
-        &json!({"controlPlane": {"replicas": nodes}, "workers": {"replicas": workers}}),
-    );
+    entry.default_at(&["controlPlane", "replicas"], &nodes.into());
+    entry.default_at(&["workers", "replicas"], &workers.into());
 }
 
 fn network(config: &Config, entry: &mut Node, cloud: &Cloud, review: &mut Review) {
@@ -468,13 +281,7 @@ fn network(config: &Config, entry: &mut Node, cloud: &Cloud, review: &mut Review
         let Some((ranges, origin)) = config.text(key) else {
             continue;
         };
-        let item = |range: &str| match path {
-            "clusterNetwork" => {
-                json!({"cidr": range, "hostPrefix": if range.contains(':') { 64 } else { 23 }})
-            }
-            "machineNetwork" => json!({"cidr": range}),
-            _ => json!(range),
-        };
+        let item = |range| network_item(path, range);
         entry.map_at(&["networking"]).set(
             path,
             Node::from_json(
@@ -520,6 +327,21 @@ fn network(config: &Config, entry: &mut Node, cloud: &Cloud, review: &mut Review
     if let Some(private) = private.filter(|private| private.as_flag() == Some(true)) {
         entry.set("publish", Node::new_text(&private.origin, "Internal"));
     }
+}
+
+/// One range, as the list `networking.<list>` spells it.
+fn network_item(list: &str, range: &str) -> serde_json::Value {
+    let host_prefix = match list {
+        "serviceNetwork" => return range.into(),
+        "machineNetwork" => None,
+        _ if range.contains(':') => Some(64),
+        _ => Some(23),
+    };
+    to_json(&Range {
+        cidr: Some(range.into()),
+        host_prefix,
+        ..Range::default()
+    })
 }
 
 fn login(

@@ -2,6 +2,7 @@
 
 mod node;
 mod scalar;
+mod typed;
 mod write;
 
 use std::{borrow::Cow, collections::HashMap, fs::File, io::Read, path::Path};

@@ -278,10 +278,26 @@ impl Node {
             }
         }
     }
+
+    /// Fills in `default` at a path of keys, as far as it is not stated.
+    pub fn default_at(&mut self, path: &[&str], default: &Value) {
+        let Some((key, rest)) = path.split_first() else {
+            return self.default_to(default);
+        };
+        if self.get(key).is_none() {
+            if rest.is_empty() {
+                return self.set(key, Self::from_json(default, &self.origin));
+            }
+            self.set(key, Self::map(&self.origin, []));
+        }
+        if let Some(stated) = self.get_mut(key).filter(|stated| stated.is_map()) {
+            stated.default_at(rest, default);
+        }
+    }
 }
 
 impl Field {
-    fn json_key(&self) -> String {
+    pub(super) fn json_key(&self) -> String {
         match self.bare_key.then(|| scalar::resolve(&self.key)) {
             Some(value @ (Value::Bool(_) | Value::Number(_))) => value.to_string(),
             _ => self.key.clone(),

@@ -1,8 +1,8 @@
 //! How an entry meets what is on the hub: never a twin, never a frozen field, never a surprise on adoption.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::{Build, Context, Credentials, Remarks, digests::Digests, home, secrets};
+use super::{Build, Context, Credentials, Remarks, digests::Digests, secrets};
 use crate::{
     api::{
         Live, Object,
@@ -13,7 +13,7 @@ use crate::{
             Release, Version, Wanted, {self},
         },
     },
-    cluster::{Entry, Form, Group, Totals, state::Cluster},
+    cluster::{Entry, Form, Group, Totals, objects::home, state::Cluster},
     error::{COMMAND, Finding},
 };
 
@@ -98,7 +98,7 @@ fn obstacle(context: &Context, entry: &Entry, live: Option<&Live>) -> Option<Fin
     let is_another = |managed: &Live| {
         managed.meta.label(labels::ENTRY) != Some(name)
             || managed.meta.annotation(labels::HOSTING_CLUSTER).is_some()
-                != matches!(entry.form, Form::Hosted)
+                != matches!(entry.form, Form::Hosted(_))
     };
     let imported = || of_kind(kinds::MANAGED_CLUSTER).filter(|(_, managed)| is_another(managed));
     let (kind, other) = of_kind(kinds::CLUSTER_DEPLOYMENT)
@@ -153,14 +153,14 @@ fn release(
         return fresh_release(context, entry, remarks);
     };
     match entry.form {
-        Form::Deployment { .. } => {
+        Form::Deployment(_) => {
             let deployment = hub.get::<ClusterDeployment>(&meta.namespace, &meta.name)?;
             Some(kept(
                 note_version(Cluster::deployed(hub, deployment)),
                 &deployment.spec.provisioning.image_set_ref.name,
             ))
         }
-        Form::Hosted => {
+        Form::Hosted(_) => {
             let hosted = hub.get::<HostedCluster>(&meta.namespace, &meta.name)?;
             Some(Release {
                 image: hosted.spec.release.image.clone(),
@@ -299,7 +299,7 @@ impl Build<'_> {
     }
 
     fn report_frozen(&self, key: &str, what: &str, remarks: &mut Remarks) {
-        let origin = self.entry.config.origin_of(key);
+        let origin = self.entry.origin_of(key);
         let problem = format!(
             "`{what}` of {} differs from what it was created with, and cannot change",
             self.entry.name
@@ -393,8 +393,8 @@ impl Build<'_> {
         autoscaling: &str,
         remarks: &mut Remarks,
     ) -> Option<Object> {
-        let kept =
-            self.kept_since_adoption(cluster, &json!({"workers": self.entry.worker_count()}));
+        let stated = Value::from_iter([("workers", self.entry.worker_count())]);
+        let kept = self.kept_since_adoption(cluster, &stated);
         let autoscales = self
             .hub()
             .live(&workers.id)

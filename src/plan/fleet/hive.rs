@@ -1,70 +1,33 @@
-//! The objects of a cluster or a pool that Hive installs.
+//! The objects of a cluster or a pool that Hive installs, held against the hub.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{
     Build, Remarks,
     existing::{carry, changes},
-    secrets::{
-        CERTIFICATES, CLOUD_LOGIN, INSTALL_CONFIG, PULL_SECRET, SSH_PRIVATE_KEY, {self},
-    },
-    submariner,
+    secrets,
 };
 use crate::{
     api::{
-        Id, Live, Object,
+        Live, Object,
         hive::{ClusterClaim, ClusterDeployment},
         kinds, labels,
     },
-    cluster::Pool,
+    cluster::{Installation, Pool, objects::Blueprint},
     error::Origin,
-    platform::Standalone,
     text::{count, some_of},
 };
 
-pub fn machine_pool_id(cluster: &str) -> Id {
-    kinds::MACHINE_POOL.id(cluster, format!("{cluster}-worker"))
-}
-
-impl Build<'_> {
-    fn reference(&self, suffix: &str) -> Value {
-        json!({"name": self.secret(suffix).name})
-    }
-
-    /// What the specs of a deployment and a pool share.
-    fn hive_spec(&self, cloud: &Standalone, install_attempts: u32) -> Value {
-        let mut platform = (cloud.hive_platform)(self.entry.platform());
-        platform["credentialsSecretRef"] = self.reference(CLOUD_LOGIN);
-        if cloud.login.certificate.is_some() {
-            platform["certificatesSecretRef"] = self.reference(CERTIFICATES);
-        }
-        json!({
-            "baseDomain": self.entry.config.text("baseDomain"),
-            "platform": {self.entry.cloud.name: platform},
-            "pullSecretRef": self.reference(PULL_SECRET),
-            "installAttemptsLimit": install_attempts,
-        })
-    }
-}
-
 pub(super) fn deployment(
     build: &Build,
-    install_attempts: u32,
+    blueprint: &Blueprint,
+    installation: &Installation,
     remarks: &mut Remarks,
 ) -> Vec<Object> {
-    let Some(cloud) = &build.entry.cloud.standalone else {
-        return Vec::new();
-    };
-    let name = &build.entry.name;
-    let config = build.entry.config.to_json();
-    let mut secrets = secrets::for_hive(build, remarks);
-    let mut spec = build.hive_spec(cloud, install_attempts);
-    spec["clusterName"] = name.as_str().into();
-    spec["provisioning"] = json!({"installConfigSecretRef": build.reference(INSTALL_CONFIG), "imageSetRef": {"name": build.release.image_set}});
-    if secrets::has_private_key(build) {
-        spec["provisioning"]["sshPrivateKeySecretRef"] = build.reference(SSH_PRIVATE_KEY);
-    }
-    let mut deployment = build.primary(spec, &secrets);
+    let fresh = blueprint.deployment(installation);
+    let mut deployment = fresh.deployment;
+    let mut objects = vec![fresh.namespace];
+    objects.extend(secrets::noted(build, fresh.secrets, remarks));
     let frozen = [
         ("baseDomain", "baseDomain"),
         ("platform", "platform"),
@@ -77,122 +40,67 @@ pub(super) fn deployment(
     }
     let started = build
         .hub()
-        .named::<ClusterDeployment>(name)
+        .named::<ClusterDeployment>(&build.entry.name)
         .is_some_and(ClusterDeployment::has_started);
-    let workers = machine_pool(build, cloud, remarks);
-    let fixed = fixed_settings(&config, build.entry.cloud.name, cloud, workers.is_some());
+    let workers = machine_pool(build, fresh.workers, remarks);
+    let fixed = installation.fixed_settings(workers.is_some());
     if build.hold_settings(&mut deployment, &fixed, started, remarks) && !build.is_adopted() {
-        let install_config = secrets::install_config(build, cloud, config, remarks);
-        deployment
-            .after
-            .extend(install_config.iter().map(|secret| secret.id.clone()));
-        secrets.extend(install_config);
+        objects.extend(secrets::install_config(fresh.install_config, remarks));
+    } else if let Some(unwritten) = fresh.install_config.object() {
+        deployment.after.retain(|id| *id != unwritten.id);
     }
     let workers =
         workers.and_then(|workers| build.scaled(&mut deployment, workers, "autoscaling", remarks));
-    let login = build.secret(CLOUD_LOGIN).name;
-    let mut objects = vec![Object::namespace(name)];
-    objects.extend(
-        secrets
-            .into_iter()
-            .chain([deployment])
-            .chain(workers)
-            .chain([build.managed_cluster(), build.addon_config()]),
-    );
-    objects.extend(submariner::member(build, name, Some(&login)));
+    objects.push(deployment);
+    objects.extend(workers);
+    objects.extend([fresh.managed, fresh.addon_config]);
+    objects.extend(fresh.mesh);
     objects
 }
 
-/// The install-config without what may change later: the worker count, and logins.
-fn fixed_settings(config: &Value, cloud_name: &str, cloud: &Standalone, scales: bool) -> Value {
-    let mut fixed = config.clone();
-    if scales {
-        fixed["compute"][0]["replicas"].take();
-    }
-    for login in secrets::logins_in(&mut fixed, cloud_name, cloud) {
-        login.retain(|key, _| key != "user" && key != "password");
-    }
-    if let Some(proxy) = fixed.get_mut("proxy").and_then(Value::as_object_mut) {
-        proxy.retain(|_, url| !url.as_str().is_some_and(|url| url.contains('@')));
-    }
-    fixed
-}
-
-/// Hive scales the installer's workers through it.
-fn machine_pool(build: &Build, cloud: &Standalone, remarks: &mut Remarks) -> Option<Object> {
+fn machine_pool(
+    build: &Build,
+    fresh: Result<Object, &str>,
+    remarks: &mut Remarks,
+) -> Option<Object> {
     let entry = build.entry;
-    let machine = entry
-        .workers()
-        .and_then(|workers| workers.get("platform")?.get(entry.cloud.name));
-    let machine = (cloud.hive_machine)(entry.platform(), machine.unwrap_or(&entry.config))
-        .inspect_err(|why| {
-            let problem = format!(
-                "the workers of {} cannot be scaled from this file: {why}",
-                entry.name
-            );
-            remarks.notices.extend(build.live.is_none().then(|| {
-                entry
-                    .origin
-                    .finding(problem, "Scale their MachineSets on the cluster.")
-            }));
-        });
-    let spec = json!({
-        "clusterDeploymentRef": {"name": entry.name},
-        "name": "worker",
-        "replicas": entry.worker_count(),
-        "platform": {entry.cloud.name: machine.ok()?},
-    });
-    let mut pool =
-        Object::new(machine_pool_id(&entry.name), json!({"spec": spec})).after([build.id.clone()]);
+    if let Err(why) = &fresh
+        && build.live.is_none()
+    {
+        let problem = format!(
+            "the workers of {} cannot be scaled from this file: {why}",
+            entry.name
+        );
+        let remedy = "Scale their MachineSets on the cluster.";
+        remarks.notices.push(entry.origin.finding(problem, remedy));
+    }
+    let mut pool = fresh.ok()?;
     build.freeze(&mut pool, &[("platform", "compute")], remarks);
     Some(pool)
 }
 
-pub(super) fn pool(build: &Build, settings: &Pool, remarks: &mut Remarks) -> Vec<Object> {
-    let Some(cloud) = &build.entry.cloud.standalone else {
-        return Vec::new();
-    };
-    let mut objects = secrets::for_hive(build, remarks);
-    objects.extend(secrets::install_config(
-        build,
-        cloud,
-        build.entry.config.to_json(),
-        remarks,
-    ));
-    let mut spec = build.hive_spec(cloud, settings.install_attempts);
-    spec["imageSetRef"] = json!({"name": build.release.image_set});
-    spec["installConfigSecretTemplateRef"] = build.reference(INSTALL_CONFIG);
-    // Otherwise Hive adds three workers of its own choosing.
-    spec["skipMachinePools"] = true.into();
-    let limits = [
-        ("size", settings.size),
-        ("runningCount", settings.running_count),
-        ("maxSize", settings.max_size),
-        ("maxConcurrent", settings.max_concurrent),
-    ];
-    limits
-        .into_iter()
-        .filter_map(|(key, limit)| Some((key, limit?)))
-        .for_each(|(key, limit)| spec[key] = limit.into());
-    if !settings.inventory.is_empty() {
-        spec["inventory"] = settings
-            .inventory
-            .iter()
-            .map(|name| json!({"kind": "ClusterDeploymentCustomization", "name": name}))
-            .collect();
-    }
-    let mut pool = build.primary(spec, &objects);
-    match build.live {
-        Some(live) => edit_pool(build, &mut pool, live, remarks),
-        None => pool.set(&["spec", "size"], settings.size.unwrap_or(0)),
+pub(super) fn pool(
+    build: &Build,
+    blueprint: &Blueprint,
+    settings: &Pool,
+    remarks: &mut Remarks,
+) -> Vec<Object> {
+    let fresh = blueprint.pool(settings);
+    let mut pool = fresh.pool;
+    let mut objects = secrets::noted(build, fresh.secrets, remarks);
+    objects.extend(secrets::install_config(fresh.install_config, remarks));
+    if let Some(live) = build.live {
+        if settings.size.is_none()
+            && let Some(spec) = pool.body["spec"].as_object_mut()
+        {
+            spec.remove("size");
+        }
+        edit_pool(build, &mut pool, live, remarks);
     }
     objects.push(pool);
-    objects.extend(
-        settings
-            .claims
-            .iter()
-            .flat_map(|(name, origin)| claim(build, name, origin, remarks)),
-    );
+    for (fresh, (_, origin)) in fresh.claims.into_iter().zip(&settings.claims) {
+        objects.extend(claim(build, blueprint, fresh, origin, remarks));
+    }
     objects
 }
 
@@ -266,8 +174,15 @@ fn edit_pool(build: &Build, pool: &mut Object, live: &Live, remarks: &mut Remark
 }
 
 /// The claim, and what its cluster gets once it has one.
-fn claim(build: &Build, name: &str, origin: &Origin, remarks: &mut Remarks) -> Vec<Object> {
-    let id = kinds::CLUSTER_CLAIM.id(&build.id.namespace, name);
+fn claim(
+    build: &Build,
+    blueprint: &Blueprint,
+    claim: Object,
+    origin: &Origin,
+    remarks: &mut Remarks,
+) -> Vec<Object> {
+    let id = claim.id.clone();
+    let name = &id.name;
     let live = build
         .context
         .find(id.kind, &id.namespace, name)
@@ -295,15 +210,6 @@ fn claim(build: &Build, name: &str, origin: &Origin, remarks: &mut Remarks) -> V
         }
         _ => {}
     }
-    // ACM copies a claim's labels to its ManagedCluster, and takes the set from the pool.
-    let claim = Object::new(
-        id.clone(),
-        json!({"spec": {"clusterPoolName": build.entry.name}}),
-    );
-    let claim = claim
-        .labels(&build.labels())
-        .label("clusterClaimName", name)
-        .after([build.id.clone()]);
     let mut objects = vec![claim];
     remarks.targets.push(id);
     let cluster = live
@@ -313,18 +219,14 @@ fn claim(build: &Build, name: &str, origin: &Origin, remarks: &mut Remarks) -> V
     if let Some(cluster) = cluster.filter(|cluster| !cluster.metadata.is_deleting()) {
         let managed = kinds::MANAGED_CLUSTER.named(cluster.name());
         if build.hub().live(&managed).is_some() {
-            objects.push(
-                build
-                    .with_template(Object::new(managed, Value::Null))
-                    .labels(&build.entry.labels),
-            );
+            objects.push(blueprint.claimed_cluster(cluster.name()));
         }
         let login = cluster
             .spec
             .platform
             .first()
             .and_then(|(_, platform)| platform.credentials_secret_ref.get());
-        objects.extend(submariner::member(build, cluster.name(), login));
+        objects.extend(blueprint.mesh(cluster.name(), login));
     }
     objects
         .into_iter()

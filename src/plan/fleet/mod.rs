@@ -12,17 +12,20 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde_json::json;
+use serde_json::Value;
 
 use crate::{
     api::{
-        Id, Kind, Labels, Live, Object, Policy, Snapshot,
+        Id, Kind, Live, Object, Policy, Snapshot,
         core::Secret,
         hive::ClusterDeployment,
         kinds, labels,
         release::{Release, Releases},
     },
-    cluster::{Entry, Fleet, Form, Group, Totals},
+    cluster::{
+        Entry, Fleet, Form, Group, KeptDefaults, Totals,
+        objects::{Blueprint, home, machine_pool_id, submariner::broker_id},
+    },
     error::Finding,
     text::some_of,
 };
@@ -128,10 +131,7 @@ pub fn kinds_to_list(fleet: &Fleet) -> Vec<Kind> {
 /// The objects that building looks at by name.
 pub fn objects_to_read(fleet: &Fleet, namespace: &str) -> Vec<Id> {
     let of_group = |group: &Group| {
-        let broker = group
-            .submariner
-            .as_ref()
-            .map(|_| submariner::broker_id(group));
+        let broker = group.submariner.as_ref().map(|_| broker_id(group));
         broker
             .into_iter()
             .chain([kinds::CLUSTER_SET.named(&group.name)])
@@ -145,8 +145,8 @@ pub fn objects_to_read(fleet: &Fleet, namespace: &str) -> Vec<Id> {
                     .iter()
                     .map(|(claim, _)| kinds::CLUSTER_CLAIM.id(&group.namespace, claim)),
             ),
-            Form::Hosted => ids.push(kinds::NODE_POOL.id(&group.namespace, &entry.name)),
-            Form::Deployment { .. } => ids.push(hive::machine_pool_id(&entry.name)),
+            Form::Hosted(_) => ids.push(kinds::NODE_POOL.id(&group.namespace, &entry.name)),
+            Form::Deployment(_) => ids.push(machine_pool_id(&entry.name)),
         }
         if entry.pool().is_none() {
             let names = [&entry.name, &entry.chart_name].into_iter().dedup();
@@ -166,12 +166,26 @@ pub fn objects_to_read(fleet: &Fleet, namespace: &str) -> Vec<Id> {
         .collect()
 }
 
-/// The namespace in which an entry is created.
-fn home<'a>(group: &'a Group, entry: &'a Entry) -> &'a str {
-    if matches!(entry.form, Form::Deployment { .. }) {
-        &entry.name
+/// The defaults that the hub's clusters and pools were made with, where the fleet was completed with others.
+pub fn kept_defaults(fleet: &Fleet, hub: &Snapshot) -> Result<KeptDefaults, Vec<Finding>> {
+    let site = Site::offline(hub, "");
+    let context = Context::new(fleet, &site);
+    let (mut kept, mut unreadable) = (KeptDefaults::new(), Vec::new());
+    for (group, entry) in fleet.entries() {
+        let live = context.find(entry.kind(), home(group, entry), &entry.name);
+        let Some(live) = live.filter(|live| live.meta.is_ours()) else {
+            continue;
+        };
+        match entry.kept_defaults(&live.meta) {
+            Ok(Some(defaults)) => kept.extend([(entry.name.clone(), defaults.into())]),
+            Ok(None) => {}
+            Err(finding) => unreadable.push(finding),
+        }
+    }
+    if unreadable.is_empty() {
+        Ok(kept)
     } else {
-        &group.namespace
+        Err(unreadable)
     }
 }
 
@@ -229,7 +243,7 @@ pub fn outline(fleet: &Fleet) -> Vec<Object> {
         group::objects(group, &Site::offline(&nothing, ""), &mut Remarks::default())
     });
     let cluster = |(group, entry): (&Group, &Entry)| {
-        Object::new(kinds::MANAGED_CLUSTER.named(&entry.name), json!({}))
+        Object::new(kinds::MANAGED_CLUSTER.named(&entry.name), Value::Null)
             .labels(&entry.labels)
             .label(labels::CLUSTER_SET, &group.name)
     };
@@ -327,98 +341,54 @@ struct Build<'a> {
 impl Build<'_> {
     fn objects(&self, remarks: &mut Remarks) -> Vec<Object> {
         remarks.targets.push(self.id.clone());
-        if !matches!(self.entry.form, Form::Hosted)
+        if !matches!(self.entry.form, Form::Hosted(_))
             && self.release == Release::public(self.release.version.clone())
         {
             remarks
                 .releases
                 .insert(self.release.image_set.clone(), self.release.clone());
         }
-        let objects = match &self.entry.form {
-            Form::Deployment { install_attempts } => {
-                hive::deployment(self, *install_attempts, remarks)
+        let blueprint = self.blueprint();
+        let mut objects = match &self.entry.form {
+            Form::Deployment(installation) => {
+                hive::deployment(self, &blueprint, installation, remarks)
             }
-            Form::Pool(pool) => hive::pool(self, pool, remarks),
-            Form::Hosted => hosted::cluster(self, remarks),
+            Form::Pool(pool) => hive::pool(self, &blueprint, pool, remarks),
+            Form::Hosted(hosting) => hosted::cluster(self, blueprint.hosted(hosting), remarks),
         };
-        let adopts = self.context.site.adopt || self.is_adopted();
-        let finish = |object: Object| {
-            let policy = if adopts && object.policy != Policy::Seed {
-                Policy::Adopt
-            } else {
-                object.policy
-            };
-            let origin = object
-                .origin
-                .clone()
-                .unwrap_or_else(|| self.entry.origin.clone());
-            group::marked(self.group, object)
-                .label(labels::ENTRY, &self.entry.name)
-                .policy(policy)
-                .from(&origin)
-        };
-        objects.into_iter().map(finish).collect()
+        if self.context.site.adopt || self.is_adopted() {
+            for object in objects
+                .iter_mut()
+                .filter(|object| object.policy != Policy::Seed)
+            {
+                object.policy = Policy::Adopt;
+            }
+        }
+        objects
+    }
+
+    fn blueprint(&self) -> Blueprint<'_> {
+        let Context {
+            fleet,
+            site,
+            hosting_cluster,
+            ..
+        } = self.context;
+        Blueprint {
+            fleet,
+            group: self.group,
+            entry: self.entry,
+            id: self.id.clone(),
+            release: self.release.clone(),
+            credential: self.credential,
+            template: self.first_template(),
+            external_secret: site.external_secret,
+            hosting_cluster,
+            offline: site.credentials == Credentials::Withheld,
+        }
     }
 
     fn hub(&self) -> &Snapshot {
         self.context.site.hub
-    }
-
-    /// A Secret of the entry, such as `<name>-creds`.
-    fn secret(&self, suffix: &str) -> Id {
-        kinds::SECRET.id(&self.id.namespace, format!("{}-{suffix}", self.entry.name))
-    }
-
-    fn labels(&self) -> Labels {
-        self.entry
-            .labels
-            .clone()
-            .into_iter()
-            .chain([(labels::CLUSTER_SET.into(), self.group.name.clone())])
-            .collect()
-    }
-
-    /// The object that stands for the entry, with its labels and the record of what it started from.
-    fn primary(&self, spec: serde_json::Value, secrets: &[Object]) -> Object {
-        let mut object =
-            Object::new(self.id.clone(), serde_json::Value::Null).labels(&self.labels());
-        object.set(&["spec"], spec);
-        if self.release.version.major > 0 {
-            object = object.annotate(labels::VERSION, &self.release.version.to_string());
-        }
-        let needs = [
-            kinds::CLUSTER_SET.named(&self.group.name),
-            kinds::CLUSTER_IMAGE_SET.named(&self.release.image_set),
-        ];
-        self.with_template(object)
-            .after(needs)
-            .after(secrets.iter().map(|secret| secret.id.clone()))
-    }
-
-    fn with_template(&self, object: Object) -> Object {
-        match self.first_template() {
-            Some(template) => object.annotate(labels::FIRST_TEMPLATE, &template),
-            None => object,
-        }
-    }
-
-    /// It follows the cluster's own object, so that a refused cluster leaves no record behind.
-    fn managed_cluster(&self) -> Object {
-        let object = Object::new(
-            kinds::MANAGED_CLUSTER.named(&self.entry.name),
-            json!({"spec": {"hubAcceptsClient": true}}),
-        );
-        self.with_template(object)
-            .labels(&self.labels())
-            .after([self.id.clone()])
-    }
-
-    fn addon_config(&self) -> Object {
-        let on = json!({"enabled": true});
-        let spec = json!({"applicationManager": on, "policyController": on, "searchCollector": on, "certPolicyController": on});
-        Object::new(
-            kinds::KLUSTERLET_ADDON_CONFIG.named(&self.entry.name),
-            json!({"spec": spec}),
-        )
     }
 }

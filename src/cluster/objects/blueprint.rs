@@ -1,0 +1,123 @@
+//! All that is needed to build an entry's objects, and the objects that every kind of entry has alike.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::{group::marked, ids::SecretRole};
+use crate::{
+    api::{
+        Id, Kind, Object,
+        core::Secret,
+        kinds, labels,
+        release::Release,
+        specs::{self, Ref, Switch},
+    },
+    cluster::spec::{Entry, Fleet, Group},
+};
+
+pub struct Blueprint<'a> {
+    pub fleet: &'a Fleet,
+    pub group: &'a Group,
+    pub entry: &'a Entry,
+    /// Of the object that stands for the entry.
+    pub id: Id,
+    pub release: Release,
+    /// The ACM credential that the entry names, if it could be read.
+    pub credential: Option<&'a Secret>,
+    /// The `NAMESPACE/NAME` of the template that it starts from.
+    pub template: Option<String>,
+    /// ExternalSecret, in the version that the hub serves.
+    pub external_secret: Kind,
+    /// The name of the hub's own ManagedCluster.
+    pub hosting_cluster: &'a str,
+    /// Whether Secrets that would hold a credential are withheld.
+    pub offline: bool,
+}
+
+impl Blueprint<'_> {
+    pub fn secret(&self, role: SecretRole) -> Id {
+        kinds::SECRET.id(&self.id.namespace, role.name(self.entry))
+    }
+
+    pub(super) fn secret_ref(&self, role: SecretRole) -> Ref {
+        Ref::to(role.name(self.entry))
+    }
+
+    /// Marks an object as the entry's.
+    pub(super) fn own(&self, object: Object) -> Object {
+        marked(self.group, object)
+            .label(labels::ENTRY, &self.entry.name)
+            .from(&self.entry.origin)
+    }
+
+    pub(super) fn object(&self, id: Id, spec: &impl Serialize) -> Object {
+        self.own(Object::with_spec(id, spec))
+    }
+
+    /// Gives an object the labels of the entry's clusters, and their set.
+    pub(super) fn in_set(&self, object: Object) -> Object {
+        object
+            .labels(&self.entry.labels)
+            .label(labels::CLUSTER_SET, &self.group.name)
+    }
+
+    fn with_template(&self, object: Object) -> Object {
+        match &self.template {
+            Some(template) => object.annotate(labels::FIRST_TEMPLATE, template),
+            None => object,
+        }
+    }
+
+    /// The object that stands for the entry, with its labels and the record of what it started from.
+    pub(super) fn primary(&self, spec: &impl Serialize, secrets: &[Object]) -> Object {
+        let mut object = self.in_set(self.object(self.id.clone(), spec));
+        if self.release.version.major > 0 {
+            object = object.annotate(labels::VERSION, &self.release.version.to_string());
+        }
+        if let Some(record) = self.entry.defaults_record() {
+            object = object.annotate(labels::DEFAULTS, &record);
+        }
+        let needs = [
+            kinds::CLUSTER_SET.named(&self.group.name),
+            kinds::CLUSTER_IMAGE_SET.named(&self.release.image_set),
+        ];
+        self.with_template(object)
+            .after(needs)
+            .after(secrets.iter().map(|secret| secret.id.clone()))
+    }
+
+    /// The namespace that ACM gives each cluster, named after it.
+    pub(super) fn namespace(&self) -> Object {
+        self.own(Object::namespace(&self.entry.name))
+    }
+
+    /// It follows the cluster's own object, so that a refused cluster leaves no record behind.
+    pub(super) fn managed_cluster(&self) -> Object {
+        let spec = specs::ManagedCluster {
+            hub_accepts_client: true,
+        };
+        let object = self.object(kinds::MANAGED_CLUSTER.named(&self.entry.name), &spec);
+        self.with_template(self.in_set(object))
+            .after([self.id.clone()])
+    }
+
+    /// Our part of the ManagedCluster that ACM makes for a claim's cluster.
+    pub fn claimed_cluster(&self, name: &str) -> Object {
+        let object = self.own(Object::new(kinds::MANAGED_CLUSTER.named(name), Value::Null));
+        self.with_template(object).labels(&self.entry.labels)
+    }
+
+    pub(super) fn addon_config(&self) -> Object {
+        const ON: Switch = Switch { enabled: true };
+        let spec = specs::KlusterletAddonConfig {
+            application_manager: ON,
+            policy_controller: ON,
+            search_collector: ON,
+            cert_policy_controller: ON,
+        };
+        self.object(
+            kinds::KLUSTERLET_ADDON_CONFIG.named(&self.entry.name),
+            &spec,
+        )
+    }
+}

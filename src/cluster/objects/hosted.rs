@@ -1,0 +1,157 @@
+//! The objects of a hosted cluster.
+
+use super::{
+    blueprint::Blueprint,
+    ids::{SecretRole, node_pool_id},
+    secrets::{OPAQUE, Secrets},
+};
+use crate::{
+    api::{
+        Object,
+        core::Secret,
+        labels,
+        specs::{self, Availability, Fields, Publishing, to_json},
+    },
+    cluster::settings::{HostedSettings, Hosting, Networking},
+    platform::settings::{listed, stated},
+};
+
+/// In the order in which they are applied.
+pub struct HostedObjects {
+    pub secrets: Secrets,
+    pub cluster: Object,
+    pub workers: Object,
+    pub namespace: Object,
+    pub managed: Object,
+    pub addon_config: Object,
+    pub mesh: Vec<Object>,
+}
+
+impl Blueprint<'_> {
+    pub fn hosted(&self, hosting: &Hosting) -> HostedObjects {
+        let mut secrets = self.secrets();
+        let mut spec = self.hosted_cluster(hosting);
+        if let Some(key) = self.public_key() {
+            let secret = Secret::object(
+                self.secret(SecretRole::SshPublicKey),
+                OPAQUE,
+                [("id_rsa.pub", key)],
+            );
+            secrets.objects.push(self.own(secret));
+            spec.ssh_key = Some(self.secret_ref(SecretRole::SshPublicKey));
+        }
+        let managed = self
+            .managed_cluster()
+            .annotate(
+                "import.open-cluster-management.io/klusterlet-deploy-mode",
+                "Hosted",
+            )
+            .annotate(labels::HOSTING_CLUSTER, self.hosting_cluster)
+            .annotate("open-cluster-management/created-via", "hypershift");
+        HostedObjects {
+            cluster: self.primary(&spec, &secrets.objects),
+            secrets,
+            workers: self.node_pool(hosting),
+            namespace: self.namespace(),
+            managed,
+            addon_config: self.addon_config(),
+            mesh: self.mesh(&self.entry.name, None),
+        }
+    }
+
+    fn hosted_cluster<'a>(&'a self, hosting: &'a Hosting) -> specs::HostedCluster<'a> {
+        let settings = &hosting.settings;
+        let availability = if settings.is_highly_available() {
+            Availability::HighlyAvailable
+        } else {
+            Availability::SingleReplica
+        };
+        specs::HostedCluster {
+            release: self.release_image(),
+            pull_secret: self.secret_ref(SecretRole::PullSecret),
+            ssh_key: None,
+            platform: self.hosted_platform(hosting, &hosting.platform),
+            networking: networking(settings),
+            services: services(settings),
+            controller_availability_policy: availability,
+            infra_id: settings.infra_id.as_deref().unwrap_or(&self.entry.name),
+            issuer_url: settings.issuer_url.as_deref(),
+            dns: dns(settings),
+            service_account_signing_key: settings.service_account_signing_key.as_ref(),
+            channel: settings.channel.as_deref(),
+            fips: settings.fips,
+        }
+    }
+
+    fn node_pool(&self, hosting: &Hosting) -> Object {
+        let entry = self.entry;
+        let spec = specs::NodePool {
+            cluster_name: &entry.name,
+            release: self.release_image(),
+            replicas: entry.worker_count(),
+            arch: entry.architecture(),
+            management: specs::NodeManagement {
+                upgrade_type: hosting.cloud.upgrade_type,
+            },
+            platform: self.hosted_platform(hosting, &hosting.machine),
+        };
+        self.object(node_pool_id(&self.id.namespace, &entry.name), &spec)
+            .after([self.id.clone()])
+    }
+
+    fn release_image(&self) -> specs::ReleaseImage<'_> {
+        specs::ReleaseImage {
+            image: &self.release.image,
+        }
+    }
+
+    fn hosted_platform<'a>(
+        &self,
+        hosting: &Hosting,
+        settings: &'a Fields,
+    ) -> specs::HostedPlatform<'a> {
+        specs::HostedPlatform {
+            r#type: hosting.cloud.platform_type,
+            settings: [(self.entry.cloud.name, settings)].into(),
+        }
+    }
+}
+
+fn networking(settings: &HostedSettings) -> specs::HostedNetworking<'_> {
+    let services = settings
+        .networking
+        .iter()
+        .flat_map(|networking| listed(&networking.service_network));
+    specs::HostedNetworking {
+        service_network: services.map(|cidr| specs::Cidr { cidr }).collect(),
+        rest: to_json(&Networking {
+            service_network: None,
+            ..settings.networking.clone().unwrap_or_default()
+        }),
+    }
+}
+
+fn services(settings: &HostedSettings) -> Vec<specs::Service<'_>> {
+    let api = match stated(&settings.api_server_address) {
+        Some(address) => Publishing::NodePort {
+            node_port: specs::NodePort { address },
+        },
+        None => Publishing::LoadBalancer,
+    };
+    let publish = |service, strategy| specs::Service {
+        service,
+        service_publishing_strategy: strategy,
+    };
+    vec![
+        publish("APIServer", api),
+        publish("OAuthServer", Publishing::Route),
+        publish("Konnectivity", Publishing::Route),
+        publish("Ignition", Publishing::Route),
+    ]
+}
+
+fn dns(settings: &HostedSettings) -> Option<specs::Dns<'_>> {
+    let base_domain = stated(&settings.base_domain).map(|domain| domain.trim_end_matches('.'));
+    let zones = settings.dns.as_ref();
+    (base_domain.is_some() || zones.is_some()).then_some(specs::Dns { base_domain, zones })
+}

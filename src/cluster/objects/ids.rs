@@ -1,0 +1,132 @@
+//! The names of an entry's objects, which are known without building them.
+
+use crate::{
+    api::{Id, Kind, kinds},
+    cluster::spec::{Entry, Form, Group, SecretSource},
+};
+
+/// The name of the add-on, and of its config.
+pub(super) const SUBMARINER: &str = "submariner";
+
+/// What one of an entry's Secrets is for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum SecretRole {
+    PullSecret,
+    CloudLogin,
+    Certificates,
+    SshPrivateKey,
+    SshPublicKey,
+    InstallConfig,
+}
+
+impl SecretRole {
+    fn suffix(self) -> &'static str {
+        match self {
+            Self::PullSecret => "pull-secret",
+            Self::CloudLogin => "creds",
+            Self::Certificates => "certs",
+            Self::SshPrivateKey => "ssh-private-key",
+            Self::SshPublicKey => "ssh-key",
+            Self::InstallConfig => "install-config",
+        }
+    }
+
+    /// The name of the Secret, and of the ExternalSecret that makes it.
+    pub fn name(self, entry: &Entry) -> String {
+        format!("{}-{}", entry.name, self.suffix())
+    }
+
+    /// Whether it decides as whom a cluster logs in, to its cloud or to the registries.
+    pub fn is_login(self) -> bool {
+        matches!(self, Self::CloudLogin | Self::PullSecret)
+    }
+
+    /// The Secrets that an entry may have.
+    pub fn all_of(entry: &Entry) -> Vec<Self> {
+        let Some(installation) = entry.installation() else {
+            return vec![Self::PullSecret, Self::SshPublicKey];
+        };
+        let mut roles = vec![Self::PullSecret, Self::CloudLogin];
+        if installation.cloud.login.certificate.is_some() {
+            roles.push(Self::Certificates);
+        }
+        if entry.pool().is_none() {
+            roles.push(Self::SshPrivateKey);
+        }
+        roles.push(Self::InstallConfig);
+        roles
+    }
+
+    /// The role of an object in the entry's namespace, if it is one of its Secrets or ExternalSecrets.
+    pub fn of(entry: &Entry, id: &Id) -> Option<Self> {
+        if id.kind != kinds::SECRET && id.kind != kinds::EXTERNAL_SECRET {
+            return None;
+        }
+        let suffix = id.name.strip_prefix(&entry.name)?.strip_prefix('-')?;
+        Self::all_of(entry)
+            .into_iter()
+            .find(|role| role.suffix() == suffix)
+    }
+
+    /// The kinds that we may write for it.
+    fn kinds(self, entry: &Entry, external_secret: Kind) -> Vec<Kind> {
+        let is_stored = matches!(entry.secrets, SecretSource::Store(_));
+        let takes_login = entry
+            .installation()
+            .is_some_and(|installation| installation.cloud.login.in_install_config.is_some());
+        match self {
+            Self::InstallConfig if is_stored && takes_login => vec![kinds::SECRET, external_secret],
+            Self::InstallConfig | Self::SshPublicKey => vec![kinds::SECRET],
+            _ if is_stored => vec![external_secret],
+            _ => vec![kinds::SECRET],
+        }
+    }
+}
+
+/// The namespace in which an entry is created.
+pub fn home<'a>(group: &'a Group, entry: &'a Entry) -> &'a str {
+    match entry.form {
+        Form::Deployment(_) => &entry.name,
+        Form::Pool(_) | Form::Hosted(_) => &group.namespace,
+    }
+}
+
+pub fn machine_pool_id(cluster: &str) -> Id {
+    kinds::MACHINE_POOL.id(cluster, format!("{cluster}-worker"))
+}
+
+pub fn node_pool_id(namespace: &str, cluster: &str) -> Id {
+    kinds::NODE_POOL.id(namespace, cluster)
+}
+
+/// Every object that we may write for an entry that lives in `namespace`, its own first. The objects of a claim's
+/// cluster are not among them, since Hive names it.
+pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind) -> Vec<Id> {
+    let name = &entry.name;
+    let mut ids = vec![entry.kind().id(namespace, name)];
+    for role in SecretRole::all_of(entry) {
+        for kind in role.kinds(entry, external_secret) {
+            ids.push(kind.id(namespace, role.name(entry)));
+        }
+    }
+    match &entry.form {
+        Form::Deployment(_) => ids.push(machine_pool_id(name)),
+        Form::Hosted(_) => ids.push(node_pool_id(namespace, name)),
+        Form::Pool(pool) => {
+            for (claim, _) in &pool.claims {
+                ids.push(kinds::CLUSTER_CLAIM.id(namespace, claim));
+            }
+            return ids;
+        }
+    }
+    ids.extend([
+        kinds::NAMESPACE.named(name),
+        kinds::MANAGED_CLUSTER.named(name),
+        kinds::KLUSTERLET_ADDON_CONFIG.named(name),
+    ]);
+    if group.submariner.is_some() {
+        ids.push(kinds::SUBMARINER_CONFIG.id(name, SUBMARINER));
+        ids.push(kinds::CLUSTER_ADDON.id(name, SUBMARINER));
+    }
+    ids
+}

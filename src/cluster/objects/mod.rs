@@ -1,0 +1,20 @@
+//! The objects of a group or an entry, as they would be on a hub that has none of them.
+
+mod blueprint;
+mod deployment;
+pub mod group;
+mod hive;
+mod hosted;
+mod ids;
+mod install_config;
+mod pool;
+pub mod secrets;
+pub mod submariner;
+
+pub use blueprint::Blueprint;
+pub use deployment::DeploymentObjects;
+pub use hosted::HostedObjects;
+pub use ids::{SecretRole, home, ids, machine_pool_id, node_pool_id};
+pub use install_config::InstallConfigSecret;
+pub use pool::PoolObjects;
+pub use secrets::Secrets;

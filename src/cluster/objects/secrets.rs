@@ -1,0 +1,218 @@
+//! An entry's Secrets: copies from an ACM credential, or ExternalSecrets on the store.
+
+use std::collections::BTreeMap;
+
+use super::{blueprint::Blueprint, ids::SecretRole};
+use crate::{
+    api::{Id, Object, core::Secret, credential, specs},
+    cluster::spec::{Entry, SecretSource},
+    platform::Login,
+};
+
+pub(super) const OPAQUE: &str = "Opaque";
+
+/// All but the install-config. A Secret whose content the credential lacks is left out.
+#[derive(Default)]
+pub struct Secrets {
+    pub objects: Vec<Object>,
+    /// Those that were not built offline, because they would hold a credential.
+    pub withheld: Vec<Id>,
+    /// Whether the nodes are sure to get no SSH key.
+    pub keyless: bool,
+}
+
+/// One Secret, and where either source keeps its content.
+pub(super) struct Recipe {
+    role: SecretRole,
+    secret_type: &'static str,
+    /// The entry's key for its path in the store.
+    path_key: &'static str,
+    default_path: &'static str,
+    items: Vec<Item>,
+}
+
+struct Item {
+    key: &'static str,
+    in_credential: &'static str,
+    in_store: &'static str,
+}
+
+impl Recipe {
+    fn pull_secret() -> Self {
+        Self {
+            role: SecretRole::PullSecret,
+            secret_type: "kubernetes.io/dockerconfigjson",
+            path_key: credential::PULL_SECRET_PATH,
+            default_path: "openshiftPullSecret",
+            items: vec![Item {
+                key: ".dockerconfigjson",
+                in_credential: credential::PULL_SECRET,
+                in_store: "content",
+            }],
+        }
+    }
+
+    fn private_key() -> Self {
+        Self {
+            role: SecretRole::SshPrivateKey,
+            secret_type: OPAQUE,
+            path_key: credential::SSH_KEY_PATH,
+            default_path: "privatekey",
+            items: vec![Item {
+                key: "ssh-privatekey",
+                in_credential: credential::PRIVATE_KEY,
+                in_store: "content",
+            }],
+        }
+    }
+
+    pub(super) fn login(login: &Login, role: SecretRole) -> Self {
+        let item = |&(key, in_store)| Item {
+            key,
+            in_credential: key,
+            in_store,
+        };
+        Self {
+            role,
+            secret_type: OPAQUE,
+            path_key: login.path_key,
+            default_path: login.default_path,
+            items: login.keys.iter().map(item).collect(),
+        }
+    }
+
+    fn certificates(login: &Login) -> Option<Self> {
+        let name = login.certificate?;
+        Some(Self {
+            items: vec![Item {
+                key: ".cacert",
+                in_credential: name,
+                in_store: name,
+            }],
+            ..Self::login(login, SecretRole::Certificates)
+        })
+    }
+
+    /// Those that an entry cannot do without.
+    fn required(entry: &Entry) -> Vec<Self> {
+        let mut recipes = vec![Self::pull_secret()];
+        if let Some(installation) = entry.installation() {
+            let login = &installation.cloud.login;
+            recipes.push(Self::login(login, SecretRole::CloudLogin));
+            recipes.extend(Self::certificates(login));
+        }
+        recipes
+    }
+
+    fn copied(&self, blueprint: &Blueprint) -> Option<Object> {
+        let mut data = Vec::new();
+        for item in &self.items {
+            data.push((item.key, blueprint.credential?.text(item.in_credential)?));
+        }
+        let secret = Secret::object(blueprint.secret(self.role), self.secret_type, data);
+        Some(blueprint.own(secret))
+    }
+
+    fn stored(&self, blueprint: &Blueprint) -> Object {
+        let mut template = BTreeMap::new();
+        for (index, item) in self.items.iter().enumerate() {
+            template.insert(item.key, format!("{{{{ .value{index} | toString }}}}"));
+        }
+        self.external(blueprint, template)
+    }
+
+    /// `template` gives each key's content, in which item N is `.valueN`.
+    pub(super) fn external(
+        &self,
+        blueprint: &Blueprint,
+        template: BTreeMap<&str, String>,
+    ) -> Object {
+        let (store, path) = (&blueprint.fleet.store, self.path(blueprint.entry));
+        let name = self.role.name(blueprint.entry);
+        let mut data = Vec::new();
+        for (index, item) in self.items.iter().enumerate() {
+            data.push(specs::StoredValue {
+                secret_key: format!("value{index}"),
+                remote_ref: specs::RemoteRef {
+                    key: &path,
+                    property: item.in_store,
+                },
+            });
+        }
+        let spec = specs::ExternalSecret {
+            refresh_interval: "24h0m0s",
+            secret_store_ref: specs::KindRef {
+                kind: &store.kind,
+                name: &store.name,
+            },
+            data,
+            target: specs::SecretTarget {
+                name: &name,
+                creation_policy: "Owner",
+                template: specs::SecretTemplate {
+                    r#type: self.secret_type,
+                    data: template,
+                },
+            },
+        };
+        blueprint.object(
+            blueprint.external_secret.id(&blueprint.id.namespace, &name),
+            &spec,
+        )
+    }
+
+    fn path(&self, entry: &Entry) -> String {
+        if let SecretSource::Store(paths) = &entry.secrets
+            && let Some(stated) = paths.get(self.path_key)
+        {
+            return stated.clone();
+        }
+        format!("secret/data/hub/{}", self.default_path)
+    }
+}
+
+/// The keys that the entry's ACM credential must have.
+pub fn required_keys(entry: &Entry) -> Vec<&'static str> {
+    let items = Recipe::required(entry)
+        .into_iter()
+        .flat_map(|recipe| recipe.items);
+    items.map(|item| item.in_credential).collect()
+}
+
+impl Blueprint<'_> {
+    pub(super) fn in_credential(&self, key: &str) -> Option<String> {
+        self.credential?.text(key)
+    }
+
+    pub(super) fn public_key(&self) -> Option<String> {
+        let stated = self.entry.ssh_key().map(String::from);
+        stated.or_else(|| self.in_credential(credential::PUBLIC_KEY))
+    }
+
+    /// Hive gathers the logs of a failed install with it. Only a ClusterDeployment has a field for one.
+    pub(super) fn has_private_key(&self) -> bool {
+        let lacks_it =
+            self.credential.is_some() && self.in_credential(credential::PRIVATE_KEY).is_none();
+        self.entry.installation().is_some() && self.entry.pool().is_none() && !lacks_it
+    }
+
+    pub(super) fn secrets(&self) -> Secrets {
+        let mut recipes = Recipe::required(self.entry);
+        if self.has_private_key() {
+            recipes.push(Recipe::private_key());
+        }
+        let credential_lacks_key = self.credential.is_some() && self.public_key().is_none();
+        let mut secrets = Secrets {
+            keyless: self.entry.is_keyless() || credential_lacks_key,
+            ..Secrets::default()
+        };
+        for recipe in recipes {
+            match self.entry.secrets {
+                SecretSource::Store(_) => secrets.objects.push(recipe.stored(self)),
+                _ if self.offline => secrets.withheld.push(self.secret(recipe.role)),
+                _ => secrets.objects.extend(recipe.copied(self)),
+            }
+        }
+        secrets
+    }
+}

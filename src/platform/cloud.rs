@@ -1,0 +1,94 @@
+//! What each platform must tell of itself.
+
+use super::{
+    defaults::{Defaults, table},
+    install::Install,
+    settings::Read,
+};
+use crate::{
+    api::templates::Topology,
+    schema::{Review, shape::Shape},
+    yaml::Node,
+};
+
+pub struct Cloud {
+    /// Its key under `platform`.
+    pub name: &'static str,
+    /// The value of ACM's `cloud` label.
+    pub label: &'static str,
+    /// The value of the type label on an ACM credential.
+    pub credential_type: &'static str,
+    /// Keys of such a credential that are settings, each with its path under `platform.<name>`.
+    pub credential_settings: &'static [(&'static str, &'static str)],
+    /// Whether Submariner adds machines as gateways, and does not label workers.
+    pub has_gateway_machines: bool,
+    pub standalone: Option<Standalone>,
+    pub hosted: Option<Hosted>,
+}
+
+impl Cloud {
+    /// Fills what an entry leaves out with values that pass every check and name nothing real.
+    pub fn fill_with_placeholders(&self, topology: Topology, entry: &mut Node) {
+        entry.default_at(&["baseDomain"], &"local.test".into());
+        let platform = entry.map_at(&["platform", self.name]);
+        let is_described = platform.get("failureDomains").is_some();
+        match (topology, &self.standalone, &self.hosted) {
+            (Topology::Standalone, Some(cloud), _) if !is_described => {
+                platform.default_to(&table(cloud.placeholder))
+            }
+            (Topology::Hosted, _, Some(cloud)) => entry.default_to(&table(cloud.placeholder)),
+            _ => {}
+        }
+    }
+}
+
+/// Clusters that Hive installs.
+pub struct Standalone {
+    pub login: Login,
+    /// `platform.<name>` of an install-config, and of one of its machine pools.
+    pub platform: Shape,
+    pub machine: Shape,
+    pub defaults: fn() -> Defaults,
+    /// What `publish` may be.
+    pub publishing: &'static [&'static str],
+    pub hibernates: bool,
+    pub pools_need_inventory: bool,
+    /// Brings `platform.<name>` to the form that the rest expects.
+    pub complete: fn(&mut Node, &mut Review),
+    pub check: fn(&Install, &mut Review),
+    pub read: Read,
+    /// YAML of settings that pass every check and name nothing real, for rehearsals.
+    pub placeholder: &'static str,
+}
+
+/// How Hive logs in to the cloud.
+pub struct Login {
+    /// The entry's key that overrides `default_path`.
+    pub path_key: &'static str,
+    pub default_path: &'static str,
+    /// Each key of Hive's Secret and of an ACM credential, with its property in the secret store.
+    pub keys: &'static [(&'static str, &'static str)],
+    /// The credential's key and the store's property that hold the cloud's CA.
+    pub certificate: Option<&'static str>,
+    /// The list under `platform.<name>` whose items need `user` and `password`, which Hive does not fill in.
+    pub in_install_config: Option<&'static str>,
+}
+
+/// Clusters whose control plane runs on the hub.
+pub struct Hosted {
+    /// HyperShift's `platform.type`.
+    pub platform_type: &'static str,
+    /// `platform.<name>` of a HostedCluster, and of a NodePool.
+    pub platform: Shape,
+    pub machine: Shape,
+    /// The key of `platform.<name>` that holds the region, if it has any.
+    pub region_key: Option<&'static str>,
+    pub upgrade_type: &'static str,
+    pub defaults: fn() -> Defaults,
+    /// Checks an entry, and fills in what follows from its other settings. It gets the minor of the version, if that is known.
+    pub complete: fn(&mut Node, Option<(u64, u64)>, &mut Review),
+    /// Paths that an entry must state.
+    pub required: &'static [&'static str],
+    /// YAML of an entry that passes every check and names nothing real, for rehearsals.
+    pub placeholder: &'static str,
+}

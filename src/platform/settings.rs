@@ -1,0 +1,77 @@
+//! A cloud's settings once they are checked: typed where we reason about them, and otherwise as they were stated.
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::defaults::Defaults;
+use crate::yaml::Node;
+
+/// Declares structs that write back exactly what they were read from. Each field is optional, since even an empty
+/// value differs from none, and `other` holds the settings that only pass through.
+macro_rules! settings {
+    ($(
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident { $($(#[$field_attribute:meta])* $field:ident: $type:ty),* $(,)? }
+    )*) => {$(
+        $(#[$attribute])*
+        #[derive(Clone, Default, serde::Deserialize, serde::Serialize)]
+        #[serde(rename_all = "camelCase")]
+        $visibility struct $name {
+            $(
+                $(#[$field_attribute])*
+                #[serde(skip_serializing_if = "Option::is_none")]
+                $visibility $field: Option<$type>,
+            )*
+            #[serde(flatten)]
+            $visibility other: $crate::api::specs::Fields,
+        }
+    )*};
+}
+pub(crate) use settings;
+
+/// A text setting, unless it is empty.
+pub fn stated(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.is_empty())
+}
+
+/// A list setting, which is empty if it is unstated.
+pub fn listed<T>(list: &Option<Vec<T>>) -> &[T] {
+    list.as_deref().unwrap_or_default()
+}
+
+/// The parts of an install-config that belong to its cloud.
+pub trait CloudSettings: Send + Sync {
+    fn region(&self) -> Option<&str>;
+    /// `platform.<name>` of the install-config.
+    fn platform(&self) -> Value;
+    /// `platform.<name>` of its workers.
+    fn workers(&self) -> Value;
+    /// `spec.platform.<name>` of a ClusterDeployment or ClusterPool, without its Secrets.
+    fn hive_platform(&self) -> Value;
+    /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such workers.
+    fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str>;
+}
+
+/// What each cloud implements [`CloudSettings`] for, with its own two types.
+pub(super) struct Settings<Platform, Machine> {
+    pub platform: Platform,
+    pub workers: Machine,
+}
+
+/// Takes `platform.<name>` of an install-config, and of its workers.
+pub type Read = fn(Node, Node) -> serde_json::Result<Box<dyn CloudSettings>>;
+
+pub(super) fn read<P, M>(
+    platform: Node,
+    workers: Node,
+) -> serde_json::Result<Box<dyn CloudSettings>>
+where
+    P: DeserializeOwned + 'static,
+    M: DeserializeOwned + 'static,
+    Settings<P, M>: CloudSettings,
+{
+    Ok(Box::new(Settings::<P, M> {
+        platform: platform.into_typed()?,
+        workers: workers.into_typed()?,
+    }))
+}
