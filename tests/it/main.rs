@@ -15,6 +15,7 @@ mod manifests;
 mod offline;
 mod released;
 mod sets;
+mod specs;
 mod support;
 mod templates;
 mod upgrades;
