@@ -10,6 +10,10 @@ pub const ENTRY: &str = "acm-provision.io/entry";
 pub const DISTRIBUTED: &str = "acm-provision.io/distributed";
 /// Label: the ConfigMap is the record of a rollout.
 pub const ROLLOUT: &str = "acm-provision.io/rollout";
+/// Annotation on a rollout's record: the run that wrote it last.
+pub const RUN: &str = "acm-provision.io/run";
+/// Label: the run of `e2e` that made the cluster, and that deletes it.
+pub const E2E_RUN: &str = "e2e.acm-provision.io/run";
 /// Label: the ClusterRoleBinding shares this cluster set.
 pub const GRANT: &str = "acm-provision.io/grant";
 

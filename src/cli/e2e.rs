@@ -6,20 +6,18 @@ use clap::Args;
 use super::{
     bootstrap, examples,
     flags::{Additional, Writing},
-    session::{
-        Session, {self},
-    },
+    session::Session,
 };
 use crate::{
     commands::{
         e2e::{
-            Case, Settings, {self},
+            Case, CaseResult, Settings, {self},
         },
         input::Input,
         provision::Options,
         system, {self},
     },
-    error::{Error, Origin, Result},
+    error::{Error, Finding, Origin, Result},
     report::junit,
     yaml,
 };
@@ -68,33 +66,57 @@ impl E2e {
     }
 
     pub async fn run(self, session: &Session) -> Result<()> {
-        let cases = self.cases()?;
-        let input = Input::read(
-            &[],
-            &self.additional.manifests,
-            bootstrap::outlook(session, system::DEFAULT_NAMESPACE)?,
-        )?;
+        let cases = self.cases();
+        // Whatever ends the run from here on, no report says that it passed. A bad path shows now, too.
+        self.report_unfinished("it is still going, or it was stopped")?;
+        let results = match self.results(session, cases).await {
+            Ok(Some(results)) => results,
+            Ok(None) => return self.report_unfinished("a dry run, on a hub that is not ready"),
+            Err(error) => return self.report_unfinished(&error.to_string()).and(Err(error)),
+        };
+        if let Some(path) = &self.junit {
+            junit::write(path, &results)?;
+        }
+        let shown = session.console.result(self.writing.report.output, &results);
+        let mut failures = Vec::new();
+        for case in &results {
+            if let Some(failure) = &case.failure {
+                failures.push(Finding::new(
+                    format!("{} {}: {failure}", case.provider, case.topology),
+                    "",
+                ));
+            }
+        }
+        Error::unless_allowed(failures).and(shown)
+    }
+
+    fn report_unfinished(&self, why: &str) -> Result<()> {
+        match &self.junit {
+            Some(path) => junit::write_unfinished(path, why),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` after a dry run that would have had to start or install the hub first.
+    async fn results(
+        &self,
+        session: &Session,
+        cases: Result<Vec<Case>>,
+    ) -> Result<Option<Vec<CaseResult>>> {
+        let cases = cases?;
+        let outlook = bootstrap::outlook(session, system::DEFAULT_NAMESPACE)?;
+        let input = Input::read(&[], &self.additional.manifests, outlook)?;
         input.announce(&session.events);
-        // Better to learn of a bad path now than after the installs.
-        self.junit
-            .iter()
-            .try_for_each(|path| junit::write(path, &[]))?;
         let Some(hub) = bootstrap::ready_hub(session, &input, &self.writing).await? else {
-            return Ok(());
+            return Ok(None);
         };
         let system_namespace = &session.system_namespace(&hub).await?;
+        let options = Options {
+            wait: true,
+            ..Options::default()
+        };
         let mut assumed = Vec::new();
-        commands::bootstrap::prepare(
-            &hub,
-            &input,
-            system_namespace,
-            Options {
-                wait: true,
-                ..Options::default()
-            },
-            &mut assumed,
-        )
-        .await?;
+        commands::bootstrap::prepare(&hub, &input, system_namespace, options, &mut assumed).await?;
 
         let settings = Settings {
             system_namespace,
@@ -102,31 +124,10 @@ impl E2e {
             placeholders: session.global.local,
             assumed: &assumed,
         };
-        let interrupted = async {
-            session::interrupt().await;
-            session
-                .events
-                .step("Interrupted: deleting the clusters first. Interrupt again to leave them.");
-            tokio::spawn(super::stop_on_interrupt(session.clone()));
-        };
-        let results = e2e::run(&hub, &cases, &settings, interrupted).await?;
-        self.junit
-            .iter()
-            .try_for_each(|path| junit::write(path, &results))?;
-        session
-            .console
-            .result(self.writing.report.output, &results)?;
-        let failures = results.iter().filter_map(|case| {
-            Some(crate::error::Finding::new(
-                format!(
-                    "{} {}: {}",
-                    case.provider,
-                    case.topology,
-                    case.failure.as_ref()?
-                ),
-                "",
-            ))
-        });
-        Error::unless_allowed(failures.collect())
+        let meanwhile = "Interrupted: deleting the clusters first. Interrupt again to leave them.";
+        let interrupted = session.interrupts.caught(meanwhile);
+        e2e::run(&hub, &cases, &settings, interrupted)
+            .await
+            .map(Some)
     }
 }

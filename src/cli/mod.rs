@@ -10,6 +10,7 @@ mod credentials;
 mod e2e;
 mod flags;
 mod host;
+mod interrupt;
 mod local;
 mod management;
 mod offline;
@@ -28,14 +29,12 @@ use host::Host;
 use session::{Global, Session};
 
 use crate::{
-    error::{COMMAND, Error, Result},
+    error::{COMMAND, Result},
     report,
     values::keys,
 };
 
 pub const VERSION: &str = concat!("v", env!("CARGO_PKG_VERSION"));
-/// What a shell reports for a command that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
 
 /// Bootstrap a Red Hat ACM hub, then provision, group and upgrade OpenShift clusters
 #[derive(Parser)]
@@ -117,9 +116,7 @@ pub fn main() -> ExitCode {
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let session = Session::new(global, host, command.longest_wait());
     let run = async {
-        if !matches!(command, Command::E2e(_)) {
-            tokio::spawn(stop_on_interrupt(session.clone()));
-        }
+        session.interrupts.listen(session.console.clone());
         command.run(&session).await
     };
     session::block_on(run).unwrap_or_else(|error| {
@@ -127,13 +124,6 @@ pub fn main() -> ExitCode {
         session.console.error(error);
         code.into()
     })
-}
-
-async fn stop_on_interrupt(session: Session) {
-    session::interrupt().await;
-    let remedy = "What was started on the hub goes on. Run the same command again to finish.";
-    session.console.error(Error::failed("interrupted", remedy));
-    std::process::exit(INTERRUPTED);
 }
 
 impl Command {

@@ -10,6 +10,7 @@ use super::{
         Writing, {self},
     },
     host::Host,
+    interrupt::Interrupts,
 };
 use crate::{
     commands::{provision::Applied, system},
@@ -34,7 +35,7 @@ pub struct Global {
     pub local: bool,
     /// Answer yes to every question
     #[arg(short, long, global = true)]
-    yes: bool,
+    pub yes: bool,
     /// Give up after this long, such as 45m [default: 90m; 15m with --local; 8h for e2e; none for upgrade run and --watch]
     #[arg(short, long, global = true, value_name = "DURATION", value_parser = flags::duration)]
     timeout: Option<Duration>,
@@ -79,6 +80,7 @@ pub struct Session {
     pub console: Arc<Console>,
     pub events: Events,
     pub limits: Limits,
+    pub interrupts: Interrupts,
 }
 
 impl Session {
@@ -112,6 +114,7 @@ impl Session {
             events: Events(console.clone()),
             console,
             limits,
+            interrupts: Interrupts::default(),
         }
     }
 
@@ -203,20 +206,4 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     let result = runtime.block_on(work);
     runtime.shutdown_background();
     result
-}
-
-/// Ends at Ctrl-C, or when a CI system cancels the job.
-pub async fn interrupt() {
-    #[cfg(unix)]
-    let terminated = async {
-        use tokio::signal::unix::{SignalKind, signal};
-        signal(SignalKind::terminate()).ok()?.recv().await
-    };
-    #[cfg(not(unix))]
-    let terminated = async { None::<()> };
-    tokio::select! {
-        Ok(()) = tokio::signal::ctrl_c() => {}
-        Some(()) = terminated => {}
-        else => std::future::pending().await,
-    }
 }

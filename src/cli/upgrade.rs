@@ -7,14 +7,14 @@ use super::{
     flags::{
         Reporting, Writing, {self},
     },
+    interrupt,
     session::Session,
 };
 use crate::{
     api::release::Wanted,
-    commands::rollout::{
-        Amount, Goal, Pace, Request, Selection, {self},
-    },
+    commands::rollout::{self, Consent, Request},
     error::{Error, Result},
+    plan::rollout::{Amount, Goal, Pace, Selection},
 };
 
 /// Upgrade clusters in waves
@@ -29,8 +29,8 @@ pub enum Upgrade {
         #[command(flatten)]
         report: Reporting,
     },
-    /// Upgrade wave by wave, and halt at the first that fails; the same command goes on after any stop
-    #[command(after_help = examples(&["upgrade run --group prod --max-concurrency 25% --soak 30m", "upgrade run east --template aws-standalone-cp-4-21"]))]
+    /// Upgrade wave by wave, and halt at the first that fails; asks first, and the same command goes on after any stop
+    #[command(after_help = examples(&["upgrade run --group prod --max-concurrency 25% --soak 30m", "upgrade run east --template aws-standalone-cp-4-21 --yes"]))]
     Run {
         #[command(flatten)]
         wanted: Rollout,
@@ -123,7 +123,7 @@ impl Rollout {
             .or(self.template.map(Goal::Template))
             .unwrap_or(Goal::Next);
         let hub = session.hub().await?;
-        let selection = selection.unambiguous(&hub).await?;
+        let selection = rollout::unambiguous(&hub, selection).await?;
         let system_namespace = &session.system_namespace(&hub).await?;
         let request = Request {
             selection,
@@ -138,7 +138,23 @@ impl Rollout {
             session.suggest(&format!("upgrade run {}{restart}", plan.arguments));
             return Ok(());
         };
-        let (rollout, outcome) = rollout::run(&hub, &request, pace).await?;
+        let consent = if session.global.yes {
+            Consent::Given
+        } else {
+            Consent::Asked
+        };
+        let interrupted = async {
+            session
+                .interrupts
+                .caught("Interrupted: giving up the rollout's lease first.")
+                .await;
+            interrupt::error()
+        };
+        let ran = rollout::run(&hub, &request, pace, consent, interrupted).await;
+        if ran.is_err() && session.interrupts.was_caught() {
+            interrupt::exit(&session.console);
+        }
+        let (rollout, outcome) = ran?;
         session.console.result(report.output, &rollout).and(outcome)
     }
 }
@@ -167,13 +183,10 @@ impl Upgrade {
             }
             Self::Status { targets, report } => {
                 let hub = session.hub().await?;
-                let selection = futures::future::OptionFuture::from(
-                    targets
-                        .selection()
-                        .map(|selection| selection.unambiguous(&hub)),
-                )
-                .await
-                .transpose()?;
+                let selection = match targets.selection() {
+                    Some(selection) => Some(rollout::unambiguous(&hub, selection).await?),
+                    None => None,
+                };
                 let rollouts = rollout::status(
                     &hub,
                     &session.system_namespace(&hub).await?,

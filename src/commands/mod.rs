@@ -10,6 +10,7 @@ pub mod input;
 pub mod management;
 pub mod placement;
 mod preflight;
+mod presence;
 pub mod provision;
 pub mod rollout;
 pub mod single;

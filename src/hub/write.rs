@@ -127,6 +127,20 @@ impl Hub {
         self.delete_with(id, seen, Deletion::Background).await
     }
 
+    /// Deletes the object only if it is exactly as it was `seen`. `false` if it has changed, or is gone.
+    pub async fn delete_unchanged(&self, id: &Id, seen: &Meta) -> Result<bool> {
+        if self.dry_run {
+            return Ok(true);
+        }
+        let options =
+            json!({"preconditions": {"uid": seen.uid, "resourceVersion": seen.resource_version}});
+        let request = Request::object(Method::DELETE, id)?.body(JSON, options.to_string());
+        match self.send(&request).await {
+            Err(error) if error.is_conflict() || error.is_not_found() => Ok(false),
+            deleted => deleted.map(|_| true),
+        }
+    }
+
     pub async fn delete_if_present(&self, id: &Id) -> Result<()> {
         match self.get_live(id).await? {
             Some(live) => self.delete(id, &live.meta).await,

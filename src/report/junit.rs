@@ -23,8 +23,21 @@ pub fn write(path: &Path, results: &[CaseResult]) -> Result<()> {
             .set_time(Duration::from_secs_f64(result.seconds));
         case
     };
+    save(path, results.iter().map(case))
+}
+
+/// The report of a run that has no results: one failed case, so that nobody takes it for a pass.
+pub fn write_unfinished(path: &Path, why: &str) -> Result<()> {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status
+        .set_message("the run did not finish")
+        .set_description(why);
+    save(path, [TestCase::new("e2e run", status)])
+}
+
+fn save(path: &Path, cases: impl IntoIterator<Item = TestCase>) -> Result<()> {
     let (mut report, mut suite) = (Report::new("acm-provision"), TestSuite::new("e2e"));
-    suite.add_test_cases(results.iter().map(case));
+    suite.add_test_cases(cases);
     report.add_test_suite(suite);
     report
         .to_string()

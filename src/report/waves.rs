@@ -6,8 +6,8 @@ use itertools::Itertools;
 
 use super::{Readable, harmless, table::table};
 use crate::{
-    commands::rollout::{ClusterView, RolloutView},
     placement::{Explanation, Outcome},
+    plan::rollout::view::{ClusterView, RolloutView},
     text::{count, some_of},
 };
 

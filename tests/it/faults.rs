@@ -195,7 +195,7 @@ fn killed_at_any_point_a_rollout_upgrades_no_cluster_twice() {
     let names = ["a", "b", "c", "canary", "d", "e", "f", "g"];
     let hub = crate::upgrades::hub_with_waves(&names, 3);
     let curator = Curator::start(&hub.api);
-    kill_repeatedly(&hub, "upgrade run --group g --to 4.20.2", 2, 4);
+    kill_repeatedly(&hub, "upgrade run --group g --to 4.20.2 --yes", 2, 4);
     let mut started = curator.jobs().started.clone();
     assert_eq!(started[0], "canary");
     started.sort();

@@ -160,13 +160,13 @@ fn a_cluster_keeps_its_data_through_sleep_and_upgrade() {
     let running = processes(&home, "a");
     home.ok("cluster hibernate a --local").shows("hibernating");
     assert!(running.len() == 3 && !running.into_iter().any(is_alive));
-    home.run("upgrade run --group g --local")
+    home.run("upgrade run --group g --local --yes")
         .exits(3)
         .says("a: it is hibernating");
     home.ok("cluster resume a --local").shows("ready");
     assert!(cluster(&home, "a").has(mark()) && version(&cluster(&home, "a")).starts_with("v1.33"));
 
-    home.ok("upgrade run --group g --local")
+    home.ok("upgrade run --group g --local --yes")
         .shows("4.21.3 done");
     assert!(cluster(&home, "a").has(mark()) && version(&cluster(&home, "a")).starts_with("v1.34"));
     for minor in [20, 21] {
@@ -198,7 +198,7 @@ fn pools_claims_and_hosted_clusters_are_fulfilled_up_to_the_limit() {
         home.json("placement get g --local")[0]["numberOfSelectedClusters"] == 2
     });
 
-    home.ok("upgrade run h-g --to 4.21.2 --local")
+    home.ok("upgrade run h-g --to 4.21.2 --local --yes")
         .shows("4.21.2 done");
     let hub = Api::new(&home.ok("local kubeconfig").out);
     assert_eq!(

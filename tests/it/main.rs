@@ -6,10 +6,12 @@
 mod acm;
 mod clusters;
 mod docs;
+mod e2e;
 mod faults;
 mod fleet;
 mod generated;
 mod hosts;
+mod leases;
 mod local;
 mod manifests;
 mod offline;

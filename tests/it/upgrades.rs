@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const RUN: &str = "upgrade run --group g --to 4.20.2";
+const RUN: &str = "upgrade run --group g --to 4.20.2 --yes";
 
 /// The group `g`, whose waves are its canaries and then `size` clusters each.
 pub fn hub_with_waves(clusters: &[impl AsRef<str>], size: usize) -> TestHub {
@@ -25,7 +25,7 @@ fn a_failing_canary_halts_the_run_and_a_retry_keeps_its_hooks() {
     hub.read_only("upgrade plan --group g --to 4.20.2")
         .says("local-cluster is the hub itself")
         .shows("1 canary 1 canary 4.20.1 > 4.20.2 pending 2 2 a, b 4.20.1 > 4.20.2 pending 3 1 c");
-    hub.read_only("upgrade run --group g --to 4.20.9")
+    hub.read_only("upgrade run --group g --to 4.20.9 --yes")
         .exits(3)
         .says("does not offer 4.20.9");
 
@@ -68,12 +68,12 @@ fn only_a_cluster_that_reports_the_version_has_succeeded() {
         .exits(3)
         .says("`canary` matches no cluster");
     hub.ok("clusterset create empty");
-    hub.read_only("upgrade run --clusterset empty")
+    hub.read_only("upgrade run --clusterset empty --yes")
         .exits(3)
         .says("selects no cluster");
 
     curator.jobs().lying.insert("a".into());
-    hub.run("upgrade run a --to 4.20.2 --cluster-timeout 2s")
+    hub.run("upgrade run a --to 4.20.2 --cluster-timeout 2s --yes")
         .exits(3)
         .says("it still reports 4.20.1");
 
@@ -83,11 +83,11 @@ fn only_a_cluster_that_reports_the_version_has_succeeded() {
     ];
     hub.api
         .set_status(MANAGED_CLUSTER.named("b"), json!({"conditions": lost}));
-    hub.run("upgrade run b c --to 4.20.2")
+    hub.run("upgrade run b c --to 4.20.2 --yes")
         .exits(3)
         .says("b: it is unreachable");
     assert_eq!(curator.jobs().started, ["a"]);
-    hub.run("upgrade run b c --to 4.20.2 --max-failures 1")
+    hub.run("upgrade run b c --to 4.20.2 --max-failures 1 --yes")
         .exits(3)
         .says("every wave ran, but 1 cluster failed");
     assert_eq!(curator.jobs().started, ["a", "c"]);
@@ -101,7 +101,7 @@ fn a_killed_run_goes_on_with_the_same_waves_and_a_second_one_is_refused() {
     let mut first = hub.start(RUN);
     first.until_it_says("b runs 4.20.2");
     hub.run(RUN).exits(3).says("another upgrade is running");
-    hub.run("upgrade run d --to 4.21.0")
+    hub.run("upgrade run d --to 4.21.0 --yes")
         .exits(3)
         .says("another upgrade is running on d");
     drop(first);
@@ -171,9 +171,9 @@ fn placements_of_one_name_have_rollouts_of_their_own() {
             .create(PLACEMENT.id(team, "prod"), json!({"spec": {}}));
     }
     curator.jobs().failing.insert("a".into());
-    hub.run("upgrade run --placement prod -n a --to 4.20.2")
+    hub.run("upgrade run --placement prod -n a --to 4.20.2 --yes")
         .exits(3);
-    hub.ok("upgrade run --placement prod -n b --to 4.20.2")
+    hub.ok("upgrade run --placement prod -n b --to 4.20.2 --yes")
         .shows("--placement b/prod");
     assert_eq!(curator.jobs().started, ["a", "b"]);
 }
@@ -185,10 +185,10 @@ fn an_upgrade_that_someone_else_began_is_awaited_and_never_retargeted() {
         CLUSTER_INFO.named("a"),
         json!({"distributionInfo": {"ocp": {"desiredVersion": "4.20.3"}}}),
     );
-    hub.run("upgrade run a --to 4.21.0")
+    hub.run("upgrade run a --to 4.21.0 --yes")
         .exits(3)
         .says("already upgrading to 4.20.3");
-    hub.run("upgrade run a --to 4.20.3 --timeout 2s")
+    hub.run("upgrade run a --to 4.20.3 --timeout 2s --yes")
         .exits(4)
         .says("a: upgrading to 4.20.3");
     assert!(hub.api.list(CLUSTER_CURATOR).is_empty());
@@ -221,10 +221,10 @@ fn a_hosted_cluster_gets_no_release_that_hypershift_would_hold_up() {
         json!({"conditions": conditions, "version": {"availableUpdates": updates}}),
     );
     hub.ok("status h").shows("h hosted ready");
-    hub.run("upgrade run h --to 4.20.2")
+    hub.run("upgrade run h --to 4.20.2 --yes")
         .exits(3)
         .says("it has no workers");
-    hub.run("upgrade run h --to 4.21.0")
+    hub.run("upgrade run h --to 4.21.0 --yes")
         .exits(3)
         .says("cannot take a minor upgrade: AdminAck");
     assert!(
@@ -233,4 +233,53 @@ fn a_hosted_cluster_gets_no_release_that_hypershift_would_hold_up() {
             .unwrap()
             .contains("4.20.1")
     );
+}
+
+#[test]
+fn a_run_asks_unless_there_is_nothing_to_upgrade() {
+    let hub = hub_with_waves(&["a", "b", "canary"], 2);
+    let curator = Curator::start(&hub.api);
+    let unasked = RUN.trim_end_matches(" --yes");
+    hub.read_only(unasked)
+        .exits(3)
+        .says("upgrade 3 clusters, which cannot be undone")
+        .says("wave 1 (canary): canary: 4.20.1 > 4.20.2")
+        .says("wave 2: a, b: 4.20.1 > 4.20.2")
+        .says("pass --yes");
+    hub.ok(RUN);
+    hub.ok(unasked).says("nothing to upgrade");
+    assert_eq!(curator.jobs().started.len(), 3);
+}
+
+#[test]
+#[ignore = "needs `script`, for a terminal"]
+fn a_yes_holds_only_for_the_waves_that_were_shown() {
+    use std::{io::Write, process::Stdio};
+
+    let hub = hub_with_waves(&["a", "canary"], 2);
+    let curator = Curator::start(&hub.api);
+    let answer_after = |meanwhile: &dyn Fn()| {
+        hub.write("screen", "");
+        let line = format!("-qefc '{BINARY} {}' screen", RUN.trim_end_matches(" --yes"));
+        let mut command = hub.command("script", &line);
+        let mut run = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .spawn()
+            .unwrap();
+        eventually("the question", || hub.read("screen").contains("Go on?"));
+        meanwhile();
+        let mut keyboard = run.stdin.take().unwrap();
+        keyboard.write_all(b"y\n").unwrap();
+        run.wait().unwrap().code()
+    };
+    let writes =
+        hub.writes(|| assert_eq!(answer_after(&|| hub.api.import("g", &["late"])), Some(3)));
+    assert_eq!(writes, [""; 0]);
+    assert!(
+        hub.read("screen")
+            .contains("no longer those shown, for late")
+    );
+    assert_eq!(answer_after(&|| {}), Some(0));
+    assert_eq!(curator.jobs().started.len(), 3);
 }

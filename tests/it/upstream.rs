@@ -156,12 +156,12 @@ fn all_that_we_write_passes_the_upstream_crds() {
     assert_eq!(hub.api.get(CLUSTER_DEPLOYMENT.named("aws-all")), installed);
     let curator = Curator::start(&hub.api);
     curator.jobs().failing.insert("aws-all".into());
-    hub.run("upgrade run aws-all --to 4.20.2")
+    hub.run("upgrade run aws-all --to 4.20.2 --yes")
         .exits(3)
         .says("etcd is degraded");
     curator.jobs().failing.clear();
     for line in [
-        "upgrade run aws-all --to 4.20.2",
+        "upgrade run aws-all --to 4.20.2 --yes",
         "cluster hibernate aws-all --wait=false",
         "clusterset bind all --yes",
         "cluster delete virt-all --yes",

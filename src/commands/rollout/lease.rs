@@ -1,152 +1,224 @@
-//! One run at a time for any cluster. A holder counts as gone when its Lease stays unchanged for a while, so no two
-//! clocks need agree.
+//! One run at a time for any cluster.
+//!
+//! A holder counts as gone when its Lease stays unchanged for as long as the Lease states, so no two clocks need
+//! agree; or at once, when it ran on this machine and its process has ended.
 
-use std::{collections::HashSet, time::Duration};
+use std::time::Duration;
 
 use k8s_openapi::{
-    api::coordination::v1 as coordination, apimachinery::pkg::apis::meta::v1::MicroTime,
+    api::coordination::v1::{self as coordination, LeaseSpec},
+    apimachinery::pkg::apis::meta::v1::MicroTime,
     jiff::Timestamp,
 };
-use serde_json::{Value, json};
+use serde::Serialize;
 use tokio::time::{Instant, sleep};
 
-use super::{busy, record::Record};
+use super::fence::{Fence, Moment};
 use crate::{
-    api::{Id, Live, Object, kinds, labels},
+    api::{Id, Live, Meta, Object, kinds, labels},
+    commands::presence::{self, Presence, Whereabouts},
     error::{Error, Result},
-    hub::{Hub, Query, after},
-    text::some_of,
+    hub::{Hub, after},
+    plan::rollout::change::{Seen, body},
 };
 
 const RENEWAL: Duration = Duration::from_secs(1);
-const EXPIRY: Duration = Duration::from_secs(6);
+/// A renewal that has no answer by then is sent again, in time to keep the lease.
+const RENEWAL_TIMEOUT: Duration = Duration::from_secs(10);
+const EXPIRY_SECONDS: i32 = 30;
+/// What release 0.1.0 states, and the least that anyone gets.
+const SHORTEST_EXPIRY_SECONDS: i32 = 6;
 
 pub struct Lease {
     hub: Hub,
     id: Id,
-    holder: String,
+    presence: Presence,
+    pub fence: Fence,
 }
 
-fn spec_of(live: &Live) -> coordination::LeaseSpec {
-    live.read::<coordination::Lease>()
-        .ok()
-        .and_then(|lease| lease.spec)
-        .unwrap_or_default()
+#[derive(Serialize)]
+struct Fields {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    metadata: Option<Seen>,
+    spec: LeaseSpec,
 }
 
-/// Whether someone renews the Lease that was `seen`.
-async fn is_held(hub: &Hub, seen: &Live) -> Result<bool> {
-    let (id, expiry) = (seen.id(kinds::LEASE), after(EXPIRY));
-    while Instant::now() < expiry {
-        sleep(RENEWAL / 3).await;
-        match hub.get_live(&id).await? {
-            None => return Ok(false),
-            Some(now) if now.meta.resource_version != seen.meta.resource_version => {
-                return Ok(true);
-            }
-            Some(_) => {}
-        }
-    }
-    Ok(false)
+fn spec_of(live: &Live) -> LeaseSpec {
+    let lease = live.read::<coordination::Lease>().ok();
+    lease.and_then(|lease| lease.spec).unwrap_or_default()
 }
 
-/// A quick guess by the clock, good enough to show.
+/// Empty once it is marked as lost.
+fn holder_of(live: &Live) -> String {
+    spec_of(live).holder_identity.unwrap_or_default()
+}
+
+fn is_abandoned(live: &Live) -> bool {
+    let holder = holder_of(live);
+    holder.is_empty() || presence::of(&holder) == Whereabouts::Gone
+}
+
+pub fn busy(what: &str) -> Error {
+    Error::failed(
+        format!("another upgrade is running on {what}"),
+        "Follow it with `upgrade status`, or stop it first.",
+    )
+}
+
+fn lost() -> Error {
+    Error::failed(
+        "this run has lost its lease to another, and starts nothing more",
+        "Follow the other with `upgrade status`. When it has ended, the same command goes on.",
+    )
+}
+
+/// A quick guess, by the clock, whether someone is at it: good enough to show.
 pub async fn is_recent(hub: &Hub, namespace: &str, name: &str) -> Result<bool> {
-    let renewed = hub
-        .get_live(&kinds::LEASE.id(namespace, name))
-        .await?
-        .and_then(|live| spec_of(&live).renew_time);
-    Ok(renewed.is_some_and(|time| {
-        Timestamp::now().as_second() - time.0.as_second() < 5 * EXPIRY.as_secs() as i64
-    }))
+    let Some(live) = hub.get_live(&kinds::LEASE.id(namespace, name)).await? else {
+        return Ok(false);
+    };
+    let age = spec_of(&live)
+        .renew_time
+        .map(|time| Timestamp::now().as_second() - time.0.as_second());
+    Ok(!is_abandoned(&live) && age.is_some_and(|age| age < EXPIRY_SECONDS.into()))
 }
 
-/// Fails if another rollout is at work on one of this one's clusters.
-pub async fn check_alone(hub: &Hub, namespace: &str, record: &Record) -> Result<()> {
-    let own: HashSet<_> = record.clusters().collect();
-    for lease in hub
-        .list(
-            Query::all(kinds::LEASE)
-                .within(namespace)
-                .labelled(labels::ROLLOUT),
-        )
-        .await?
-    {
-        let Some(other) = Record::load(hub, namespace, &lease.meta.name)
-            .await?
-            .filter(|other| other.name != record.name)
-        else {
-            continue;
-        };
-        let shared: Vec<_> = other
-            .clusters()
-            .filter(|cluster| own.contains(cluster))
-            .collect();
-        if !shared.is_empty() && is_held(hub, &lease).await? {
-            return Err(busy(&some_of(shared)));
-        }
+/// Removes the Lease that was `seen`, so that its holder writes no more. `false` if that holder is at work.
+pub async fn take_away(hub: &Hub, mut seen: Live) -> Result<bool> {
+    let id = seen.id(kinds::LEASE);
+    let stated = spec_of(&seen)
+        .lease_duration_seconds
+        .unwrap_or(EXPIRY_SECONDS);
+    let seconds = stated
+        .clamp(SHORTEST_EXPIRY_SECONDS, EXPIRY_SECONDS)
+        .unsigned_abs();
+    let expiry = after(Duration::from_secs(seconds.into()));
+    if !is_abandoned(&seen) {
+        hub.events.step(format!(
+            "Checking whether an earlier run is still at work, for up to {seconds} s"
+        ));
     }
-    Ok(())
+    loop {
+        let is_over = is_abandoned(&seen) || Instant::now() >= expiry;
+        if is_over && mark_lost(hub, &id, &seen.meta).await? {
+            hub.delete(&id, &seen.meta).await?;
+            presence::forget(&holder_of(&seen));
+            return Ok(true);
+        }
+        sleep(RENEWAL / 3).await;
+        if Instant::now() + RENEWAL >= hub.limits.deadline {
+            return Err(Error::timed_out(format!(
+                "timed out waiting for the lease of another upgrade, which lasts {seconds} s"
+            )));
+        }
+        let Some(now) = hub.get_live(&id).await? else {
+            return Ok(true);
+        };
+        if now.meta.resource_version != seen.meta.resource_version && !is_abandoned(&now) {
+            return Ok(false);
+        }
+        seen = now;
+    }
+}
+
+/// `false` if it has changed since it was `seen`: of a renewal and this mark, only one succeeds.
+async fn mark_lost(hub: &Hub, id: &Id, seen: &Meta) -> Result<bool> {
+    let spec = LeaseSpec {
+        holder_identity: Some(String::new()),
+        ..LeaseSpec::default()
+    };
+    let mark = Fields {
+        metadata: Some(Seen::of(seen)),
+        spec,
+    };
+    match hub.patch(id, body(&mark)).await {
+        Err(error) if error.is_conflict() || error.is_not_found() => Ok(false),
+        marked => marked.map(|_| true),
+    }
 }
 
 impl Lease {
-    pub async fn take(hub: &Hub, namespace: &str, name: &str) -> Result<Self> {
+    /// One that is not taken yet.
+    pub fn new(hub: &Hub, namespace: &str, name: &str) -> Self {
         // Its renewals must not queue behind the run's own requests.
-        let lease = Self {
-            hub: hub.with_own_lane(),
+        let mut hub = hub.with_own_lane();
+        hub.limits.request_timeout = hub.limits.request_timeout.min(RENEWAL_TIMEOUT);
+        Self {
+            hub,
             id: kinds::LEASE.id(namespace, name),
-            holder: format!("{:016x}", rand::random::<u64>()),
-        };
-        if let Some(seen) = hub.get_live(&lease.id).await? {
-            hub.events
-                .step("Checking whether an earlier run is still at work");
-            if is_held(hub, &seen).await? {
-                return Err(busy("these clusters"));
-            }
-            hub.delete(&lease.id, &seen.meta).await?;
+            presence: Presence::new(),
+            fence: Fence::default(),
         }
-        match hub
-            .create(
-                &Object::new(lease.id.clone(), json!({"spec": lease.spec()}))
-                    .label(labels::ROLLOUT, "true"),
-            )
-            .await
+    }
+
+    pub fn holder(&self) -> &str {
+        &self.presence.id
+    }
+
+    pub async fn take(&self) -> Result<()> {
+        if let Some(seen) = self.hub.get_live(&self.id).await?
+            && !take_away(&self.hub, seen).await?
         {
+            return Err(busy("these clusters"));
+        }
+        let lease =
+            Object::new(self.id.clone(), body(&self.fields(None))).label(labels::ROLLOUT, "true");
+        let sent = Moment::now();
+        match self.hub.create(&lease).await {
             // It may be our own request, whose answer was lost.
-            Err(error) if error.is_conflict() => lease.held().await.map(|_| lease),
-            created => created.map(|_| lease),
+            Err(error) if error.is_conflict() => {
+                self.held(&self.hub)
+                    .await?
+                    .ok_or_else(|| busy("these clusters"))?;
+            }
+            created => drop(created?),
+        }
+        self.fence.renew(sent);
+        Ok(())
+    }
+
+    fn fields(&self, seen: Option<&Meta>) -> Fields {
+        let spec = LeaseSpec {
+            holder_identity: Some(self.holder().into()),
+            lease_duration_seconds: Some(EXPIRY_SECONDS),
+            renew_time: Some(MicroTime(Timestamp::now())),
+            ..LeaseSpec::default()
+        };
+        Fields {
+            metadata: seen.map(Seen::of),
+            spec,
         }
     }
 
-    fn spec(&self) -> Value {
-        json!({"holderIdentity": self.holder, "leaseDurationSeconds": EXPIRY.as_secs(), "renewTime": MicroTime(Timestamp::now())})
+    /// `None` unless it is ours.
+    async fn held(&self, hub: &Hub) -> Result<Option<Meta>> {
+        let live = hub.get_live(&self.id).await?;
+        Ok(live
+            .filter(|live| holder_of(live) == self.holder())
+            .map(|live| live.meta))
     }
 
-    async fn held(&self) -> Result<Live> {
-        let live = self.hub.get_live(&self.id).await?;
-        live.filter(|live| spec_of(live).holder_identity.as_ref() == Some(&self.holder))
-            .ok_or_else(|| busy("these clusters"))
+    async fn renew(&self, last: Option<Meta>) -> Result<Option<Meta>> {
+        let seen = match last {
+            Some(last) => last,
+            None => self.held(&self.hub).await?.ok_or_else(lost)?,
+        };
+        let sent = Moment::now();
+        let renewed = self
+            .hub
+            .patch(&self.id, body(&self.fields(Some(&seen))))
+            .await?;
+        self.fence.renew(sent);
+        Ok(renewed.map(|live| live.meta))
     }
 
     /// Renews it for ever. Returns only when it is lost.
     pub async fn keep(&self) -> Error {
-        let mut version = None;
+        let mut last = None;
         loop {
             sleep(RENEWAL).await;
-            let renew = async {
-                let version = match version.take() {
-                    Some(version) => version,
-                    None => self.held().await?.meta.resource_version,
-                };
-                self.hub
-                    .patch(
-                        &self.id,
-                        json!({"metadata": {"resourceVersion": version}, "spec": self.spec()}),
-                    )
-                    .await
-            };
-            match renew.await {
-                Ok(renewed) => version = renewed.map(|live| live.meta.resource_version),
+            match self.renew(last.take()).await {
+                Ok(renewed) => last = renewed,
                 // The next round finds out whose it is now.
                 Err(error) if error.is_conflict() || error.is_not_found() => {}
                 // The run itself reports the deadline, with more to say.
@@ -156,11 +228,11 @@ impl Lease {
         }
     }
 
-    pub async fn release(self, hub: &Hub) -> Result<()> {
-        let lease = Self {
-            hub: hub.clone(),
-            ..self
-        };
-        hub.delete(&lease.id, &lease.held().await?.meta).await
+    /// Whoever takes over makes a new Lease, so deleting by uid never removes theirs.
+    pub async fn release(&self, hub: &Hub) -> Result<()> {
+        match self.held(hub).await? {
+            Some(ours) => hub.delete(&self.id, &ours).await,
+            None => Ok(()),
+        }
     }
 }

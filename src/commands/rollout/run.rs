@@ -1,407 +1,214 @@
-//! Taking the waves in turn, and halting when one fails.
+//! One run of a rollout: read, ask, take the lease, upgrade, let go.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    str::FromStr,
-    time::Duration,
-};
-
-use itertools::Itertools;
-use tokio::time::Instant;
+use std::{collections::HashSet, time::Duration};
 
 use super::{
-    record::{Phase, Record, Wave},
-    step::{
-        Attempt, Step, Write, {self},
-    },
-    write,
+    lease::{self, Lease},
+    read::{Proposal, Request, propose, watched},
+    store::{self, Recorder},
+    waves,
 };
 use crate::{
-    api::{kinds, release},
-    cluster::state,
+    api::{Object, Policy, kinds, labels},
     error::{Error, Result},
-    hub::{Hub, Mirror, after},
-    text::{count, some_of},
+    hub::{Hub, Mirror, Query, after, engine::Source},
+    plan::rollout::{
+        Pace,
+        record::{Phase, Record},
+        view::{self, RolloutView},
+    },
+    text::some_of,
 };
 
-/// With more clusters than this in a wave, only failures get a line of their own.
-const FEW: usize = 20;
+/// Letting go gets this long of its own, since the deadline may be what ended the run.
+const RELEASE: Duration = Duration::from_secs(10);
 
-/// A number of clusters, or a share of a wave.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Amount {
-    Count(usize),
-    Percent(usize),
+/// Who agrees to the upgrade.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Consent {
+    /// A person, to exactly the waves that are shown.
+    Asked,
+    /// The user has said yes beforehand. The waves are shown all the same.
+    Given,
+    /// Nobody need: the caller made these clusters itself.
+    Needless,
 }
 
-impl Amount {
-    fn of(self, clusters: usize) -> usize {
-        match self {
-            Self::Count(count) => count,
-            Self::Percent(percent) => (clusters * percent).div_ceil(100),
-        }
-    }
-}
-
-impl FromStr for Amount {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let percent = text
-            .strip_suffix('%')
-            .and_then(|number| number.parse().ok())
-            .filter(|percent| *percent <= 100);
-        percent
-            .map(Self::Percent)
-            .or(text.parse().ok().map(Self::Count))
-            .ok_or("write a number, or a percentage such as 25%")
-    }
-}
-
-#[derive(Clone, Copy)]
-pub struct Pace {
-    pub max_concurrency: Amount,
-    /// For each unnamed wave.
-    pub max_failures: Amount,
-    /// How long a wave must stay healthy before the next starts.
-    pub soak: Duration,
-    /// How long a cluster may take over one step.
-    pub cluster_timeout: Duration,
-}
-
-impl Default for Pace {
-    fn default() -> Self {
-        let cluster_timeout = Duration::from_secs(3 * 3600);
-        Self {
-            max_concurrency: Amount::Percent(100),
-            max_failures: Amount::Count(0),
-            soak: Duration::ZERO,
-            cluster_timeout,
-        }
-    }
-}
-
-pub async fn waves(
+/// Returns the rollout as it ended, with the error if it did not succeed.
+///
+/// `interrupted` is first polled after the question. When it ends, so does the run, which gives up its lease.
+pub async fn run(
     hub: &Hub,
-    mirror: &mut Mirror,
-    record: &mut Record,
-    namespace: &str,
+    request: &Request<'_>,
     pace: Pace,
-) -> Result<()> {
-    record.failures.clear();
-    let waves = record.waves.clone();
-    let (mut all_failed, mut halted) = (Vec::new(), None);
-    for (index, wave) in waves.iter().enumerate() {
-        let title = format!(
-            "Wave {} of {}{}",
-            index + 1,
-            waves.len(),
-            if wave.name.is_empty() {
-                String::new()
-            } else {
-                format!(" ({})", wave.name)
-            }
-        );
-        hub.events
-            .step(format!("{title}: {}", some_of(wave.clusters.keys())));
-        let budget = if wave.name.is_empty() {
-            pace.max_failures.of(wave.clusters.len())
-        } else {
-            0
-        };
-        let mut run = WaveRun {
-            hub,
-            record,
-            wave,
-            pace,
-            budget,
-            failed: BTreeMap::new(),
-        };
-        run.upgrade(mirror, &title).await?;
-        if index + 1 < waves.len() && index >= run.record.passed {
-            run.soak(mirror).await?;
-        }
-        let failed = run.failed;
-        failed
-            .iter()
-            .for_each(|(cluster, why)| record.fail(cluster, why));
-        halted = (failed.len() > budget)
-            .then(|| format!("{title} failed, and no later wave was touched"));
-        all_failed.extend(
-            failed
-                .into_iter()
-                .map(|(cluster, why)| format!("{cluster}: {why}")),
-        );
-        if halted.is_some() {
-            // What is mended must soak again.
-            record.passed = record.passed.min(index);
-            break;
-        }
-        record.passed = record.passed.max(index + 1);
-        // A rollout of many small waves would otherwise write its record, which names them all, as many times.
-        if !pace.soak.is_zero() {
-            record.save(hub, namespace).await?;
-        }
-    }
-    record.phase = if all_failed.is_empty() {
-        Phase::Succeeded
-    } else {
-        Phase::Failed
+    consent: Consent,
+    interrupted: impl Future<Output = Error>,
+) -> Result<(RolloutView, Result<()>)> {
+    let system = request.system_namespace;
+    let mirror = hub.mirror(watched()).await?;
+    let proposal = propose(hub, request, &mirror.inventory).await?;
+    let mut run = Run {
+        hub,
+        request,
+        consent,
+        mirror,
+        proposal,
     };
-    record.save(hub, namespace).await?;
-    let summary = halted.unwrap_or_else(|| {
-        format!(
-            "every wave ran, but {} failed",
-            count(all_failed.len(), "cluster")
-        )
-    });
-    let problem = format!("{summary}:\n  {}", all_failed.iter().take(FEW).join("\n  "));
-    if all_failed.is_empty() {
-        Ok(())
-    } else {
-        Err(Error::failed(
-            problem,
-            "Mend the cause. The same command then retries, with the same waves.",
-        ))
+    run.ask().await?;
+    let namespace = Object::namespace(system).policy(Policy::Seed);
+    hub.apply(Source::Manifests, vec![namespace]).await?;
+
+    let lease = Lease::new(hub, system, &request.name());
+    let outcome = tokio::select! {
+        biased;
+        error = interrupted => Err(error),
+        outcome = run.under(&lease, pace) => outcome,
+    };
+    let hub = &hub.until(after(RELEASE));
+    let released = lease.release(hub).await;
+    let result = outcome?.and(released);
+    if result.is_ok() {
+        store::forget_old(hub, system).await?;
     }
+    Ok((
+        view::of(&run.proposal.record, &run.mirror.inventory),
+        result,
+    ))
 }
 
-struct WaveRun<'a> {
+/// Removes all trace of a rollout whose clusters the caller is about to delete.
+pub async fn forget(hub: &Hub, request: &Request<'_>) -> Result<()> {
+    for kind in [kinds::CONFIG_MAP, kinds::LEASE] {
+        hub.delete_if_present(&kind.id(request.system_namespace, request.name()))
+            .await?;
+    }
+    Ok(())
+}
+
+struct Run<'a> {
     hub: &'a Hub,
-    record: &'a Record,
-    wave: &'a Wave,
-    pace: Pace,
-    budget: usize,
-    failed: BTreeMap<String, String>,
+    request: &'a Request<'a>,
+    consent: Consent,
+    mirror: Mirror,
+    proposal: Proposal,
 }
 
-/// A cluster that is neither done nor failed.
-struct Open {
-    route: usize,
-    attempt: Attempt,
-    since: Instant,
-}
-
-impl WaveRun<'_> {
-    fn tell(&self, text: String) {
-        self.hub
-            .events
-            .detail(u8::from(self.wave.clusters.len() > FEW), text);
-    }
-
-    fn fail(&mut self, cluster: &str, why: String) {
-        self.hub.events.step(format!("{cluster} failed: {why}"));
-        self.failed.insert(cluster.into(), why);
-    }
-
-    /// Past the budget nothing new starts, and what is under way is seen to its end.
-    async fn upgrade(&mut self, mirror: &mut Mirror, title: &str) -> Result<()> {
-        let (hub, total) = (self.hub, self.wave.clusters.len());
-        let open = |(name, route): (&String, &usize)| {
-            (
-                name.clone(),
-                Open {
-                    route: *route,
-                    attempt: Attempt::default(),
-                    since: Instant::now(),
-                },
-            )
-        };
-        let mut open: BTreeMap<_, _> = self.wave.clusters.iter().map(open).collect();
-        let task = hub.events.task(title, total);
-        loop {
-            let (mut writes, waiting) = self.judge(mirror, &mut open);
-            let in_flight = open
-                .values()
-                .filter(|cluster| cluster.attempt.started)
-                .count();
-            let mut places = if self.failed.len() > self.budget {
-                0
-            } else {
-                self.pace
-                    .max_concurrency
-                    .of(total)
-                    .max(1)
-                    .saturating_sub(in_flight)
-            };
-            writes.retain(|(name, _)| {
-                open[name].attempt.started
-                    || places
-                        .checked_sub(1)
-                        .inspect(|left| places = *left)
-                        .is_some()
-            });
-            if open.is_empty()
-                || (writes.is_empty() && in_flight == 0 && self.failed.len() > self.budget)
-            {
-                return Ok(());
-            }
-            task.update(
-                total - open.len(),
-                waiting.first().map_or("", String::as_str),
-            );
-            let patience = self.pace.cluster_timeout;
-            let perform = |(name, write): (String, Write)| {
-                let curator = mirror.inventory.live(&kinds::CLUSTER_CURATOR.named(&name));
-                async move {
-                    Ok((
-                        write::perform(hub, &name, curator, &write, patience).await,
-                        name,
-                        write,
-                    ))
-                }
-            };
-            let results = hub.each(writes, perform).await?;
-            let longest = if results.is_empty() {
-                Duration::from_secs(5)
-            } else {
-                Duration::from_millis(200)
-            };
-            for (result, name, write) in results {
-                match (result, open.get_mut(&name)) {
-                    (Ok(written), Some(cluster)) => {
-                        let asked = self
-                            .announce(&name, &write)
-                            .or(cluster.attempt.asked.take());
-                        (cluster.attempt, cluster.since) = (
-                            Attempt {
-                                started: true,
-                                asked,
-                                written,
-                                idle: Duration::ZERO,
-                            },
-                            Instant::now(),
-                        );
-                    }
-                    (Err(refused @ Error::Rejected { .. }), _) => {
-                        open.remove(&name);
-                        self.fail(&name, refused.to_string());
-                    }
-                    (other, _) => other.map(drop)?,
-                }
-            }
-            if !mirror.changed(longest).await? {
-                return Err(Error::timed_out(format!(
-                    "timed out in {title}; upgrades under way go on:\n  {}",
-                    waiting.iter().take(FEW).join("\n  ")
-                )));
-            }
+impl Run<'_> {
+    async fn ask(&mut self) -> Result<()> {
+        if self.consent == Consent::Needless {
+            return Ok(());
         }
-    }
-
-    /// Closes the clusters that are done or have failed. Returns the writes that are due, and what the rest wait for.
-    fn judge(
-        &mut self,
-        mirror: &Mirror,
-        open: &mut BTreeMap<String, Open>,
-    ) -> (Vec<(String, Write)>, Vec<String>) {
-        let (mut writes, mut waiting) = (Vec::new(), Vec::new());
-        let hosted: HashMap<_, _> = state::hosted_clusters(&mirror.inventory)
-            .map(|cluster| (cluster.name, cluster))
-            .collect();
-        open.retain(
-            |name,
-             Open {
-                 route,
-                 attempt,
-                 since,
-             }| {
-                let Some(cluster) = hosted
-                    .get(name.as_str())
-                    .copied()
-                    .or_else(|| state::Cluster::named(&mirror.inventory, name))
-                else {
-                    self.hub
-                        .events
-                        .notice(format!("{name} is no longer on the hub, and is left out"));
-                    return false;
-                };
-                let route = self.record.route(*route);
-                // What an earlier run started is this one's to see through.
-                if let Some(version) = step::under_way(&cluster)
-                    .filter(|version| route.iter().any(|hop| hop.version.admits(version)))
-                {
-                    (attempt.started, attempt.asked) = (true, Some(version));
-                }
-                attempt.idle = since.elapsed();
-                let step = match step::next(&mirror.inventory, &cluster, route, attempt) {
-                    Step::Wait(why) if attempt.idle >= self.pace.cluster_timeout => {
-                        // Only the curator's own pod ever says that its job has ended.
-                        let is_stuck = cluster.curator().is_some_and(|curator| curator.is_busy());
-                        let remedy = if is_stuck {
-                            "; if the curator's pod is gone, delete the ClusterCurator"
-                        } else {
-                            ""
-                        };
-                        Step::Fail(format!("timed out: {why}{remedy}"))
-                    }
-                    step => step,
-                };
-                let stays_open = matches!(step, Step::Write(_) | Step::Wait(_));
-                match step {
-                    Step::Write(write) => writes.push((name.clone(), write)),
-                    Step::Wait(why) => waiting.push(format!("{name}: {why}")),
-                    Step::Fail(why) => self.fail(name, why),
-                    Step::Done => self.tell(format!("{name} runs {}", cluster.row().version)),
-                }
-                stays_open
-            },
-        );
-        (writes, waiting)
-    }
-
-    /// Tells of a write, and returns the version that it asks for.
-    fn announce(&self, cluster: &str, write: &Write) -> Option<release::Version> {
-        let (text, version) = match write {
-            Write::Curate {
-                version: Some(version),
-                ..
-            } => (format!("is upgrading to {version}"), Some(version.clone())),
-            Write::Curate { channel, .. } => (
-                format!(
-                    "is switching to the channel {}",
-                    channel.as_deref().unwrap_or_default()
-                ),
-                None,
-            ),
-            Write::Release(ids, release) => (
-                format!("is upgrading {} to {}", some_of(ids), release.version),
-                Some(release.version.clone()),
-            ),
-            Write::Arrive(template) => (format!("is on the template {template}"), None),
+        let Some((action, waves)) = self.proposal.view.question() else {
+            self.hub
+                .events
+                .step(format!("On {}, there is nothing to upgrade", self.hub.name));
+            return Ok(());
         };
-        self.tell(format!("{cluster} {text}"));
-        version
-    }
-
-    /// A cluster that goes down while its wave soaks has failed.
-    async fn soak(&mut self, mirror: &mut Mirror) -> Result<()> {
-        let (hub, end) = (self.hub, after(self.pace.soak));
-        let task = hub
-            .events
-            .task("Soaking", self.pace.soak.as_secs() as usize);
-        while Instant::now() < end && self.failed.len() <= self.budget {
-            task.update(
-                self.pace
-                    .soak
-                    .saturating_sub(end - Instant::now())
-                    .as_secs() as usize,
-                "seconds",
-            );
-            if !mirror
-                .changed((end - Instant::now()).min(Duration::from_secs(1)))
-                .await?
-            {
-                return Err(Error::timed_out("timed out while a wave was soaking"));
-            }
-            for cluster in state::clusters(&mirror.inventory) {
-                let is_soaking = self.wave.clusters.contains_key(cluster.name)
-                    && !self.failed.contains_key(cluster.name);
-                if let Some(why) = is_soaking.then(|| step::obstacle(&cluster)).flatten() {
-                    self.fail(cluster.name, format!("while soaking, {why}"));
-                }
-            }
+        self.hub.confirm(action, waves)?;
+        if self.consent == Consent::Asked {
+            self.read_again().await?;
         }
         Ok(())
     }
+
+    /// Plans again on the hub as it is now. What a person was shown must still hold.
+    async fn read_again(&mut self) -> Result<()> {
+        self.mirror = self.hub.mirror(watched()).await?;
+        let quiet = self.hub.telling(self.hub.events.muted());
+        let now = propose(&quiet, self.request, &self.mirror.inventory).await?;
+        let changed = now.view.differences(&self.proposal.view);
+        if self.consent == Consent::Asked && !changed.is_empty() {
+            return Err(Error::failed(
+                format!(
+                    "the waves or versions are no longer those shown, for {}; nothing was upgraded",
+                    some_of(changed)
+                ),
+                "Run the same command again to see them as they are now.",
+            ));
+        }
+        self.proposal = now;
+        Ok(())
+    }
+
+    /// The outer error is one that leaves no rollout to show.
+    async fn under(&mut self, lease: &Lease, pace: Pace) -> Result<Result<()>> {
+        lease.take().await?;
+        let work = async {
+            let mut recorder = self.claim(lease).await?;
+            Ok(waves::run(
+                &mut recorder,
+                &mut self.mirror,
+                &mut self.proposal.record,
+                pace,
+            )
+            .await)
+        };
+        tokio::select! {
+            outcome = work => outcome,
+            lost = lease.keep() => Err(lost),
+        }
+    }
+
+    /// Records that the clusters are this run's, unless they are another's.
+    async fn claim<'a>(&mut self, lease: &'a Lease) -> Result<Recorder<'a>>
+    where
+        Self: 'a,
+    {
+        let (hub, system, name) = (self.hub, self.request.system_namespace, self.request.name());
+        clear_the_way(hub, system, &self.proposal.record).await?;
+        // The lease's last holder may have gone on while we waited for it.
+        let stored = store::load(hub, system, &name).await?;
+        let planned_on = self
+            .proposal
+            .earlier
+            .as_ref()
+            .map(|earlier| &earlier.record);
+        if stored.as_ref().map(|stored| &stored.record) != planned_on {
+            self.read_again().await?;
+        }
+        let Proposal {
+            record, earlier, ..
+        } = &mut self.proposal;
+        let mut recorder = Recorder {
+            hub,
+            lease,
+            id: kinds::CONFIG_MAP.id(system, name),
+            last: earlier.clone(),
+        };
+        record.phase = Phase::Running;
+        recorder.save(record).await?;
+        // Only now can others see our clusters, so of two runs that start together at least one stops here.
+        if let Err(busy) = clear_the_way(hub, system, record).await {
+            recorder
+                .restore(earlier.as_ref().map(|earlier| &earlier.record))
+                .await?;
+            return Err(busy);
+        }
+        Ok(recorder)
+    }
+}
+
+/// Takes the lease from each rollout that has one of this one's clusters. Fails if one of them is at work.
+async fn clear_the_way(hub: &Hub, namespace: &str, record: &Record) -> Result<()> {
+    let own: HashSet<_> = record.clusters().collect();
+    let leases = Query::all(kinds::LEASE)
+        .within(namespace)
+        .labelled(labels::ROLLOUT);
+    for lease in hub.list(leases).await? {
+        if lease.meta.name == record.name {
+            continue;
+        }
+        let Some(other) = store::load(hub, namespace, &lease.meta.name).await? else {
+            continue;
+        };
+        let shared: Vec<_> = other
+            .record
+            .clusters()
+            .filter(|cluster| own.contains(cluster))
+            .collect();
+        if !shared.is_empty() && !lease::take_away(hub, lease).await? {
+            return Err(lease::busy(&some_of(shared)));
+        }
+    }
+    Ok(())
 }

@@ -1,134 +1,133 @@
-//! The writes that move a cluster along.
+//! Sending the changes that move a cluster along.
 
-use std::time::Duration;
+use serde::Serialize;
+use serde_json::Value;
 
-use serde_json::{Value, json};
-
-use super::step::Write;
+use super::fence::Fence;
 use crate::{
-    api::{Id, Live, Meta, Object, core::ConfigMap, kinds, labels},
+    api::{Id, Live, Meta, Object, core::ConfigMap, includes, kinds},
     error::Result,
     hub::Hub,
+    plan::rollout::change::{Change, Curator, Upgrade, body},
 };
 
 /// Holds a curator between its deletion and its creation, so that being killed there loses no hook.
 const BACKUP: &str = "acm-provision-curator";
 const BACKUP_KEY: &str = "curator.json";
-const DEFAULT_MONITOR_MINUTES: u64 = 120;
 
-/// `curator` is the cluster's, if it has one. Returns each object as the hub then had it.
-pub async fn perform(
-    hub: &Hub,
-    cluster: &str,
-    curator: Option<&Live>,
-    write: &Write,
-    patience: Duration,
-) -> Result<Vec<(Id, Meta)>> {
-    let patches = match write {
-        Write::Arrive(template) => vec![(
-            kinds::MANAGED_CLUSTER.named(cluster),
-            json!({"metadata": {"annotations": {labels::TEMPLATE: template}}}),
-        )],
-        Write::Release(ids, release) => ids
-            .iter()
-            .map(|id| {
-                (
-                    id.clone(),
-                    json!({"spec": {"release": {"image": release.image}}}),
-                )
-            })
-            .collect(),
-        Write::Curate {
-            version,
-            channel,
-            anew,
-        } => {
-            let id = kinds::CLUSTER_CURATOR.named(cluster);
-            let mut upgrade =
-                json!({"desiredUpdate": version, "channel": channel, "intermediateUpdate": null});
-            // The curator must not give up on a slow upgrade before we do, unless its owner says so.
-            if curator
-                .and_then(|live| live.to_json()["spec"]["upgrade"]["monitorTimeout"].as_u64())
-                .is_none_or(|minutes| minutes == DEFAULT_MONITOR_MINUTES)
-            {
-                upgrade["monitorTimeout"] = (patience.as_secs() / 60)
-                    .clamp(DEFAULT_MONITOR_MINUTES, 7 * 24 * 60)
-                    .into();
+#[derive(Serialize)]
+struct Backup {
+    data: crate::api::Labels,
+}
+
+#[derive(Default)]
+pub struct Outcome {
+    /// Whether all was written. If not, the step must be decided again.
+    pub is_whole: bool,
+    /// Each object as the hub then had it.
+    pub seen: Vec<(Id, Meta)>,
+}
+
+enum Sent {
+    Written(Option<Live>),
+    /// The object is not the one that the step was decided on, or the lease was not fresh.
+    Stale(Option<Live>),
+}
+
+pub async fn perform(hub: &Hub, fence: &Fence, changes: Vec<Change>) -> Result<Outcome> {
+    let mut outcome = Outcome::default();
+    for change in changes {
+        let (id, sent) = match change {
+            Change::Patch(id, patch) => {
+                let sent = send_patch(hub, fence, &id, body(&patch)).await?;
+                (id, sent)
             }
-            if curator.is_none() || *anew {
-                return Ok(create_curator(hub, &id, curator, &upgrade)
-                    .await?
-                    .map(|live| (id, live.meta))
-                    .into_iter()
-                    .collect());
+            Change::Curator { id, old, upgrade } => {
+                let sent = create_curator(hub, fence, &id, old.map(|old| *old), &upgrade).await?;
+                (id, sent)
             }
-            vec![(
-                id,
-                json!({"spec": {"desiredCuration": "upgrade", "upgrade": upgrade}}),
-            )]
+        };
+        let is_stale = matches!(sent, Sent::Stale(_));
+        let (Sent::Written(live) | Sent::Stale(live)) = sent;
+        outcome.seen.extend(live.map(|live| (id, live.meta)));
+        if is_stale {
+            return Ok(outcome);
         }
-    };
-    let mut written = Vec::new();
-    for (id, patch) in patches {
-        written.extend(hub.patch(&id, patch).await?.map(|live| (id, live.meta)));
     }
-    Ok(written)
+    outcome.is_whole = true;
+    Ok(outcome)
+}
+
+async fn send_patch(hub: &Hub, fence: &Fence, id: &Id, patch: Value) -> Result<Sent> {
+    match fence.pass(hub.patch(id, patch.clone())).await {
+        Some(Ok(written)) => Ok(Sent::Written(written)),
+        Some(Err(error)) if !error.is_conflict() && !error.is_not_found() => Err(error),
+        _ => look(hub, id, &patch["spec"]).await,
+    }
+}
+
+/// After a conflict, which may be with our own request whose answer was lost.
+async fn look(hub: &Hub, id: &Id, spec: &Value) -> Result<Sent> {
+    Ok(match hub.get_live(id).await? {
+        Some(live) if includes(&live.to_json()["spec"], spec) => Sent::Written(Some(live)),
+        other => Sent::Stale(other),
+    })
 }
 
 /// The same request never runs twice on one curator, so a retry needs a new one with all that the old one had.
 async fn create_curator(
     hub: &Hub,
+    fence: &Fence,
     id: &Id,
-    old: Option<&Live>,
-    upgrade: &Value,
-) -> Result<Option<Live>> {
+    old: Option<(Meta, Curator)>,
+    upgrade: &Upgrade,
+) -> Result<Sent> {
     let backup = kinds::CONFIG_MAP.id(&id.namespace, BACKUP);
     let kept = match old {
-        Some(old) => {
-            let kept = json!({"metadata": {"labels": old.meta.labels, "annotations": old.meta.annotations}, "spec": old.to_json()["spec"]});
-            hub.put(
-                "acm-provision",
-                &Object::new(
-                    backup.clone(),
-                    json!({"data": {BACKUP_KEY: kept.to_string()}}),
-                ),
-            )
-            .await?;
-            hub.delete(id, &old.meta).await?;
-            hub.poll(|| async {
-                Ok(hub
-                    .get_live(id)
-                    .await?
-                    .map_or(Ok(()), |_| Err(format!("{id} to go"))))
-            })
-            .await?;
-            Some(kept)
+        Some((seen, curator)) => {
+            let removed = fence.pass(set_aside(hub, id, &seen, &curator)).await;
+            if removed.transpose()? != Some(true) {
+                return Ok(Sent::Stale(hub.get_live(id).await?));
+            }
+            Some(curator)
         }
-        None => hub
-            .get::<ConfigMap>(&backup.namespace, BACKUP)
-            .await?
-            .and_then(|saved| serde_json::from_str(saved.data.get(BACKUP_KEY)?).ok()),
+        None => {
+            let saved = hub.get::<ConfigMap>(&id.namespace, BACKUP).await?;
+            saved.and_then(|saved| serde_json::from_str(saved.data.get(BACKUP_KEY)?).ok())
+        }
     };
     let has_backup = kept.is_some();
-    let mut curator = Object::new(id.clone(), kept.unwrap_or_default());
-    curator.set(&["spec", "desiredCuration"], "upgrade");
-    upgrade
-        .as_object()
-        .into_iter()
-        .flatten()
-        .for_each(|(key, value)| curator.set(&["spec", "upgrade", key], value.clone()));
-    for pointer in ["/spec", "/spec/upgrade"] {
-        if let Some(fields) = curator
-            .body
-            .pointer_mut(pointer)
-            .and_then(Value::as_object_mut)
-        {
-            fields.retain(|key, value| key != "curatorJob" && !value.is_null());
-        }
+    let curator = Object::new(id.clone(), body(&kept.unwrap_or_default().asking(upgrade)));
+    let sent = match fence.pass(hub.create(&curator)).await {
+        Some(Ok(created)) => Sent::Written(created),
+        Some(Err(error)) if !error.is_conflict() => return Err(error),
+        _ => look(hub, id, &curator.body["spec"]).await?,
+    };
+    if has_backup && matches!(sent, Sent::Written(_)) {
+        fence
+            .pass(hub.delete_if_present(&backup))
+            .await
+            .transpose()?;
     }
-    let created = hub.put("acm-provision", &curator).await?;
-    if has_backup {
-        hub.delete_if_present(&backup).await?;
+    Ok(sent)
+}
+
+/// Backs the curator up, and deletes it. `false` if it has changed since it was `seen`.
+async fn set_aside(hub: &Hub, id: &Id, seen: &Meta, curator: &Curator) -> Result<bool> {
+    let data = [(BACKUP_KEY.into(), body(curator).to_string())].into();
+    let backup = Object::new(
+        kinds::CONFIG_MAP.id(&id.namespace, BACKUP),
+        body(&Backup { data }),
+    );
+    hub.put("acm-provision", &backup).await?;
+    if !hub.delete_unchanged(id, seen).await? {
+        return Ok(false);
     }
-    Ok(created)
+    let is_gone = || async {
+        Ok(match hub.get_live(id).await? {
+            Some(live) if live.meta.uid == seen.uid => Err(format!("{id} to go")),
+            _ => Ok(true),
+        })
+    };
+    hub.poll(is_gone).await
 }

@@ -233,6 +233,10 @@ impl Running {
         signal(self.child.id().into(), rustix::process::Signal::INT);
     }
 
+    pub fn signal(&self, which: rustix::process::Signal) {
+        signal(self.child.id().into(), which);
+    }
+
     pub fn finish(mut self) -> Ran {
         let code = self.child.wait().unwrap().code();
         self.so_far(code)

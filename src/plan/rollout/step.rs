@@ -2,13 +2,16 @@
 
 use std::time::Duration;
 
-use super::record::Hop;
+use super::{
+    offer::{Offer, offer, offered},
+    record::Hop,
+};
 use crate::{
     api::{
         Id, Meta, Snapshot,
         hypershift::{HostedCluster, NodePool},
         ocm::Curation,
-        release::{Release, Releases, Version, Wanted, is_one_step},
+        release::{Release, Version, Wanted},
     },
     cluster::state::{Cluster, State},
 };
@@ -45,72 +48,10 @@ pub struct Attempt {
     pub started: bool,
     /// The version whose result is this run's, and not an earlier one's.
     pub asked: Option<Version>,
-    /// What it wrote last. Nothing is judged until the hub shows that.
+    /// What it wrote last, or found in the way of that write. Nothing is judged until the hub shows that.
     pub written: Vec<(Id, Meta)>,
     /// How long ago that was.
     pub idle: Duration,
-}
-
-pub enum Offer {
-    Release(Release),
-    /// A minor upgrade is listed only on the next minor's channel.
-    AfterSwitchTo(String),
-    None,
-}
-
-pub fn offered(hub: &Snapshot, cluster: &Cluster) -> Vec<Release> {
-    let Some(hosted) = cluster.hosted else {
-        return cluster
-            .info()
-            .into_iter()
-            .flat_map(|info| info.offered())
-            .map(Release::public)
-            .collect();
-    };
-    // A hosted cluster's own list is only advice, and is empty without a channel.
-    let (releases, running) = (Releases::on(hub), hosted.completed_version());
-    let reachable = releases.versions("amd64").filter(|version| {
-        running
-            .as_ref()
-            .is_some_and(|running| is_one_step(running, version))
-    });
-    let advised = hosted.updates().iter().filter_map(|update| {
-        Some(Release {
-            image: update.image.clone(),
-            ..Release::public(update.version.parse().ok()?)
-        })
-    });
-    reachable
-        .filter_map(|version| releases.find(&version, "amd64").cloned())
-        .chain(advised)
-        .collect()
-}
-
-pub fn offer(hub: &Snapshot, cluster: &Cluster, wanted: &Wanted) -> Offer {
-    let fitting = offered(hub, cluster)
-        .into_iter()
-        .filter(|release| wanted.admits(&release.version));
-    // Of two for one version, the hub's own image comes first and wins.
-    if let Some(release) = fitting.rev().max_by(|a, b| a.version.cmp(&b.version)) {
-        return Offer::Release(release);
-    }
-    let switch = || {
-        let info = cluster.info().filter(|_| cluster.hosted.is_none())?;
-        let ((major, minor), stream) = (
-            wanted.minor(),
-            info.channel
-                .rsplit_once('-')
-                .map_or("stable", |(stream, _)| stream),
-        );
-        let running = cluster.running_version()?;
-        let channels = [stream, "stable"].map(|stream| format!("{stream}-{major}.{minor}"));
-        let is_next_minor = (major, minor) == (running.major, running.minor + 1);
-        channels
-            .into_iter()
-            .find(|channel| is_next_minor && info.desired.channels.contains(channel))
-            .filter(|channel| *channel != info.channel)
-    };
-    switch().map_or(Offer::None, Offer::AfterSwitchTo)
 }
 
 /// Why an upgrade cannot start on it, or its success cannot stand.
@@ -250,9 +191,19 @@ fn advance(hub: &Snapshot, cluster: &Cluster, wanted: &Wanted, attempt: &Attempt
         }
         (None, _) => {}
     }
-    if let Some(asked) = asked {
-        return Step::Wait(format!("it still reports {running}, not {asked}"));
+    match asked {
+        Some(asked) => Step::Wait(format!("it still reports {running}, not {asked}")),
+        None => start(hub, cluster, (&running, wanted), attempt),
     }
+}
+
+/// The step of a cluster that is short of `wanted`, and that this run has not asked yet.
+fn start(
+    hub: &Snapshot,
+    cluster: &Cluster,
+    (running, wanted): (&Version, &Wanted),
+    attempt: &Attempt,
+) -> Step {
     let curator = cluster.curator().filter(|_| cluster.hosted.is_none());
     if curator.is_some_and(|curator| curator.is_busy()) {
         return wait_or_fail(cluster, attempt, "its curator is busy".into());
@@ -285,6 +236,12 @@ fn advance(hub: &Snapshot, cluster: &Cluster, wanted: &Wanted, attempt: &Attempt
     }) {
         return Step::Fail(why);
     }
+    ask_for(hub, cluster, wanted, attempt)
+}
+
+/// The write that starts the upgrade, if the cluster offers it.
+fn ask_for(hub: &Snapshot, cluster: &Cluster, wanted: &Wanted, attempt: &Attempt) -> Step {
+    let curator = cluster.curator().filter(|_| cluster.hosted.is_none());
     let upgrade = curator.map(|curator| &curator.spec.upgrade);
     let is_frozen = upgrade.is_some_and(|upgrade| !upgrade.intermediate_update.is_empty());
     match (offer(hub, cluster, wanted), cluster.hosted) {

@@ -152,17 +152,6 @@ fn hosted_workers_wait_for_their_control_plane() {
     );
 }
 
-#[test]
-fn a_record_of_format_1_opens() {
-    let stored = r#"{"format":1,"name":"rollout-1","selection":"--group g","goal":"","started":"2027-01-01T00:00:00Z","phase":"failed",
-        "routes":[[{"version":"4.21","template":"default/t"}]],"waves":[{"name":"canary","clusters":{"a":0}}],"passed":0,"failures":{"a":"why"}}"#;
-    let record: super::Record = serde_json::from_str(stored).unwrap();
-    assert_eq!(
-        serde_json::json!(record),
-        serde_json::from_str::<serde_json::Value>(stored).unwrap()
-    );
-}
-
 /// Users' hubs hold records like this one.
 #[test]
 fn a_record_of_format_1_is_read_whole() {
@@ -177,4 +166,50 @@ fn a_record_of_format_1_is_read_whole() {
         (serde_json::json!(record), record.format),
         (stored, super::record::FORMAT)
     );
+}
+
+#[test]
+fn every_patch_names_the_object_that_it_was_decided_on() {
+    use super::change::{self, Change};
+    use crate::api::{kinds, release::Release};
+
+    let object = |kind: &str, version: u8| {
+        format!(
+            "{{kind: {kind}, metadata: {{name: a, namespace: a, uid: u{version}, resourceVersion: '{version}'}}}}"
+        )
+    };
+    let objects = [
+        object("HostedCluster", 1),
+        object("NodePool", 2),
+        object("ClusterCurator", 3),
+        object("ManagedCluster", 4),
+    ];
+    let hub = Snapshot::of(&objects.join("\n---\n"));
+    let hosted = vec![
+        kinds::HOSTED_CLUSTER.named("a"),
+        kinds::NODE_POOL.named("a"),
+    ];
+    let version = "4.21.1".parse().unwrap();
+    let writes = [
+        Write::Release(hosted, Release::public(version)),
+        Write::Curate {
+            version: None,
+            channel: Some("fast-4.21".into()),
+            anew: false,
+        },
+        Write::Arrive("default/t".into()),
+    ];
+    let mut conditions = Vec::new();
+    for change in writes
+        .iter()
+        .flat_map(|write| change::of(&hub, "a", write, Duration::ZERO))
+    {
+        let Change::Patch(_, patch) = change else {
+            panic!("each is a patch")
+        };
+        let metadata = &change::body(&patch)["metadata"];
+        conditions
+            .push(format!("{} {}", metadata["uid"], metadata["resourceVersion"]).replace('"', ""));
+    }
+    assert_eq!(conditions, ["u1 1", "u2 2", "u3 3", "u4 4"]);
 }
