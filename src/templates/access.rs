@@ -4,10 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::Catalog;
+use super::catalog::Catalog;
 use crate::{
     api::{
-        Id, Kind, Object, Policy, Snapshot, kinds, labels,
+        Id, Kind, Live, Object, Policy, Snapshot, kinds, labels,
         selector::Selector,
         templates::{AccessRule, DEFAULT, TargetNamespaces, TemplateChain, TemplateManagement},
     },
@@ -49,17 +49,17 @@ pub fn check_chains<'a>(
     origin_of: impl Fn(&Id) -> Option<Origin>,
 ) -> Vec<Finding> {
     let remedy = "Mend the chain. Its spec is immutable, so on a hub that means a new name, or deleting it first.";
-    let of_chain = |chain: &TemplateChain| {
-        let (id, problems) = (chain.id(), catalog.check_chain(&chain.spec));
-        problems
-            .into_iter()
-            .map(|problem| Finding {
+    let mut findings = Vec::new();
+    for chain in chains {
+        let id = chain.id();
+        for problem in catalog.check_chain(&chain.spec) {
+            findings.push(Finding {
                 origin: origin_of(&id),
                 ..Finding::new(format!("{id}: {problem}"), remedy)
-            })
-            .collect::<Vec<_>>()
-    };
-    chains.flat_map(of_chain).collect()
+            });
+        }
+    }
+    findings
 }
 
 impl TargetNamespaces {
@@ -86,16 +86,16 @@ impl TargetNamespaces {
 
 pub fn check_rules(hub: &Snapshot, origin_of: impl Fn(&Id) -> Option<Origin>) -> Vec<Finding> {
     let origin = origin_of(&kinds::TEMPLATE_MANAGEMENT.named(DEFAULT));
-    let problems = rules(hub)
-        .iter()
-        .enumerate()
-        .filter_map(|(index, rule)| Some((index, rule.target_namespaces.check().err()?)));
-    problems
-        .map(|(index, problem)| Finding {
-            origin: origin.clone(),
-            ..rule_finding(index, &problem)
-        })
-        .collect()
+    let mut findings = Vec::new();
+    for (index, rule) in rules(hub).iter().enumerate() {
+        if let Err(problem) = rule.target_namespaces.check() {
+            findings.push(Finding {
+                origin: origin.clone(),
+                ..rule_finding(index, &problem)
+            });
+        }
+    }
+    findings
 }
 
 fn rule_finding(index: usize, problem: &str) -> Finding {
@@ -105,117 +105,114 @@ fn rule_finding(index: usize, problem: &str) -> Finding {
 
 /// `hub` holds the rules, the namespaces, the system namespace's objects, the copies, and the users of templates.
 pub fn distribute(hub: &Snapshot, system: &str) -> Result<Distribution, Vec<Finding>> {
-    let named: BTreeSet<_> = rules(hub)
-        .iter()
-        .flat_map(|rule| &rule.cluster_template_chains)
-        .collect();
-    let mut findings = check_chains(
-        &Catalog::of(hub, system),
-        named.iter().filter_map(|name| hub.get(system, name)),
-        |_| None,
-    );
-    let mut wanted = BTreeMap::<Id, Id>::new();
-    let mut distribution = Distribution::default();
-    for (index, rule) in rules(hub).iter().enumerate() {
-        let sources = sources(hub, system, rule);
-        let missing = sources
-            .iter()
-            .filter(|id| id.kind != kinds::CLUSTER_TEMPLATE && hub.live(id).is_none());
-        findings.extend(missing.map(|id| rule_finding(index, &format!("there is no {id}"))));
-        let targets: Vec<&str> = match rule.target_namespaces.check() {
-            Ok(None) => rule
-                .target_namespaces
-                .list
-                .iter()
-                .map(String::as_str)
-                .collect(),
-            Ok(Some(selector)) => {
-                let namespaces = hub.all_live(kinds::NAMESPACE).map(|live| &live.meta);
-                namespaces
-                    .filter(|meta| !meta.is_deleting() && selector.matches(&meta.labels))
-                    .map(|meta| meta.name.as_str())
-                    .collect()
-            }
-            Err(problem) => {
-                findings.push(rule_finding(index, &problem));
-                continue;
-            }
-        };
-        for target in targets.into_iter().filter(|target| *target != system) {
-            wanted.extend(
-                sources
-                    .iter()
-                    .map(|source| (source.kind.id(target, &source.name), source.clone())),
-            );
-        }
-    }
-    if !findings.is_empty() {
-        return Err(findings);
-    }
-    let homes: BTreeSet<_> = wanted
-        .keys()
-        .filter_map(Id::home)
-        .filter(|home| hub.live(home).is_none())
-        .collect();
-    distribution.copies.extend(
-        homes
-            .iter()
-            .map(|home| Object::namespace(&home.name).policy(Policy::Seed)),
-    );
+    let wanted = wanted_copies(hub, system)?;
     let in_use = templates_in_use(hub);
-    let is_copy = |id: &Id| {
-        hub.live(id)
-            .is_some_and(|live| live.meta.label(labels::DISTRIBUTED).is_some())
-    };
+    let mut distribution = Distribution::default();
+    let homes: BTreeSet<_> = wanted.keys().filter_map(Id::home).collect();
+    for home in homes.iter().filter(|home| hub.live(home).is_none()) {
+        distribution
+            .copies
+            .push(Object::namespace(&home.name).policy(Policy::Seed));
+    }
     for (id, source) in &wanted {
         let Some(copy) = copy(hub, source, id) else {
             continue;
         };
-        match hub.live(id) {
-            // The namespace's own object of that name.
-            Some(_) if !is_copy(id) => continue,
-            Some(live)
-                if ["spec", "type"]
-                    .iter()
-                    .any(|field| live.to_json()[field] != copy.body[field]) =>
-            {
-                if in_use.contains(id) {
-                    continue;
-                }
+        if let Some(live) = hub.live(id) {
+            let stored = live.to_json();
+            let is_outdated = ["spec", "type"]
+                .iter()
+                .any(|field| stored[field] != copy.body[field]);
+            // The namespace's own object of that name stays, and so does a template in use.
+            if !is_copy(live) || (is_outdated && in_use.contains(id)) {
+                continue;
+            } else if is_outdated {
                 distribution.outdated.push(id.clone());
             }
-            _ => {}
         }
         distribution.copies.push(copy);
     }
-    let held = COPIED
-        .into_iter()
-        .flat_map(|kind| hub.all_live(kind).map(move |live| live.id(kind)));
-    distribution.revoked = held
-        .filter(|id| {
-            id.namespace != system
-                && is_copy(id)
-                && !wanted.contains_key(id)
-                && !in_use.contains(id)
-        })
-        .collect();
+    for kind in COPIED {
+        for live in hub.all_live(kind).filter(|live| is_copy(live)) {
+            let id = live.id(kind);
+            if id.namespace != system && !wanted.contains_key(&id) && !in_use.contains(&id) {
+                distribution.revoked.push(id);
+            }
+        }
+    }
     Ok(distribution)
 }
 
+fn is_copy(live: &Live) -> bool {
+    live.meta.label(labels::DISTRIBUTED).is_some()
+}
+
+/// Each copy that the rules call for, with its source.
+fn wanted_copies(hub: &Snapshot, system: &str) -> Result<BTreeMap<Id, Id>, Vec<Finding>> {
+    let named: BTreeSet<_> = rules(hub)
+        .iter()
+        .flat_map(|rule| &rule.cluster_template_chains)
+        .collect();
+    let chains = named.iter().filter_map(|name| hub.get(system, name));
+    let mut findings = check_chains(&Catalog::of(hub, system), chains, |_| None);
+    let mut wanted = BTreeMap::new();
+    for (index, rule) in rules(hub).iter().enumerate() {
+        let sources = sources(hub, system, rule);
+        for id in &sources {
+            if id.kind != kinds::CLUSTER_TEMPLATE && hub.live(id).is_none() {
+                findings.push(rule_finding(index, &format!("there is no {id}")));
+            }
+        }
+        let targets = targets(hub, rule).unwrap_or_else(|problem| {
+            findings.push(rule_finding(index, &problem));
+            Vec::new()
+        });
+        for target in targets.into_iter().filter(|target| *target != system) {
+            for source in &sources {
+                wanted.insert(source.kind.id(target, &source.name), source.clone());
+            }
+        }
+    }
+    if findings.is_empty() {
+        Ok(wanted)
+    } else {
+        Err(findings)
+    }
+}
+
+/// The namespaces that a rule names or selects.
+fn targets<'a>(hub: &'a Snapshot, rule: &'a AccessRule) -> Result<Vec<&'a str>, String> {
+    let Some(selector) = rule.target_namespaces.check()? else {
+        return Ok(rule
+            .target_namespaces
+            .list
+            .iter()
+            .map(String::as_str)
+            .collect());
+    };
+    let mut selected = Vec::new();
+    for Live { meta, .. } in hub.all_live(kinds::NAMESPACE) {
+        if !meta.is_deleting() && selector.matches(&meta.labels) {
+            selected.push(meta.name.as_str());
+        }
+    }
+    Ok(selected)
+}
+
 fn sources(hub: &Snapshot, system: &str, rule: &AccessRule) -> Vec<Id> {
-    let chains = rule.cluster_template_chains.iter();
-    let supported = chains
-        .clone()
-        .filter_map(|name| hub.get::<TemplateChain>(system, name))
-        .flat_map(|chain| &chain.spec.supported_templates);
-    (chains.map(|name| kinds::TEMPLATE_CHAIN.id(system, name)))
-        .chain(supported.map(|supported| kinds::CLUSTER_TEMPLATE.id(system, &supported.name)))
-        .chain(
-            rule.credentials
-                .iter()
-                .map(|name| kinds::SECRET.id(system, name)),
-        )
-        .collect()
+    let mut sources = Vec::new();
+    for name in &rule.cluster_template_chains {
+        sources.push(kinds::TEMPLATE_CHAIN.id(system, name));
+        if let Some(chain) = hub.get::<TemplateChain>(system, name) {
+            for supported in &chain.spec.supported_templates {
+                sources.push(kinds::CLUSTER_TEMPLATE.id(system, &supported.name));
+            }
+        }
+    }
+    for name in &rule.credentials {
+        sources.push(kinds::SECRET.id(system, name));
+    }
+    sources
 }
 
 fn copy(hub: &Snapshot, source: &Id, id: &Id) -> Option<Object> {
@@ -237,15 +234,14 @@ fn copy(hub: &Snapshot, source: &Id, id: &Id) -> Option<Object> {
 }
 
 fn templates_in_use(hub: &Snapshot) -> BTreeSet<Id> {
-    let annotations = USERS
-        .into_iter()
-        .flat_map(|kind| hub.all_live(kind))
-        .flat_map(|live| {
-            [labels::TEMPLATE, labels::FIRST_TEMPLATE]
-                .into_iter()
-                .filter_map(|key| live.meta.annotation(key)?.split_once('/'))
-        });
-    annotations
-        .map(|(namespace, name)| kinds::CLUSTER_TEMPLATE.id(namespace, name))
-        .collect()
+    let mut in_use = BTreeSet::new();
+    for live in USERS.into_iter().flat_map(|kind| hub.all_live(kind)) {
+        for key in [labels::TEMPLATE, labels::FIRST_TEMPLATE] {
+            let template = live.meta.annotation(key).unwrap_or_default();
+            if let Some((namespace, name)) = template.split_once('/') {
+                in_use.insert(kinds::CLUSTER_TEMPLATE.id(namespace, name));
+            }
+        }
+    }
+    in_use
 }

@@ -1,4 +1,7 @@
+use itertools::Itertools;
+
 use super::*;
+use crate::api::{Snapshot, templates::Topology};
 
 /// Templates `t-0-0-N` in `sys`, each with a version, and a chain with edges between those numbers.
 fn objects(versions: &[(u32, &str)], edges: &[(u32, u32)]) -> String {
