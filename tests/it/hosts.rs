@@ -409,6 +409,8 @@ fn a_login_that_ends_is_renewed_and_a_failed_renewal_shows_no_token() {
     [&mut renewing, &mut fixed]
         .into_iter()
         .for_each(|watch| watch.until_it_says("No clusters"));
+    // A login that is brand new is not renewed.
+    std::thread::sleep(std::time::Duration::from_secs(2));
     login(json!({"token": new_token()}));
     hub.restart();
     hub.api.import("default", &["late"]);
