@@ -58,11 +58,14 @@ impl Placement {
                     Some(session.hub().await?)
                 };
                 let preview = Preview::new(hub.as_ref(), objects).await?;
+                let deadline = session.limits.deadline.into_std();
                 match explain {
                     Some(cluster) => session
                         .console
-                        .result(report.output, &preview.explain(&cluster)?),
-                    None => session.console.result(report.output, &preview.outcomes()),
+                        .result(report.output, &preview.explain(&cluster, deadline)?),
+                    None => session
+                        .console
+                        .result(report.output, &preview.outcomes(deadline)?),
                 }
             }
             Self::Get {

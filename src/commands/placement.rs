@@ -1,6 +1,6 @@
 //! The decision groups that a Placement would give, or has.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, time::Instant};
 
 use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
@@ -152,13 +152,15 @@ impl Preview {
             .filter_map(|id| self.world.get(&id.namespace, &id.name))
     }
 
-    pub fn outcomes(&self) -> Vec<Outcome> {
+    pub fn outcomes(&self, deadline: Instant) -> Result<Vec<Outcome>> {
         self.placements()
-            .map(|placement| placement::decide(&self.world, placement, Timestamp::now()))
+            .map(|placement| {
+                placement::decide_by(&self.world, placement, Timestamp::now(), deadline)
+            })
             .collect()
     }
 
-    pub fn explain(&self, name: &str) -> Result<Vec<Explanation>> {
+    pub fn explain(&self, name: &str, deadline: Instant) -> Result<Vec<Explanation>> {
         let unknown = || {
             Error::usage(
                 format!("there is no cluster `{name}`"),
@@ -166,10 +168,11 @@ impl Preview {
             )
         };
         let cluster = self.world.named(name).ok_or_else(unknown)?;
-        Ok(self
-            .placements()
-            .map(|placement| placement::explain(&self.world, placement, cluster, Timestamp::now()))
-            .collect())
+        self.placements()
+            .map(|placement| {
+                placement::explain(&self.world, placement, cluster, Timestamp::now(), deadline)
+            })
+            .collect()
     }
 }
 

@@ -1,14 +1,20 @@
 //! CEL selectors, with OCM's two extra functions.
 
-use std::sync::{Arc, LazyLock};
+use std::{
+    sync::{Arc, LazyLock},
+    time::Instant,
+};
 
-use cel::{Context, Env, ExecutionError, Program, Value, extensions, extractors::This};
+use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions, extractors::This};
 use serde_json::json;
 
+use super::{cost, outcome::Undecided};
 use crate::api::{
     Live, Snapshot,
     ocm::{ManagedCluster, PlacementScore},
 };
+
+const CLUSTER: &str = "managedCluster";
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib().with_optional_support(true);
@@ -16,38 +22,59 @@ static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
         // They clash only with themselves.
         let _ = env.add_extension(extension);
     }
+    cost::declare(&mut env);
     Arc::new(env)
 });
 
-pub struct Expressions(Vec<(String, Program)>);
+/// The parser's limit in Kubernetes.
+const LONGEST_SOURCE: usize = 100_000;
+
+pub struct Expressions(Vec<(String, IdedExpr)>);
 
 impl Expressions {
     pub fn compile(sources: &[String]) -> Result<Self, String> {
-        let compile = |source: &String| match ENV.compile(source) {
-            Ok(program) => Ok((source.clone(), program)),
-            Err(errors) => Err(format!(
-                "`{source}` is not CEL: {}",
-                errors.to_string().lines().next().unwrap_or_default()
-            )),
-        };
-        sources
-            .iter()
-            .map(compile)
-            .collect::<Result<_, _>>()
-            .map(Self)
+        let mut compiled = Vec::new();
+        for source in sources {
+            if source.chars().count() > LONGEST_SOURCE {
+                return Err(format!(
+                    "`{source:.80}` is past CEL's limit of 100,000 characters"
+                ));
+            }
+            let mut expression = ENV.parser().parse(source).map_err(|errors| {
+                let errors = errors.to_string();
+                let first = errors.lines().next().unwrap_or_default();
+                format!("`{source}` is not CEL: {first}")
+            })?;
+            cost::instrument(&mut expression, &mut vec![CLUSTER.into()]);
+            compiled.push((source.clone(), expression));
+        }
+        Ok(Self(compiled))
     }
 
     /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack is an error.
-    pub fn miss(&self, hub: &Snapshot, cluster: &ManagedCluster) -> Result<Option<String>, String> {
+    pub fn miss(
+        &self,
+        hub: &Snapshot,
+        cluster: &ManagedCluster,
+        deadline: Option<Instant>,
+    ) -> Result<Option<String>, Undecided> {
         if self.0.is_empty() {
             return Ok(None);
         }
-        let context = context(hub, cluster).map_err(|error| error.to_string())?;
-        for (source, program) in &self.0 {
-            match program.execute(&context) {
+        let is_late = || deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        let must_stop = || cost::is_exceeded() || is_late();
+        let mut context =
+            context(hub, cluster).map_err(|error| Undecided::Misconfigured(error.to_string()))?;
+        context.set_interrupt(&must_stop);
+        for (source, expression) in &self.0 {
+            cost::reset();
+            match context.resolve(expression) {
+                _ if cost::is_exceeded() => return Err(Undecided::TooCostly(source.clone())),
+                _ if is_late() => return Err(Undecided::TimedOut),
                 Ok(Value::Bool(true)) => {}
                 Err(ExecutionError::UndeclaredReference(name)) => {
-                    return Err(format!("`{source}` uses `{name}`, which is unknown here"));
+                    let problem = format!("`{source}` uses `{name}`, which is unknown here");
+                    return Err(Undecided::Misconfigured(problem));
                 }
                 _ => return Ok(Some(format!("`{source}` is not true of it"))),
             }
@@ -74,19 +101,13 @@ fn from_json(json: &serde_json::Value) -> Value {
     }
 }
 
-fn context(
+fn context<'a>(
     hub: &Snapshot,
     cluster: &ManagedCluster,
-) -> Result<Context<'static, 'static>, Box<dyn std::error::Error>> {
+) -> Result<Context<'a, 'a>, Box<dyn std::error::Error>> {
     let mut context = Context::with_env(ENV.clone());
-    context.add_variable_from_value(
-        "managedCluster",
-        from_json(
-            &hub.live(&cluster.id())
-                .map(Live::to_json)
-                .unwrap_or_default(),
-        ),
-    );
+    let object = hub.live(&cluster.id()).map(Live::to_json);
+    context.add_variable_from_value(CLUSTER, from_json(&object.unwrap_or_default()));
     let items = |score: &PlacementScore| -> serde_json::Value {
         score
             .status

@@ -2,10 +2,8 @@
 
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
-use super::DecisionGroup;
+use super::outcome::{CLUSTERS_PER_DECISION, DecisionGroup};
 use crate::api::ocm::{GroupStrategy, ManagedCluster};
-
-pub const CLUSTERS_PER_DECISION: usize = 100;
 
 pub fn check_strategy(strategy: &GroupStrategy) -> Result<(), String> {
     group_size(strategy, 1)?;
@@ -37,49 +35,56 @@ fn group_size(strategy: &GroupStrategy, selected: usize) -> Result<usize, String
 pub fn divide(
     placement: &str,
     strategy: &GroupStrategy,
-    mut rest: Vec<&ManagedCluster>,
+    selected: Vec<&ManagedCluster>,
 ) -> Vec<DecisionGroup> {
-    rest.sort_by_key(|cluster| cluster.name());
-    let mut parts = Vec::new();
-    if let Ok(size) = group_size(strategy, rest.len()) {
-        let mut cut = |name: &str, clusters: Vec<&ManagedCluster>| {
-            parts.extend(clusters.chunks(size).map(|chunk| {
-                (
-                    name.to_owned(),
-                    chunk.iter().map(|cluster| cluster.name().into()).collect(),
-                )
-            }));
-        };
-        for named in &strategy.decision_groups {
-            let selector = &named.group_cluster_selector;
-            if selector.check().is_err() {
-                rest.clear();
-            }
-            cut(
-                &named.group_name,
-                rest.extract_if(.., |cluster| selector.miss(cluster).is_none())
-                    .collect(),
-            );
-        }
-        cut("", rest);
-    }
+    let mut parts = named_parts(strategy, selected);
     if parts.is_empty() {
-        parts.push((String::new(), Vec::new()));
+        parts.push(("", Vec::new()));
     }
-    let mut numbers = 1..;
-    let group = |(index, (name, clusters)): (usize, (String, Vec<String>))| {
-        let numbers = numbers
-            .by_ref()
-            .take(clusters.len().div_ceil(CLUSTERS_PER_DECISION).max(1));
-        let decisions = numbers
-            .map(|number| format!("{placement}-decision-{number}"))
-            .collect();
-        DecisionGroup {
-            decision_group_index: index,
-            decision_group_name: name,
-            decisions,
+    let mut groups = Vec::new();
+    let mut first = 1;
+    for (name, clusters) in parts {
+        let decisions = clusters.len().div_ceil(CLUSTERS_PER_DECISION).max(1);
+        groups.push(DecisionGroup {
+            decision_group_index: groups.len(),
+            decision_group_name: name.into(),
+            decisions: (first..first + decisions)
+                .map(|number| format!("{placement}-decision-{number}"))
+                .collect(),
             clusters,
-        }
+        });
+        first += decisions;
+    }
+    groups
+}
+
+/// The clusters of each named group in turn, then the rest, each cut to size.
+fn named_parts<'a>(
+    strategy: &'a GroupStrategy,
+    mut rest: Vec<&ManagedCluster>,
+) -> Vec<(&'a str, Vec<String>)> {
+    let Ok(size) = group_size(strategy, rest.len()) else {
+        return Vec::new();
     };
-    parts.into_iter().enumerate().map(group).collect()
+    rest.sort_by_key(|cluster| cluster.name());
+    let mut whole = Vec::new();
+    for named in &strategy.decision_groups {
+        let selector = &named.group_cluster_selector;
+        if selector.check().is_err() {
+            rest.clear();
+        }
+        let members = rest.extract_if(.., |cluster| selector.miss(cluster).is_none());
+        whole.push((named.group_name.as_str(), members.collect()));
+    }
+    whole.push(("", rest));
+    let mut parts = Vec::new();
+    for (name, members) in whole {
+        for part in members.chunks(size) {
+            parts.push((
+                name,
+                part.iter().map(|cluster| cluster.name().into()).collect(),
+            ));
+        }
+    }
+    parts
 }

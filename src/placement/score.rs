@@ -1,20 +1,30 @@
 //! The prioritizers, which decide who stays when `numberOfClusters` is less than those that match.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
+use k8s_openapi::jiff::Timestamp;
 
-use super::select::Scheduler;
 use crate::api::{
+    Snapshot,
     core::quantity,
-    ocm::{AddOnScore, ManagedCluster, PlacementDecision, PlacementScore},
+    ocm::{AddOnScore, ManagedCluster, Placement, PlacementDecision, PlacementScore},
 };
 
 const BEST: i64 = 100;
 
+/// What scores depend on.
+pub struct Facts<'a> {
+    pub hub: &'a Snapshot,
+    pub placement: &'a Placement,
+    pub now: Timestamp,
+    /// The clusters in the Placement's current decisions.
+    pub decided: &'a HashSet<&'a str>,
+}
+
 /// Each cluster's sum of weight times score.
-pub fn total(scheduler: &Scheduler, clusters: &[&ManagedCluster]) -> Result<Vec<i64>, String> {
-    let policy = &scheduler.placement.spec.prioritizer_policy;
+pub fn total(facts: &Facts, clusters: &[&ManagedCluster]) -> Result<Vec<i64>, String> {
+    let policy = &facts.placement.spec.prioritizer_policy;
     let mut weights = BTreeMap::<(&str, Option<&AddOnScore>), i64>::new();
     if policy.mode != "Exact" {
         weights.extend([(("Steady", None), 1), (("Balance", None), 1)]);
@@ -31,27 +41,26 @@ pub fn total(scheduler: &Scheduler, clusters: &[&ManagedCluster]) -> Result<Vec<
         let scores = match coordinate {
             (_, Some(addon)) => clusters
                 .iter()
-                .map(|cluster| from_addon(scheduler, addon, cluster).unwrap_or(0))
+                .map(|cluster| from_addon(facts, addon, cluster).unwrap_or(0))
                 .collect(),
             ("Steady", _) => clusters
                 .iter()
-                .map(|cluster| BEST * i64::from(scheduler.decided.contains(cluster.name())))
+                .map(|cluster| BEST * i64::from(facts.decided.contains(cluster.name())))
                 .collect(),
-            ("Balance", _) => balance(scheduler, clusters),
+            ("Balance", _) => balance(facts, clusters),
             ("ResourceAllocatableCPU", _) => allocatable(clusters, "cpu"),
             ("ResourceAllocatableMemory", _) => allocatable(clusters, "memory"),
             (other, _) => return Err(format!("`{other}` is not a built-in prioritizer")),
         };
-        totals
-            .iter_mut()
-            .zip(scores)
-            .for_each(|(total, score)| *total += weight * score);
+        for (total, score) in totals.iter_mut().zip(scores) {
+            *total += weight * score;
+        }
     }
     Ok(totals)
 }
 
-fn from_addon(scheduler: &Scheduler, addon: &AddOnScore, cluster: &ManagedCluster) -> Option<i64> {
-    let status = &scheduler
+fn from_addon(facts: &Facts, addon: &AddOnScore, cluster: &ManagedCluster) -> Option<i64> {
+    let status = &facts
         .hub
         .get::<PlacementScore>(cluster.name(), &addon.resource_name)?
         .status;
@@ -61,16 +70,16 @@ fn from_addon(scheduler: &Scheduler, addon: &AddOnScore, cluster: &ManagedCluste
         .find(|score| score.name == addon.score_name)?;
     status
         .valid_until
-        .is_none_or(|until| scheduler.now <= until)
+        .is_none_or(|until| facts.now <= until)
         .then_some(score.value.clamp(-BEST, BEST))
 }
 
 /// Favours the clusters that other Placements use least.
-fn balance(scheduler: &Scheduler, clusters: &[&ManagedCluster]) -> Vec<i64> {
-    let others = scheduler
+fn balance(facts: &Facts, clusters: &[&ManagedCluster]) -> Vec<i64> {
+    let others = facts
         .hub
         .all::<PlacementDecision>()
-        .filter(|decision| !decision.is_of(&scheduler.placement.metadata));
+        .filter(|decision| !decision.is_of(&facts.placement.metadata));
     let uses = others.flat_map(PlacementDecision::clusters).counts();
     let most = uses.values().copied().max().unwrap_or(1) as f64;
     let score = |used: &usize| 2 * (BEST as f64 * (0.5 - *used as f64 / most)) as i64;

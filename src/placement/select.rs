@@ -1,11 +1,15 @@
 //! The filters: sets, predicates and taints.
 
-use std::collections::HashSet;
+use std::{collections::HashSet, time::Instant};
 
 use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 
-use super::{SATISFIED, cel::Expressions, score};
+use super::{
+    cel::Expressions,
+    outcome::{SATISFIED, Undecided},
+    score,
+};
 use crate::api::{
     Snapshot,
     ocm::{
@@ -15,11 +19,12 @@ use crate::api::{
 };
 
 pub struct Scheduler<'a> {
-    pub hub: &'a Snapshot,
+    hub: &'a Snapshot,
     pub placement: &'a Placement,
-    pub now: Timestamp,
+    now: Timestamp,
+    deadline: Option<Instant>,
     /// The clusters in its current decisions.
-    pub decided: HashSet<&'a str>,
+    decided: HashSet<&'a str>,
     bound: Vec<&'a ClusterSet>,
     eligible: Vec<&'a ClusterSet>,
     /// One for each predicate, or why the Placement is misconfigured.
@@ -27,7 +32,12 @@ pub struct Scheduler<'a> {
 }
 
 impl<'a> Scheduler<'a> {
-    pub fn new(hub: &'a Snapshot, placement: &'a Placement, now: Timestamp) -> Self {
+    pub fn new(
+        hub: &'a Snapshot,
+        placement: &'a Placement,
+        now: Timestamp,
+        deadline: Option<Instant>,
+    ) -> Self {
         let (namespace, spec) = (&placement.metadata.namespace, &placement.spec);
         let bound = hub
             .all_in::<ClusterSetBinding>(namespace)
@@ -39,37 +49,33 @@ impl<'a> Scheduler<'a> {
         let decisions = hub
             .all_in::<PlacementDecision>(namespace)
             .filter(|decision| decision.is_of(&placement.metadata));
-        let compile = |selector: &ClusterSelector| {
-            selector
-                .check()
-                .and_then(|()| Expressions::compile(&selector.cel_selector.cel_expressions))
-        };
-        let expressions = spec
-            .predicates
-            .iter()
-            .map(|predicate| compile(&predicate.required_cluster_selector));
         Self {
             hub,
             placement,
             now,
+            deadline,
             decided: decisions.flat_map(PlacementDecision::clusters).collect(),
             eligible: bound.iter().copied().filter(wanted).collect(),
             bound,
-            expressions: spec
-                .tolerations
-                .iter()
-                .try_for_each(Toleration::check)
-                .and_then(|()| expressions.collect()),
+            expressions: compile(placement),
         }
     }
 
     /// The clusters that pass every filter, best first, with their scores.
-    pub fn select(&self) -> Result<Vec<(&'a ManagedCluster, i64)>, String> {
+    pub fn select(&self) -> Result<Vec<(&'a ManagedCluster, i64)>, Undecided> {
         let mut passed = Vec::new();
         for cluster in self.hub.all::<ManagedCluster>() {
-            passed.extend(self.exclusion(cluster)?.is_none().then_some(cluster));
+            if self.exclusion(cluster)?.is_none() {
+                passed.push(cluster);
+            }
         }
-        let scores = score::total(self, &passed)?;
+        let facts = score::Facts {
+            hub: self.hub,
+            placement: self.placement,
+            now: self.now,
+            decided: &self.decided,
+        };
+        let scores = score::total(&facts, &passed).map_err(Undecided::Misconfigured)?;
         Ok(passed
             .into_iter()
             .zip(scores)
@@ -83,8 +89,11 @@ impl<'a> Scheduler<'a> {
     }
 
     /// The first filter that the cluster fails.
-    pub fn exclusion(&self, cluster: &ManagedCluster) -> Result<Option<String>, String> {
-        let expressions = self.expressions.as_ref().map_err(Clone::clone)?;
+    pub fn exclusion(&self, cluster: &ManagedCluster) -> Result<Option<String>, Undecided> {
+        let expressions = self
+            .expressions
+            .as_ref()
+            .map_err(|problem| Undecided::Misconfigured(problem.clone()))?;
         if cluster.metadata.is_deleting() {
             return Ok(Some("it is being deleted".into()));
         } else if !self.is_candidate(cluster) {
@@ -102,7 +111,7 @@ impl<'a> Scheduler<'a> {
         for (predicate, expressions) in self.placement.spec.predicates.iter().zip(expressions) {
             match predicate.required_cluster_selector.miss(cluster) {
                 Some(miss) => misses.push(miss),
-                None => misses.extend(expressions.miss(self.hub, cluster)?),
+                None => misses.extend(expressions.miss(self.hub, cluster, self.deadline)?),
             }
         }
         if !misses.is_empty() && misses.len() == expressions.len() {
@@ -136,26 +145,37 @@ impl<'a> Scheduler<'a> {
     }
 
     pub fn reason(&self, selected: usize) -> &'static str {
-        match () {
-            () if self.bound.is_empty() => "NoManagedClusterSetBindings",
-            () if self.eligible.is_empty() => "NoIntersection",
-            () if !self.hub.all().any(|cluster| self.is_candidate(cluster)) => {
-                "AllManagedClusterSetsEmpty"
-            }
-            () if selected == 0 && self.placement.spec.number_of_clusters != Some(0) => {
-                "NoManagedClusterMatched"
-            }
-            () if self
-                .placement
-                .spec
-                .number_of_clusters
-                .is_some_and(|wanted| selected < wanted) =>
-            {
-                "NotAllDecisionsScheduled"
-            }
-            () => SATISFIED,
+        let wanted = self.placement.spec.number_of_clusters;
+        if self.bound.is_empty() {
+            "NoManagedClusterSetBindings"
+        } else if self.eligible.is_empty() {
+            "NoIntersection"
+        } else if !self.hub.all().any(|cluster| self.is_candidate(cluster)) {
+            "AllManagedClusterSetsEmpty"
+        } else if selected == 0 && wanted != Some(0) {
+            "NoManagedClusterMatched"
+        } else if wanted.is_some_and(|wanted| selected < wanted) {
+            "NotAllDecisionsScheduled"
+        } else {
+            SATISFIED
         }
     }
+}
+
+/// The expressions of each predicate, if the tolerations and selectors are sound.
+fn compile(placement: &Placement) -> Result<Vec<Expressions>, String> {
+    for toleration in &placement.spec.tolerations {
+        toleration.check()?;
+    }
+    let mut compiled = Vec::new();
+    for predicate in &placement.spec.predicates {
+        let selector = &predicate.required_cluster_selector;
+        selector.check()?;
+        compiled.push(Expressions::compile(
+            &selector.cel_selector.cel_expressions,
+        )?);
+    }
+    Ok(compiled)
 }
 
 impl ClusterSelector {
@@ -167,16 +187,13 @@ impl ClusterSelector {
 
     /// The first of its label and claim requirements that the cluster fails.
     pub(super) fn miss(&self, cluster: &ManagedCluster) -> Option<String> {
-        let label = self
-            .label_selector
-            .unmet(&cluster.metadata.labels)
-            .map(|unmet| format!("its labels fail `{unmet}`"));
-        let claims = || {
-            Some(&self.claim_selector)
-                .filter(|selector| !selector.is_empty())?
-                .unmet(&cluster.claims())
-        };
-        label.or_else(|| claims().map(|unmet| format!("its claims fail `{unmet}`")))
+        if let Some(unmet) = self.label_selector.unmet(&cluster.metadata.labels) {
+            return Some(format!("its labels fail `{unmet}`"));
+        } else if self.claim_selector.is_empty() {
+            return None;
+        }
+        let unmet = self.claim_selector.unmet(&cluster.claims())?;
+        Some(format!("its claims fail `{unmet}`"))
     }
 }
 

@@ -1,6 +1,10 @@
+use std::time::{Duration, Instant};
+
+use k8s_openapi::jiff::Timestamp;
 use proptest::prelude::*;
 
 use super::*;
+use crate::api::{Snapshot, labels, ocm::Placement};
 
 const BOUND: &str = "{kind: ManagedClusterSet, metadata: {name: s}}\n---\n\
                      {kind: ManagedClusterSetBinding, metadata: {name: s, namespace: ns}}\n";
@@ -168,7 +172,14 @@ fn explanations_name_the_filter_that_a_cluster_fails() {
         ("c2", "fail `canary=x`"),
         ("t", "taint k"),
     ] {
-        let explanation = explain(&hub, &placement, hub.named(name).unwrap(), Timestamp::now());
+        let explanation = explain(
+            &hub,
+            &placement,
+            hub.named(name).unwrap(),
+            Timestamp::now(),
+            Instant::now() + Duration::from_secs(60),
+        )
+        .unwrap();
         assert!(
             explanation.why.contains(why) && explanation.selected == (name == "c0"),
             "{}",

@@ -200,7 +200,8 @@ const CATCH_UP: Duration = Duration::from_secs(5);
 /// only our own answer can show that it is behind.
 async fn decision_groups(hub: &Hub, placement: &Placement) -> Result<Vec<Group<String>>> {
     let mut world = commands::placement::survey(hub).await?;
-    let expected = placement::decide(&world, placement, Timestamp::now());
+    let deadline = hub.limits.deadline.into_std();
+    let expected = placement::decide_by(&world, placement, Timestamp::now(), deadline)?;
     let mut outcome = placement::decided(&world, placement);
     let patience = crate::hub::after(CATCH_UP);
     while outcome.decision_groups != expected.decision_groups {
