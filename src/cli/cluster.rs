@@ -11,13 +11,11 @@ use super::{
 };
 use crate::{
     api::{hive::PowerState, ocm::DEFAULT_SET},
-    commands::{cluster, single, teardown},
-    error::{Error, Origin, Result},
+    commands::{cluster, single, teardown, templates},
+    error::{Error, Result},
     platform::Cloud,
     report,
-    yaml::{
-        Node, {self},
-    },
+    values::overrides::Overrides,
 };
 
 /// Create, inspect, stop, start or delete one cluster
@@ -153,52 +151,29 @@ impl Power {
 
 impl Create {
     async fn run(self, session: &Session) -> Result<()> {
-        let mut entry = Node::map(&Origin::whole("cluster create"), []);
-        for document in self
-            .file
-            .iter()
-            .map(|file| yaml::read(file))
-            .collect::<Result<Vec<_>, _>>()?
-            .into_iter()
-            .flatten()
-        {
-            entry.merge(document);
-        }
-        let flag = |name: &str, value: &str| Node::new_text(&Origin::whole(name), value);
-        entry.set("clusterName", flag("NAME", &self.name));
-        self.template
-            .iter()
-            .for_each(|template| entry.set("template", flag("--template", template)));
-
         let hub = session.hub_for(&self.writing).await?;
+        let template = match &self.template {
+            Some(name) if self.file.is_some() => templates::catalog(&hub, &hub.namespace, &[])
+                .await?
+                .get(name)
+                .cloned(),
+            _ => None,
+        };
+        let overrides = Overrides {
+            name: self.name,
+            template: self.template,
+            platform: self.platform,
+            version: self.version,
+            region: self.region,
+            base_domain: self.base_domain,
+            credentials: self.credentials,
+            workers: self.workers,
+            worker_type: self.worker_type,
+            labels: self.labels,
+        };
+        let mut entry = overrides.entry(self.file.as_deref(), template.as_ref())?;
         let (cloud, topology) = single::kind(&hub, &entry, self.platform, self.hosted).await?;
-        entry.map_at(&["platform", cloud.name]);
-        let settings: [(_, _, &[&str], _); 6] = [
-            ("--version", &self.version, &[], "version"),
-            ("--base-domain", &self.base_domain, &[], "baseDomain"),
-            ("--credentials", &self.credentials, &[], "credentials"),
-            (
-                "--region",
-                &self.region,
-                &["platform", cloud.name],
-                "region",
-            ),
-            ("--workers", &self.workers, &["workers"], "replicas"),
-            (
-                "--worker-type",
-                &self.worker_type,
-                &["workers", "platform", cloud.name],
-                "type",
-            ),
-        ];
-        for (name, value, parent, key) in settings {
-            value
-                .iter()
-                .for_each(|value| entry.map_at(parent).set(key, flag(name, value)));
-        }
-        self.labels
-            .iter()
-            .for_each(|(key, value)| entry.map_at(&["labels"]).set(key, flag("--label", value)));
+        overrides.complete(&mut entry, cloud);
         let applied = single::create(
             &hub,
             &self.clusterset,

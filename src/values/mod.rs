@@ -11,6 +11,7 @@ pub mod keys;
 mod layers;
 mod names;
 mod network;
+pub mod overrides;
 mod pool;
 mod ssh;
 pub mod tanzu;
