@@ -1,11 +1,43 @@
 //! What can go wrong, and the exit code of each.
 
-use std::{fmt, path::Path};
+use std::{
+    fmt,
+    path::Path,
+    sync::{PoisonError, RwLock},
+};
 
 use itertools::Itertools;
 
-/// How the docs and every hint spell the command.
-pub const COMMAND: &str = "kubectl acm-provision";
+/// How the docs spell the command.
+pub const KUBECTL_COMMAND: &str = "kubectl acm-provision";
+/// Starts a hint: the command as the user called it, with the flags that picked the hub, so that the hint can be pasted.
+pub const COMMAND: Invocation = Invocation { with_hub: true };
+/// Starts a hint that picks its own hub.
+pub const PROGRAM: Invocation = Invocation { with_hub: false };
+
+/// Hints are spelt as they are written, since afterwards nothing tells ours from a user's text that looks alike.
+pub struct Invocation {
+    with_hub: bool,
+}
+
+static CALLED_AS: RwLock<Option<(String, String)>> = RwLock::new(None);
+
+impl Invocation {
+    /// Each of `hub_flags` has a space before it.
+    pub fn record(program: String, hub_flags: String) {
+        *CALLED_AS.write().unwrap_or_else(PoisonError::into_inner) = Some((program, hub_flags));
+    }
+}
+
+impl fmt::Display for Invocation {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match &*CALLED_AS.read().unwrap_or_else(PoisonError::into_inner) {
+            Some((program, hub_flags)) if self.with_hub => write!(f, "{program}{hub_flags}"),
+            Some((program, _)) => f.write_str(program),
+            None => f.write_str(KUBECTL_COMMAND),
+        }
+    }
+}
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -23,6 +55,17 @@ impl Origin {
             file: source.to_string().leak(),
             line: 0,
         }
+    }
+
+    /// A file by its path, unless that is a file's content, given where its path belongs: that may be a credential.
+    pub fn of_path(path: &Path) -> Self {
+        let text = path.to_string_lossy();
+        let is_content =
+            text.contains(['\n', '{', '=']) || text.contains("-----") || text.len() > 255;
+        if is_content && !path.exists() {
+            return Self::whole("(text in place of a file's path)");
+        }
+        Self::whole(text)
     }
 
     pub fn at(&self, line: usize) -> Self {
@@ -65,6 +108,30 @@ impl Finding {
             problem: problem.into(),
             remedy: remedy.into(),
         }
+    }
+}
+
+impl From<String> for Finding {
+    fn from(problem: String) -> Self {
+        Self::new(problem, "")
+    }
+}
+
+impl From<&str> for Finding {
+    fn from(problem: &str) -> Self {
+        Self::new(problem, "")
+    }
+}
+
+impl From<&String> for Finding {
+    fn from(problem: &String) -> Self {
+        Self::new(problem, "")
+    }
+}
+
+impl From<&Finding> for Finding {
+    fn from(finding: &Finding) -> Self {
+        finding.clone()
     }
 }
 

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::error::Result;
+use crate::error::{Finding, Result};
 
 #[derive(Clone, Debug)]
 pub enum Event {
     /// A stage began or ended, or something on the hub changed state.
     Step(String),
     /// Something that the user should know, though it stops nothing.
-    Notice(String),
+    Notice(Finding),
     /// Shown from the given verbosity up.
     Detail(u8, String),
     /// A long task moved on. The task ends with `Finished`.
@@ -65,8 +65,8 @@ impl Events {
         self.0.show(Event::Step(text.into()));
     }
 
-    pub fn notice(&self, text: impl ToString) {
-        self.0.show(Event::Notice(text.to_string()));
+    pub fn notice(&self, notice: impl Into<Finding>) {
+        self.0.show(Event::Notice(notice.into()));
     }
 
     pub fn detail(&self, level: u8, text: impl Into<String>) {
@@ -82,7 +82,10 @@ impl Events {
     pub fn prefixed(&self, name: String) -> Self {
         self.filtered(move |event| match event {
             Event::Step(text) => Some(Event::Step(format!("[{name}] {text}"))),
-            Event::Notice(text) => Some(Event::Notice(format!("[{name}] {text}"))),
+            Event::Notice(notice) => Some(Event::Notice(Finding {
+                problem: format!("[{name}] {}", notice.problem),
+                ..notice
+            })),
             Event::Detail(..) => Some(event),
             Event::Progress(_) | Event::Finished => None,
         })

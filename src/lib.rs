@@ -6,6 +6,8 @@ pub mod events;
 pub mod text;
 pub mod yaml;
 
+pub mod redact;
+
 pub mod api;
 pub mod manifests;
 pub mod placement;

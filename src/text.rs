@@ -1,6 +1,6 @@
 //! Small pieces of wording that many messages share.
 
-use std::fmt::Display;
+use std::{borrow::Cow, fmt::Display};
 
 use itertools::Itertools;
 
@@ -63,6 +63,62 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
 /// The last `lines` lines of a log.
 pub fn tail(log: &str, lines: usize) -> Vec<&str> {
     log.lines().tail(lines).collect()
+}
+
+/// Whether it steers a terminal, reorders the text around it, or cannot be seen: Unicode's controls but for the line
+/// break and the tab, its format characters, and its blank fillers.
+pub fn is_invisible(character: char) -> bool {
+    matches!(
+        character,
+        '\0'..='\u{8}'
+            | '\u{b}'..='\u{1f}'
+            | '\u{7f}'..='\u{9f}'
+            | '\u{ad}'
+            | '\u{34f}'
+            | '\u{600}'..='\u{605}'
+            | '\u{61c}'
+            | '\u{6dd}'
+            | '\u{70f}'
+            | '\u{890}'..='\u{891}'
+            | '\u{8e2}'
+            | '\u{115f}'..='\u{1160}'
+            | '\u{180e}'
+            | '\u{200b}'..='\u{200f}'
+            | '\u{2028}'..='\u{202e}'
+            | '\u{2060}'..='\u{206f}'
+            | '\u{3164}'
+            | '\u{feff}'
+            | '\u{ffa0}'
+            | '\u{fff9}'..='\u{fffb}'
+            | '\u{fffe}'..='\u{ffff}'
+            | '\u{110bd}'
+            | '\u{110cd}'
+            | '\u{13430}'..='\u{1343f}'
+            | '\u{1bca0}'..='\u{1bca3}'
+            | '\u{1d173}'..='\u{1d17a}'
+            | '\u{e0000}'..='\u{e007f}'
+    )
+}
+
+/// Text for people, with a mark in place of each invisible character.
+pub fn harmless(text: &str) -> String {
+    text.replace(is_invisible, "\u{fffd}")
+}
+
+/// Serialized JSON with `escape` applied to the invisible characters that JSON itself leaves bare.
+pub fn escape_invisible(json: &str, escape: impl Fn(char) -> String) -> Cow<'_, str> {
+    if json.is_ascii() && !json.contains('\u{7f}') {
+        return json.into();
+    }
+    let mut escaped = String::with_capacity(json.len());
+    for character in json.chars() {
+        if is_invisible(character) {
+            escaped.push_str(&escape(character));
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped.into()
 }
 
 #[cfg(test)]

@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::{Id, Kind, Labels, Meta, Object, View, kinds};
+use crate::redact::Redactor;
 
 /// Has no `Debug`, so that it cannot slip into a message.
 #[derive(Clone, Default, Deserialize)]
@@ -61,36 +62,11 @@ impl Secret {
         fields.insert("data".into(), data.into());
     }
 
-    /// `message` without any value of the Secret `body`: encoded, decoded, or a line of it.
+    /// `message` without any value of the Secret `body`: encoded, decoded, or a part of it.
     pub fn redact(body: &Value, message: &str) -> String {
-        const SHORTEST: usize = 3;
-        let mut secrets = Vec::new();
-        for encoded in body["data"]
-            .as_object()
-            .into_iter()
-            .flat_map(Map::values)
-            .filter_map(Value::as_str)
-        {
-            let decoded =
-                String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default())
-                    .into_owned();
-            let passwords = decoded
-                .lines()
-                .filter_map(|line| Some(line.split_once("password: ")?.1));
-            let pieces = decoded
-                .lines()
-                .chain(passwords)
-                .map(str::trim)
-                .chain([encoded, &decoded]);
-            secrets.extend(
-                pieces.flat_map(|piece| [piece.to_owned(), piece.escape_debug().to_string()]),
-            );
-        }
-        secrets.retain(|secret| secret.len() >= SHORTEST);
-        secrets.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
-        secrets.iter().fold(message.to_owned(), |message, secret| {
-            message.replace(secret, "***")
-        })
+        let mut redactor = Redactor::default();
+        redactor.learn(body);
+        redactor.redact(message)
     }
 }
 

@@ -82,6 +82,7 @@ views! {
         name: String,
         status: String,
         reason: String,
+        #[serde(deserialize_with = "without_credentials")]
         message: String,
         #[serde(skip_serializing)]
         observed_generation: Option<i64>,
@@ -127,6 +128,15 @@ impl NameRef {
     pub fn get(&self) -> Option<&str> {
         Some(self.name.as_str()).filter(|name| !name.is_empty())
     }
+}
+
+/// Controllers quote what they were given. Since no view holds it, nothing can show it.
+fn without_credentials<'de, D: serde::Deserializer<'de>>(message: D) -> Result<String, D::Error> {
+    let message = String::deserialize(message)?;
+    Ok(match crate::redact::foreign(&message) {
+        std::borrow::Cow::Owned(redacted) => redacted,
+        std::borrow::Cow::Borrowed(_) => message,
+    })
 }
 
 impl Condition {

@@ -21,7 +21,7 @@ use super::{
 };
 use crate::{
     commands::{cluster, clusterset, templates},
-    error::{COMMAND, Error, Result},
+    error::{Error, KUBECTL_COMMAND, Result},
     report,
 };
 
@@ -46,7 +46,9 @@ impl Completion {
     pub fn run(self) -> Result<()> {
         let shells = Shells::builtins();
         let Some(shell) = shells.completer(&self.shell) else {
-            return report::print([format!("#!/bin/sh\nexec {COMMAND} __complete \"$@\"\n")]);
+            return report::print([format!(
+                "#!/bin/sh\nexec {KUBECTL_COMMAND} __complete \"$@\"\n"
+            )]);
         };
         let (name, mut script) = (
             host::program_name(&std::env::args_os().collect_vec()),
@@ -169,7 +171,7 @@ fn with_live_names(host: &Host, words: &[OsString]) -> clap::Command {
         .try_get_matches_from(typed);
     match matches.and_then(|matches| Global::from_arg_matches(&matches)) {
         Ok(global) => {
-            let mut session = Session::new(global, host.clone(), Some(PATIENCE));
+            let mut session = Session::new(global, host.clone(), Some(PATIENCE), false);
             session.events = session.events.muted();
             attach(command, &session)
         }

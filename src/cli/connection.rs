@@ -11,8 +11,10 @@ use kube::config::{Kubeconfig, KubeconfigError};
 
 use super::{flags, host::Host, tanzu};
 use crate::{
+    api::labels,
     error::{Error, Origin, Result},
     hub::Login,
+    redact,
 };
 
 #[derive(Args, Clone)]
@@ -87,11 +89,12 @@ impl Connection {
             .kubeconfig
             .as_ref()
             .map(|path| path.display().to_string());
+        let server = self.server.as_deref().map(redact::without_login);
         let flags = [
             ("kubeconfig", &file),
             ("context", &self.context),
             ("cluster", &self.cluster),
-            ("server", &self.server),
+            ("server", &server),
         ];
         let quoted = |(flag, value): (_, &Option<String>)| {
             Some(format!(
@@ -172,11 +175,8 @@ impl Connection {
             return Ok(("the cluster that this runs in".into(), config));
         }
         let config = self.configure(&kubeconfig)?;
-        let address = config
-            .cluster_url
-            .authority()
-            .and_then(|authority| authority.as_str().rsplit('@').next());
-        let address = address.unwrap_or_default();
+        let authority = config.cluster_url.authority();
+        let address = authority.map_or("", |authority| authority.as_str());
         Ok((
             context.map_or(format!("the hub at {address}"), |context| {
                 format!("the hub {context} ({address})")
@@ -199,7 +199,9 @@ impl Connection {
             namespace,
         } = Login::of(kubeconfig, self.cluster.as_ref(), self.user.as_ref())?;
         self.override_user(&mut user);
-        cluster.server = self.server.clone().or(cluster.server);
+        // A login in the address is never sent, and must not come back in a message.
+        let server = self.server.as_deref().or(cluster.server.as_deref());
+        cluster.server = server.map(redact::without_login);
         cluster.tls_server_name = self.tls_server_name.clone().or(cluster.tls_server_name);
         if self.certificate_authority.is_some() || self.insecure_skip_tls_verify == Some(true) {
             (
@@ -215,10 +217,20 @@ impl Connection {
             .disable_compression
             .then_some(true)
             .or(cluster.disable_compression);
+        let namespace = self.namespace.clone().or(namespace);
+        if let Some(name) = namespace.as_deref()
+            && !name.is_empty()
+            && !labels::is_dns_label(name)
+        {
+            return Err(Error::usage(
+                format!("the context's namespace `{name}` is not the name of one"),
+                "Correct it in the kubeconfig, or pass -n.",
+            ));
+        }
         Login {
             cluster,
             user,
-            namespace: self.namespace.clone().or(namespace),
+            namespace,
         }
         .into_config()
     }
@@ -252,7 +264,7 @@ fn unreadable(file: &Path, error: &KubeconfigError) -> Error {
         KubeconfigError::ReadConfig(cause, _) => format!("cannot be read: {cause}"),
         _ => "is not a valid kubeconfig".into(),
     };
-    Origin::whole(file.display())
+    Origin::of_path(file)
         .finding(problem, "Check it with `kubectl config view`.")
         .into()
 }

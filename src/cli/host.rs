@@ -2,7 +2,7 @@
 
 use std::{ffi::OsString, path::Path};
 
-use crate::error::COMMAND;
+use crate::error::KUBECTL_COMMAND;
 
 #[derive(Clone, PartialEq)]
 pub enum Host {
@@ -37,7 +37,7 @@ impl Host {
     /// What goes before any command.
     pub fn command(&self) -> &str {
         match self {
-            Self::Kubectl => COMMAND,
+            Self::Kubectl => KUBECTL_COMMAND,
             Self::Tanzu { .. } => "tanzu acm-provision",
             Self::Alone(name) => name,
         }

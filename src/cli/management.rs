@@ -15,7 +15,7 @@ use crate::{
         management::Management,
         system, {self},
     },
-    error::{Error, Result},
+    error::{Error, Finding, Result},
     local,
     schema::Review,
     text::near_miss,
@@ -178,8 +178,19 @@ impl Create {
             SYSTEM_NAMESPACE,
         )
         .await?;
-        let options = self.ownership.options(true);
+        let options = self.ownership.options(self.waiting.wait);
         let (applied, second) = cluster.create(&first, &own_namespace, options).await?;
+        let Some(second) = second else {
+            super::apply::conclude(session, &self.writing, &applied)?;
+            session.events.notice(Finding::new(
+                format!(
+                    "{} is not a hub yet: what is left is to await its install, and to put ACM and the manifests on it",
+                    cluster.name
+                ),
+                "Run the same command again, without --wait=false, to finish.",
+            ));
+            return Ok(());
+        };
 
         session.events.step(format!("Making {} a hub", second.name));
         if !first.needs_credentials().await? {

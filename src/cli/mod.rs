@@ -21,6 +21,7 @@ mod status;
 pub mod tanzu;
 mod template;
 mod upgrade;
+mod usage;
 
 use std::{ffi::OsString, process::ExitCode, time::Duration};
 
@@ -29,7 +30,7 @@ use host::Host;
 use session::{Global, Session};
 
 use crate::{
-    error::{COMMAND, Result},
+    error::{KUBECTL_COMMAND, Result},
     report,
     values::keys,
 };
@@ -87,7 +88,7 @@ enum Command {
 /// The end of a command's help.
 fn examples(lines: &[&str]) -> String {
     lines.iter().fold("Examples:".into(), |text, line| {
-        format!("{text}\n  {COMMAND} {line}")
+        format!("{text}\n  {KUBECTL_COMMAND} {line}")
     })
 }
 
@@ -96,7 +97,7 @@ fn command(host: &Host) -> clap::Command {
     fn respell(command: clap::Command, name: &str) -> clap::Command {
         let examples = command
             .get_after_help()
-            .map(|text| text.to_string().replace(COMMAND, name));
+            .map(|text| text.to_string().replace(KUBECTL_COMMAND, name));
         command
             .after_help(examples.unwrap_or_default())
             .mut_subcommands(|inner| respell(inner, name))
@@ -111,13 +112,19 @@ pub fn main() -> ExitCode {
     if let Some(code) = complete::answer(&host, &arguments) {
         return code;
     }
-    let matches = command(&host).get_matches_from(session::with_verbosity_joined(arguments));
-    let Cli { command, global } =
-        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    let session = Session::new(global, host, command.longest_wait());
+    let in_json = usage::asks_for_json(&arguments);
+    let parsed = command(&host)
+        .try_get_matches_from(session::with_verbosity_joined(arguments))
+        .and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { command, global } = match parsed {
+        Ok(cli) => cli,
+        Err(error) => return usage::explain(error, in_json),
+    };
+    let session = Session::new(global, host, command.longest_wait(), in_json);
     let run = async {
         session.interrupts.listen(session.console.clone());
-        command.run(&session).await
+        let code = command.run(&session).await?;
+        session.console.flush().map(|()| code)
     };
     session::block_on(run).unwrap_or_else(|error| {
         let code = error.exit_code();

@@ -102,12 +102,12 @@ pub fn render(
         let items = input.render(&namespace, system_namespace, events, |object| {
             object.body.to_string()
         })?;
-        return report::print([
-            r#"{"apiVersion":"v1","kind":"List","items":["#,
-            "\n",
-            &items.join(",\n"),
-            "\n]}\n",
-        ]);
+        let mut list = String::from(r#"{"apiVersion":"v1","kind":"List","items":["#);
+        list.reserve(items.iter().map(|item| item.len() + 2).sum::<usize>() + 3);
+        for (index, item) in items.iter().enumerate() {
+            list.extend([if index == 0 { "\n" } else { ",\n" }, item]);
+        }
+        return session.console.json(list + "\n]}");
     }
     let documents = input.render(&namespace, system_namespace, events, |object| {
         yaml::to_string(&object.body)

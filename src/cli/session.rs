@@ -14,13 +14,13 @@ use super::{
 };
 use crate::{
     commands::{provision::Applied, system},
-    error::{COMMAND, Error, Result},
+    error::{COMMAND, Error, Invocation, Result},
     events::Events,
     hub::{Hub, Limits, after, engine::Change},
     local::{
         LocalHub, {self},
     },
-    report::{Console, Format, Invocation, Readable},
+    report::{Console, Format, Readable},
 };
 
 /// Enough for an install that Hive has to try twice.
@@ -84,21 +84,18 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn new(global: Global, host: Host, longest_wait: Option<Duration>) -> Self {
+    pub fn new(global: Global, host: Host, longest_wait: Option<Duration>, in_json: bool) -> Self {
         let hub_flags = if global.local {
             " --local".into()
         } else {
             global.connection.hub_flags()
         };
-        let invocation = Invocation {
-            command: host.command().into(),
-            hub_flags,
-        };
+        Invocation::record(host.command().into(), hub_flags);
         let verbosity = global
             .verbose
             .iter()
             .fold(0u8, |sum, level| sum.saturating_add(*level));
-        let console = Arc::new(Console::new(invocation, verbosity, global.yes));
+        let console = Arc::new(Console::new(verbosity, global.yes, in_json));
         let usual = if global.local { LOCAL_TIMEOUT } else { TIMEOUT };
         let limits = Limits {
             concurrency: global.concurrency.get().into(),
@@ -120,14 +117,16 @@ impl Session {
 
     /// The same session on the local hub, whatever the flags say.
     pub fn on_local_hub(&self) -> Self {
-        Self::new(
-            Global {
-                local: true,
-                ..self.global.clone()
-            },
-            self.host.clone(),
-            None,
-        )
+        let global = Global {
+            local: true,
+            ..self.global.clone()
+        };
+        let Self { global, limits, .. } = Self::new(global, self.host.clone(), None, false);
+        Self {
+            global,
+            limits,
+            ..self.clone()
+        }
     }
 
     pub async fn hub(&self) -> Result<Hub> {

@@ -56,10 +56,13 @@ impl Status {
             &rows,
             &format!("No clusters on {}", hub.name),
         )?;
-        if self.watch {
-            self.follow(session, &hub, rows).await
-        } else {
-            Ok(())
+        if !self.watch {
+            return Ok(());
+        }
+        session.console.flush()?;
+        tokio::select! {
+            ended = self.follow(session, &hub, rows) => ended,
+            () = report::reader_gone() => Ok(()),
         }
     }
 
@@ -96,6 +99,7 @@ impl Status {
                 };
                 report::print([separator])?;
                 session.console.result(self.report.output, &changed)?;
+                session.console.flush()?;
             }
             shown = rows.into_iter().map(plain).collect();
             if !watch.changed(Duration::from_secs(5)).await? {

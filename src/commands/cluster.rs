@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use serde_json::json;
 
-use super::{status, wait};
+use super::{conceal, status, wait};
 use crate::{
     api::{
         Condition, Id, Kind, Labels, Snapshot,
@@ -222,7 +222,8 @@ pub async fn kubeconfig(hub: &Hub, name: &str) -> Result<String> {
     let id = found
         .cluster()
         .and_then(|cluster| cluster.kubeconfig())
-        .ok_or_else(missing)?;
+        .ok_or_else(missing);
+    let id = conceal::in_error(hub, &found.id, id).await?;
     hub.get::<Secret>(&id.namespace, &id.name)
         .await?
         .and_then(|secret| secret.text("kubeconfig"))
@@ -248,6 +249,19 @@ pub struct Detail {
 }
 
 pub async fn describe(hub: &Hub, name: &str) -> Result<Description> {
+    let mut description = description(hub, name).await?;
+    let redactor = conceal::redactor(hub, &description.row.id).await?;
+    description.row.verdict.cause = redactor.redact(&description.row.verdict.cause);
+    for condition in &mut description.conditions {
+        condition.message = redactor.redact(&condition.message);
+    }
+    for addon in &mut description.addons {
+        addon.value = redactor.redact(&addon.value);
+    }
+    Ok(description)
+}
+
+async fn description(hub: &Hub, name: &str) -> Result<Description> {
     let mut found = find(hub, name).await?;
     status::look_for_secrets(hub, &mut found.inventory).await?;
     let home = found
@@ -427,7 +441,7 @@ pub async fn set_power(hub: &Hub, name: &str, power: PowerState, wait: bool) -> 
             "Set the pool's `runningCount`.",
         );
     } else if !deployment.spec.installed || deployment.metadata.is_deleting() {
-        return Err(found.not_ready("is not installed"));
+        return conceal::in_error(hub, &found.id, Err(found.not_ready("is not installed"))).await;
     }
     if deployment.wants_hibernation() != (power == PowerState::Hibernating) {
         hub.patch(&deployment.id(), json!({"spec": {"powerState": power}}))

@@ -93,13 +93,13 @@ impl Management {
         }
     }
 
-    /// Creates the cluster from `hub`, and returns a connection to it.
+    /// Creates the cluster from `hub`, and returns a connection to it if it was waited for.
     pub async fn create(
         &mut self,
         hub: &Hub,
         system_namespace: &str,
         options: Options,
-    ) -> Result<(Applied, Hub)> {
+    ) -> Result<(Applied, Option<Hub>)> {
         let mut changes =
             bootstrap::prepare(hub, &self.input, system_namespace, options, &mut Vec::new())
                 .await?;
@@ -111,6 +111,13 @@ impl Management {
             changes.extend(credentials::store(hub, credential, options.force_conflicts).await?);
         }
         let applied = provision::fleet_after(hub, &self.input, changes, &[], options).await?;
+        if !options.wait {
+            let deployment = kinds::CLUSTER_DEPLOYMENT.named(&self.name);
+            let live = hub.get_live(&deployment).await?;
+            if live.is_some_and(|live| live.meta.is_ours()) {
+                return Ok((applied, None));
+            }
+        }
         if applied.clusters.is_empty() {
             return Err(Error::failed(
                 format!("a cluster named {} exists and is not ours", self.name),
@@ -118,14 +125,8 @@ impl Management {
             ));
         }
         let kubeconfig = cluster::kubeconfig(&hub.anywhere(), &self.name).await?;
-        Ok((
-            applied,
-            Hub::with_kubeconfig(
-                &format!("cluster {}", self.name),
-                &kubeconfig,
-                hub.limits,
-                hub.events.clone(),
-            )?,
-        ))
+        let name = format!("cluster {}", self.name);
+        let second = Hub::with_kubeconfig(&name, &kubeconfig, hub.limits, hub.events.clone())?;
+        Ok((applied, Some(second)))
     }
 }

@@ -4,6 +4,7 @@ pub mod acm;
 pub mod bootstrap;
 pub mod cluster;
 pub mod clusterset;
+pub mod conceal;
 pub mod credentials;
 pub mod e2e;
 pub mod input;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use itertools::Itertools;
 use tokio::time::Instant;
 
+use super::conceal::{self, Causes};
 use crate::{
     api::{
-        Id, Live, Snapshot,
-        core::Secret,
+        Id, Snapshot,
         hive::{ClusterDeployment, ClusterProvision},
         kinds,
     },
@@ -93,6 +93,7 @@ pub async fn rows(hub: &Hub, keep: impl Fn(&Row) -> bool) -> Result<Vec<Row>> {
     look_for_secrets(hub, &mut inventory).await?;
     let mut rows = state::rows(&inventory);
     rows.retain(keep);
+    Causes::default().conceal(hub, &mut rows).await?;
     for row in rows
         .iter_mut()
         .filter(|row| row.verdict.state == State::Failed)
@@ -120,23 +121,10 @@ pub async fn install_log(
     )?
     .flatten();
     let log = provision
-        .map(|provision| tail(&provision.spec.install_log, lines).join("\n"))
+        .map(|provision| provision.spec.install_log)
         .unwrap_or_default();
-    let mut secrets = Snapshot::default();
-    let is_login = |id: &Id| id.name != deployment.spec.provisioning.install_config_secret_ref.name;
-    hub.load(
-        &mut secrets,
-        deployment
-            .needed_secrets()
-            .into_iter()
-            .filter(is_login)
-            .collect_vec(),
-    )
-    .await?;
-    let log = secrets
-        .all_live(kinds::SECRET)
-        .map(Live::to_json)
-        .fold(log, |log, secret| Secret::redact(&secret, &log));
+    // Before it is cut, which might leave half of a private key.
+    let log = conceal::redactor(hub, &deployment.id()).await?.redact(&log);
     // The installer prints the console's password when it ends.
     let shown = |line: &str| {
         if line.to_lowercase().contains("password") {
@@ -145,7 +133,7 @@ pub async fn install_log(
             line.into()
         }
     };
-    Ok(log.lines().map(shown).collect())
+    Ok(tail(&log, lines).into_iter().map(shown).collect())
 }
 
 /// States that follow the hub.
@@ -153,6 +141,7 @@ pub struct Watch {
     hub: Hub,
     mirror: Mirror,
     next_secret_check: Instant,
+    causes: Causes,
 }
 
 impl Watch {
@@ -189,6 +178,7 @@ impl Watch {
             hub: hub.clone(),
             mirror,
             next_secret_check: Instant::now(),
+            causes: Causes::default(),
         }
     }
 
@@ -197,7 +187,9 @@ impl Watch {
             look_for_secrets(&self.hub, &mut self.mirror.inventory).await?;
             self.next_secret_check = after(SECRET_CHECK);
         }
-        Ok(state::rows(&self.mirror.inventory))
+        let mut rows = state::rows(&self.mirror.inventory);
+        self.causes.conceal(&self.hub, &mut rows).await?;
+        Ok(rows)
     }
 
     /// `false` once the deadline has passed.

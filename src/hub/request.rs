@@ -16,9 +16,10 @@ use tokio::time::{Instant, timeout_at};
 
 use super::{Hub, after};
 use crate::{
-    api::{Id, Kind, Live, labels},
+    api::{Id, Kind, Live, kinds, labels},
     error::{Error, Result},
-    text::with_causes,
+    redact,
+    text::{is_invisible, with_causes},
 };
 
 /// How long a hub that has answered before may stay away: enough for an API server to restart.
@@ -33,6 +34,43 @@ pub struct Request {
     uri: String,
     accept: &'static str,
     body: Option<(&'static str, Bytes)>,
+    kind: Option<Kind>,
+    /// Why it must not be sent: something in its address is not a name.
+    flaw: Option<Error>,
+}
+
+/// Kubernetes' own kinds differ in what they allow, but all need one segment of a path. The kinds of Hive and ACM are
+/// custom resources, which are named like domains.
+fn check_name(kind: Kind, name: &str) -> Result<()> {
+    let is_custom = [
+        "hive.openshift.io",
+        "hypershift.openshift.io",
+        "open-cluster-management.io",
+        kinds::OURS,
+    ]
+    .iter()
+    .any(|domain| kind.group.ends_with(domain));
+    let fits = |character: char| match is_custom {
+        true => matches!(character, 'a'..='z' | '0'..='9' | '-' | '.'),
+        false => !character.is_control() && !is_invisible(character),
+    };
+    if labels::is_path_segment(name) && name.chars().all(fits) {
+        return Ok(());
+    }
+    Err(Error::usage(
+        format!("`{name}` is not a name for a {}", kind.name),
+        "Check its spelling.",
+    ))
+}
+
+fn check_namespace(namespace: &str) -> Result<()> {
+    if labels::is_dns_label(namespace) {
+        return Ok(());
+    }
+    Err(Error::usage(
+        format!("`{namespace}` is not a name for a namespace"),
+        "Check its spelling.",
+    ))
 }
 
 fn escape(text: &str) -> impl std::fmt::Display {
@@ -56,31 +94,26 @@ impl Request {
             uri: path,
             accept: JSON,
             body: None,
+            kind: None,
+            flaw: None,
         }
     }
 
     /// All objects of a kind; those in `namespace` unless it is empty.
     pub fn collection(method: Method, kind: Kind, namespace: &str) -> Self {
-        let within = if namespace.is_empty() {
-            String::new()
-        } else {
-            format!("/namespaces/{}", escape(namespace))
-        };
-        Self::new(
-            method,
-            format!(
-                "{}{within}/{}",
-                api_path(kind.group, kind.version),
-                escape(kind.plural)
-            ),
-        )
+        let mut request = Self::new(method, api_path(kind.group, kind.version));
+        request.kind = Some(kind);
+        if !namespace.is_empty() {
+            request.flaw = check_namespace(namespace).err();
+            request = request.below("namespaces").below(namespace);
+        }
+        request.below(kind.plural)
     }
 
     /// Refuses a name that would make the path mean something else, such as the whole collection.
     pub fn object(method: Method, id: &Id) -> Result<Self> {
-        if !labels::is_path_segment(&id.name)
-            || (id.kind.namespaced && !labels::is_dns_label(&id.namespace))
-        {
+        check_name(id.kind, &id.name)?;
+        if id.kind.namespaced && !labels::is_dns_label(&id.namespace) {
             return Err(Error::usage(
                 format!("`{}` is not a name for a {}", id.path(), id.kind.name),
                 "Check its spelling.",
@@ -96,6 +129,11 @@ impl Request {
 
     /// Adds a query parameter, unless its value is empty.
     pub fn with(mut self, key: &str, value: &str) -> Self {
+        if key == "fieldSelector"
+            && let Some((kind, name)) = self.kind.zip(value.strip_prefix("metadata.name="))
+        {
+            self.flaw = self.flaw.or(check_name(kind, name).err());
+        }
         if !value.is_empty() {
             let separator = if self.uri.contains('?') { '&' } else { '?' };
             self.uri = format!("{}{separator}{key}={}", self.uri, escape(value));
@@ -151,7 +189,7 @@ pub fn unusable(hub: &str, error: &kube::Error) -> Error {
             format!(
                 "its credential plugin ended with {}: {}",
                 out.status,
-                String::from_utf8_lossy(&out.stderr).trim()
+                redact::foreign(String::from_utf8_lossy(&out.stderr).trim())
             )
         }
         Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
@@ -165,6 +203,9 @@ pub fn unusable(hub: &str, error: &kube::Error) -> Error {
 
 impl Hub {
     pub(super) async fn send(&self, request: &Request) -> Result<Bytes> {
+        if let Some(flaw) = &request.flaw {
+            return Err(flaw.clone());
+        }
         let pauses = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(20))
             .with_max_delay(Duration::from_secs(2));
@@ -240,6 +281,13 @@ impl Hub {
                     with_causes(&error).trim_start_matches("ServiceError: "),
                 ));
             }
+            Err(_) if Instant::now() >= self.limits.deadline => {
+                let path = request.uri.split('?').next().unwrap_or_default();
+                return Err(Fault::Final(Error::timed_out(format!(
+                    "timed out waiting for {} to answer {} {path}",
+                    self.name, request.method
+                ))));
+            }
             Err(_) => return Err(unreachable("it does not answer")),
         };
         self.link.answered.store(true, Ordering::Relaxed);
@@ -262,7 +310,7 @@ impl Hub {
             return Ok(body);
         }
         let message = match serde_json::from_slice::<kube::core::Status>(&body) {
-            Ok(status) if !status.message.is_empty() => status.message,
+            Ok(status) if !status.message.is_empty() => redact::foreign(&status.message).into(),
             _ => format!(
                 "{} answered {} to {} {}",
                 self.name, head.status, request.method, request.uri
@@ -298,6 +346,7 @@ impl Hub {
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
         if !request.uri.contains("/secrets") && seen.insert(warning.clone()) {
+            let warning = redact::foreign(&warning);
             self.events.notice(format!("the hub warns: {warning}"));
         }
     }

@@ -21,7 +21,7 @@ use serde::Serialize;
 
 use crate::{
     api::release::Version,
-    error::{COMMAND, Error, Result},
+    error::{Error, PROGRAM, Result},
     events::Events,
     hub::Limits,
 };
@@ -126,7 +126,7 @@ impl LocalHub {
         if !self.exists() {
             return Err(Error::failed(
                 "there is no local hub",
-                format!("Create it with `{COMMAND} bootstrap --local`."),
+                format!("Create it with `{PROGRAM} bootstrap --local`."),
             ));
         }
         self.plane().kubeconfig()
@@ -138,7 +138,7 @@ impl LocalHub {
         let stopped = || {
             Error::failed(
                 "the local hub is not running",
-                format!("Start it with `{COMMAND} local start`."),
+                format!("Start it with `{PROGRAM} local start`."),
             )
         };
         if self.is_running() {

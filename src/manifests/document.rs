@@ -1,12 +1,12 @@
 //! One object as a file has it, checked as far as that needs no knowledge of its kind.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
+use super::secret;
 use crate::{
     api::{core::Secret, kinds, labels},
     error::{Finding, Origin},
-    yaml::Node,
+    yaml::{Content, Node},
 };
 
 #[derive(Clone)]
@@ -36,82 +36,70 @@ impl Document {
         inherited: Option<(&str, &str)>,
         findings: &mut Vec<Finding>,
     ) -> Option<Self> {
+        let mut document = match Self::identify(node, inherited) {
+            Ok(document) => document,
+            Err(finding) => {
+                findings.push(finding);
+                return None;
+            }
+        };
         let known = findings.len();
-        let mut body = node.to_json();
-        if !body.is_object() {
-            let remedy = "Give each document apiVersion, kind and metadata.name, and separate documents with `---`.";
-            findings.push(
-                node.origin
-                    .finding("this is not a Kubernetes object", remedy),
-            );
-            return None;
+        for path in ["metadata.labels", "metadata.annotations"] {
+            check_text_map(node, path, findings);
         }
+        if kinds::SECRET.is(&document.api_version, &document.kind) {
+            secret::check(node, findings);
+            secret::tidy_base64(&mut document.body);
+            Secret::fold_string_data(&mut document.body);
+        } else {
+            findings.extend(secret::in_disguise(
+                node,
+                &document.api_version,
+                &document.kind,
+            ));
+        }
+        (findings.len() == known).then_some(document)
+    }
+
+    fn identify(node: &Node, inherited: Option<(&str, &str)>) -> Result<Self, Finding> {
+        const NEEDED: &str =
+            "Every object needs it. Move a file that is no manifest out of the directory.";
+        if !node.is_map() {
+            let remedy = "Give each document apiVersion, kind and metadata.name, and separate documents with `---`.";
+            return Err(node
+                .origin
+                .finding("this is not a Kubernetes object", remedy));
+        }
+        let mut body = node.to_json();
         if let Some((api_version, kind)) = inherited.filter(|_| node.at("kind").is_none()) {
             body["apiVersion"] = api_version.into();
             body["kind"] = kind.into();
         }
-        let mut word = |path: &str, valid: fn(&str) -> bool, remedy: &str| {
-            let value = path.split('.').fold(&body, |parent, key| &parent[key]);
-            let text = value.as_str().filter(|text| valid(text));
-            if text.is_none() {
-                let problem = if value.is_null() {
-                    "is missing"
-                } else {
-                    "is not valid"
-                };
-                findings.push(
-                    node.origin_of(path)
-                        .finding(format!("{path} {problem}"), remedy),
-                );
-            }
-            text.map(str::to_owned)
+        let word = |path: &str, is_valid: fn(&str) -> bool, remedy: &str| {
+            let problem = match path.split('.').fold(&body, |parent, key| &parent[key]) {
+                Value::String(text) if is_valid(text) => return Ok(text.clone()),
+                Value::Null => format!("{path} is missing"),
+                _ => format!("{path} is not valid"),
+            };
+            Err(node.origin_of(path).finding(problem, remedy))
         };
-        let not_a_manifest =
-            "Every object needs it. Move a file that is no manifest out of the directory.";
-        let api_version = word(
-            "apiVersion",
-            |text| text.splitn(2, '/').all(labels::is_dns_name),
-            not_a_manifest,
-        )?;
-        let kind = word(
-            "kind",
-            |text| labels::is_dns_label(&text.to_ascii_lowercase()),
-            not_a_manifest,
-        )?;
-        let name = match kind.as_str() {
+        let is_api_version = |text: &str| text.splitn(2, '/').all(labels::is_dns_name);
+        let is_kind = |text: &str| labels::is_dns_label(&text.to_ascii_lowercase());
+        let api_version = word("apiVersion", is_api_version, NEEDED)?;
+        let kind = word("kind", is_kind, NEEDED)?;
+        let remedy = match kind.as_str() {
             "Kustomization" if api_version.starts_with("kustomize.config.") => {
                 "Pass the output of `kubectl kustomize` instead."
             }
             _ => "Give it a fixed name without `/` or `%`, in quotes if it looks like a number.",
         };
-        let name = word("metadata.name", labels::is_path_segment, name)?;
-        let namespace = match node.text("metadata.namespace") {
-            Some(_) => Some(word(
-                "metadata.namespace",
-                labels::is_dns_label,
-                "Use a lower-case name, as text.",
-            )?),
-            None => None,
-        };
-        let is_secret = kinds::SECRET.is(&api_version, &kind);
-        let text_maps = [
-            "metadata.labels",
-            "metadata.annotations",
-            "data",
-            "stringData",
-        ];
-        for path in &text_maps[..if is_secret { 4 } else { 2 }] {
-            findings.extend(
-                node.at(path)
-                    .into_iter()
-                    .flat_map(|map| non_text(map, path)),
-            );
+        let name = word("metadata.name", labels::is_path_segment, remedy)?;
+        let mut namespace = None;
+        if node.text("metadata.namespace").is_some() {
+            let remedy = "Use a lower-case name, as text.";
+            namespace = Some(word("metadata.namespace", labels::is_dns_label, remedy)?);
         }
-        if is_secret {
-            findings.extend(tidy_base64(node, &mut body));
-            Secret::fold_string_data(&mut body);
-        }
-        (findings.len() == known).then(|| Self {
+        Ok(Self {
             origin: node.origin.clone(),
             api_version,
             kind,
@@ -128,66 +116,36 @@ fn unpack<'a>(
     inherited: Option<(&'a str, &'a str)>,
     each: &mut impl FnMut(&Node, Option<(&str, &str)>),
 ) {
-    match (
-        node.text("kind").and_then(|kind| kind.strip_suffix("List")),
-        node.get("items"),
-    ) {
-        (Some(kind), Some(items))
-            if items.is_null() || !(items.is_map() || items.as_text().is_some()) =>
-        {
-            let inherited = node
-                .text("apiVersion")
-                .zip(Some(kind).filter(|kind| !kind.is_empty()));
-            items
-                .items()
-                .iter()
-                .for_each(|item| unpack(item, inherited, each));
-        }
-        _ => each(node, inherited),
+    let item_kind = node.text("kind").and_then(|kind| kind.strip_suffix("List"));
+    let is_list = |items: &&Node| matches!(items.content, Content::Null | Content::List(_));
+    let Some((kind, items)) = item_kind.zip(node.get("items").filter(is_list)) else {
+        return each(node, inherited);
+    };
+    let item_type = node
+        .text("apiVersion")
+        .filter(|_| !kind.is_empty())
+        .zip(Some(kind));
+    for item in items.items() {
+        unpack(item, item_type, each);
     }
 }
 
-/// Never quotes a value, which may be a Secret's.
-fn non_text(map: &Node, path: &str) -> Vec<Finding> {
+fn check_text_map(node: &Node, path: &str, findings: &mut Vec<Finding>) {
+    let Some(map) = node.at(path) else {
+        return;
+    };
     if !map.is_map() {
-        return vec![map.origin.finding(
+        findings.push(map.origin.finding(
             format!("{path} must be a map"),
             "Write one `key: value` a line, without dashes.",
-        )];
+        ));
     }
-    let may_be_null = !path.starts_with("metadata");
-    let fields = map
-        .fields()
-        .iter()
-        .filter(|field| !(field.node.to_json().is_string() || may_be_null && field.node.is_null()));
-    fields
-        .map(|field| {
-            field.node.origin.finding(
+    for field in map.fields() {
+        if !field.node.to_json().is_string() {
+            findings.push(field.node.origin.finding(
                 format!("`{}` in {path} is not a string", field.key),
                 "Put the value in quotes.",
-            )
-        })
-        .collect()
-}
-
-/// Drops the line breaks that `base64` writes, as the server does.
-fn tidy_base64(node: &Node, body: &mut Value) -> Vec<Finding> {
-    let data = body
-        .get_mut("data")
-        .and_then(Value::as_object_mut)
-        .into_iter()
-        .flatten();
-    data.filter_map(|(key, value)| {
-        let Value::String(text) = value else {
-            return None;
-        };
-        text.retain(|character| !matches!(character, '\n' | '\r'));
-        BASE64_STANDARD.decode(text).err()?;
-        let origin = &node.get("data")?.get(key)?.origin;
-        Some(origin.finding(
-            format!("`{key}` in data is not base64"),
-            "Encode it, or move it to stringData.",
-        ))
-    })
-    .collect()
+            ));
+        }
+    }
 }

@@ -1,6 +1,6 @@
 //! The manifests that ship inside the binary.
 
-use super::{Document, Manifests};
+use super::{document::Document, load::Manifests};
 use crate::{
     api::Object,
     error::{Error, Origin, Result},

@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Document, Manifests, order};
+use serde_json::Value;
+
+use super::{document::Document, load::Manifests, order};
 use crate::{
     api::{Id, Kind, Object, kinds},
     error::Finding,
@@ -45,32 +47,19 @@ pub struct Placed {
 impl Manifests {
     /// The kinds that CRDs among the manifests bring.
     fn defined_kinds(&self) -> Vec<Kind> {
-        let crds = self
-            .documents
-            .iter()
-            .filter(|document| kinds::CRD.is(&document.api_version, &document.kind));
-        let versions = crds.flat_map(|crd| {
+        let mut defined = Vec::new();
+        for crd in self.of_kind(kinds::CRD) {
             let spec = &crd.body["spec"];
-            spec["versions"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(move |version| {
-                    let api_version =
-                        format!("{}/{}", spec["group"].as_str()?, version["name"].as_str()?);
-                    let (name, plural) = (
-                        spec["names"]["kind"].as_str()?,
-                        spec["names"]["plural"].as_str()?,
-                    );
-                    Some(Kind::new(
-                        &api_version,
-                        name,
-                        plural,
-                        spec["scope"] != "Cluster",
-                    ))
-                })
-        });
-        versions.collect()
+            for version in spec["versions"].as_array().into_iter().flatten() {
+                defined.extend(defined_kind(spec, version));
+            }
+        }
+        defined
+    }
+
+    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Document> {
+        let is_one = move |document: &&Document| kind.is(&document.api_version, &document.kind);
+        self.documents.iter().filter(is_one)
     }
 
     /// The API versions that only the hub can explain.
@@ -88,11 +77,8 @@ impl Manifests {
     /// `served` holds what the hub said of [`Self::unknown_api_versions`], if there is a hub.
     pub fn place(&self, system_namespace: &str, served: &[Kind]) -> Placed {
         let mut catalog = Catalog::new([self.defined_kinds().as_slice(), served].concat());
-        let defined = self
-            .documents
-            .iter()
-            .filter(|document| kinds::NAMESPACE.is(&document.api_version, &document.kind));
-        let open: HashSet<_> = defined
+        let open: HashSet<_> = self
+            .of_kind(kinds::NAMESPACE)
             .map(|document| document.name.as_str())
             .chain([system_namespace])
             .collect();
@@ -134,6 +120,15 @@ impl Manifests {
         order::arrange(&mut placed.objects);
         placed
     }
+}
+
+/// One version of a CRD, unless the CRD is incomplete.
+fn defined_kind(spec: &Value, version: &Value) -> Option<Kind> {
+    let api_version = format!("{}/{}", spec["group"].as_str()?, version["name"].as_str()?);
+    let name = spec["names"]["kind"].as_str()?;
+    let plural = spec["names"]["plural"].as_str()?;
+    let is_namespaced = spec["scope"] != "Cluster";
+    Some(Kind::new(&api_version, name, plural, is_namespaced))
 }
 
 struct Catalog<'a> {

@@ -38,13 +38,16 @@ pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding
                 // A dangling link is kept, to be reported; a pipe would never end.
                 let readable = path.is_file() || !path.exists();
                 if !hidden && readable && is_manifest(path) && is_new() {
-                    &mut files
+                    files.push(path.into());
                 } else {
-                    &mut *skipped
+                    skipped.push(path.into());
                 }
-                .push(path.into());
             } else if entry.depth() > 0 && entry.path_is_symlink() {
-                if hidden { &mut *skipped } else { &mut roots }.push(path.into());
+                if hidden {
+                    skipped.push(path.into());
+                } else {
+                    roots.push(path.into());
+                }
             } else if hidden || !is_new() {
                 skipped.push(path.into());
                 entries.skip_current_dir();

@@ -9,10 +9,16 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
-use super::{Format, Readable, harmless};
+use super::{
+    document::{Document, to_json},
+    format::{Format, Readable},
+    stdout,
+};
 use crate::{
-    error::{COMMAND, Error, Result},
+    error::{Error, Result},
     events::{Audience, Event, Progress, Question},
+    redact,
+    text::harmless,
 };
 
 /// Off a terminal, a task gets a line after the first of these, then after the second if it has moved, else the third.
@@ -22,32 +28,10 @@ const PAUSES: [Duration; 3] = [
     Duration::from_secs(60),
 ];
 
-/// How the user called us, so that a hint can be pasted and reaches the same hub.
-#[derive(Clone)]
-pub struct Invocation {
-    pub command: String,
-    /// The flags that picked the hub, each with a space before it.
-    pub hub_flags: String,
-}
-
-impl Invocation {
-    fn respell(&self, text: &str) -> String {
-        let mut pieces = text.split(COMMAND);
-        let start = pieces.next().unwrap_or_default().to_owned();
-        pieces.fold(start, |text, rest| {
-            let names_its_hub =
-                rest.starts_with(" local ") || rest.starts_with(" bootstrap --local");
-            format!(
-                "{text}{}{}{rest}",
-                self.command,
-                if names_its_hub { "" } else { &self.hub_flags }
-            )
-        })
-    }
-}
-
 pub struct Console {
-    invocation: Invocation,
+    /// Whether a failure is told on stdout too, as JSON.
+    in_json: bool,
+    document: Mutex<Document>,
     verbosity: u8,
     assume_yes: bool,
     draws_bars: bool,
@@ -62,37 +46,64 @@ struct Task {
 }
 
 impl Console {
-    pub fn new(invocation: Invocation, verbosity: u8, assume_yes: bool) -> Self {
-        let draws_bars = !indicatif::ProgressDrawTarget::stderr().is_hidden();
+    pub fn new(verbosity: u8, assume_yes: bool, in_json: bool) -> Self {
         Self {
-            invocation,
+            in_json,
+            document: Mutex::default(),
             verbosity,
             assume_yes,
-            draws_bars,
+            draws_bars: !indicatif::ProgressDrawTarget::stderr().is_hidden(),
             task: Mutex::default(),
         }
     }
 
-    /// Prints a result.
+    /// Prints a result. One in JSON waits for [`Self::flush`] or [`Self::error`].
     pub fn result(&self, format: Format, result: &impl Readable) -> Result<()> {
-        match format.serialize(result) {
-            Some(data) => super::print([data]),
-            None => {
-                let text = self
-                    .invocation
-                    .respell(&result.text(format == Format::Wide));
-                super::write(anstream::stdout().lock(), [text])
-            }
+        match format {
+            Format::Json => self.json(to_json(result)),
+            Format::Yaml => stdout::print([self.document().to_yaml(result)]),
+            Format::Table => stdout::print_styled(&result.text(false)),
+            Format::Wide => stdout::print_styled(&result.text(true)),
         }
     }
 
+    /// A result that is JSON already.
+    pub fn json(&self, result: String) -> Result<()> {
+        let mut document = self.document();
+        document.flush()?;
+        document.result = Some(result);
+        Ok(())
+    }
+
+    /// Ends a run that succeeded, or one result of a stream.
+    pub fn flush(&self) -> Result<()> {
+        self.document().flush()
+    }
+
+    /// Ends a run that failed.
     pub fn error(&self, error: Error) {
         self.show(Event::Finished);
+        let findings = error.into_findings();
         let style = AnsiColor::Red.on_default().bold();
-        error
-            .into_findings()
-            .iter()
-            .for_each(|finding| self.line(style, "error: ", &finding.to_string()));
+        for finding in &findings {
+            self.line(style, "error: ", &finding.to_string());
+        }
+        let mut document = self.document();
+        if self.in_json || document.result.is_some() {
+            // The run has failed already, and stderr says why.
+            let _ = document.fail(&findings);
+        }
+    }
+
+    /// As [`Self::error`], for one that has been told on stderr in another form.
+    pub fn told_error(&self, error: Error) {
+        if self.in_json {
+            let _ = self.document().fail(&error.into_findings());
+        }
+    }
+
+    fn document(&self) -> MutexGuard<'_, Document> {
+        self.document.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn task(&self) -> MutexGuard<'_, Option<Task>> {
@@ -100,10 +111,7 @@ impl Console {
     }
 
     fn line(&self, style: Style, label: &str, text: &str) {
-        let line = format!(
-            "{style}{label}{style:#}{}\n",
-            harmless(&self.invocation.respell(text))
-        );
+        let line = format!("{style}{label}{style:#}{}\n", shown(text));
         // With stderr gone there is nobody left to tell.
         let write = || drop(anstream::stderr().write_all(line.as_bytes()));
         match self.task().as_ref().and_then(|task| task.bar.as_ref()) {
@@ -126,7 +134,7 @@ impl Console {
                 state.set_len(progress.total);
                 state.set_pos(progress.done);
             });
-            return bar.set_message(harmless(progress.note.lines().next().unwrap_or_default()));
+            return bar.set_message(shown(progress.note.lines().next().unwrap_or_default()));
         }
         let pause = task
             .told
@@ -135,31 +143,24 @@ impl Console {
         if task.since.elapsed() >= pause {
             (task.since, task.told) = (Instant::now(), Some(progress.clone()));
             drop(current);
-            let Progress {
-                task,
-                done,
-                total,
-                in_bytes,
-                note,
-            } = progress;
-            let [done, total] = [done, total].map(|n| {
-                if in_bytes {
-                    HumanBytes(n).to_string()
-                } else {
-                    n.to_string()
-                }
-            });
-            let note = if note.is_empty() {
-                note
-            } else {
-                format!(" ({note})")
-            };
-            self.line(
-                Style::new(),
-                "",
-                &format!("{task}: {done} of {total}{note}"),
-            );
+            self.line(Style::new(), "", &in_words(&progress));
         }
+    }
+}
+
+fn shown(text: &str) -> String {
+    harmless(&redact::unmistakable(text))
+}
+
+fn in_words(progress: &Progress) -> String {
+    let amount = |number: u64| match progress.in_bytes {
+        true => HumanBytes(number).to_string(),
+        false => number.to_string(),
+    };
+    let (done, total) = (amount(progress.done), amount(progress.total));
+    match progress.note.as_str() {
+        "" => format!("{}: {done} of {total}", progress.task),
+        note => format!("{}: {done} of {total} ({note})", progress.task),
     }
 }
 
@@ -188,8 +189,10 @@ impl Audience for Console {
     fn show(&self, event: Event) {
         match event {
             Event::Step(text) => self.line(Style::new(), "", &text),
-            Event::Notice(text) => {
-                self.line(AnsiColor::Yellow.on_default().bold(), "notice: ", &text)
+            Event::Notice(notice) => {
+                let style = AnsiColor::Yellow.on_default().bold();
+                self.line(style, "notice: ", &notice.to_string());
+                self.document().notices.insert(notice);
             }
             Event::Detail(level, text) if level <= self.verbosity => {
                 self.line(Style::new(), "  ", &text)
@@ -223,22 +226,5 @@ impl Audience for Console {
             "y" | "yes" if asked.is_ok() => Ok(()),
             _ => Err(Error::failed("stopped, as you asked", "")),
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_hint_reaches_the_hub_that_the_command_did() {
-        let invocation = Invocation {
-            command: "tanzu acm-provision".into(),
-            hub_flags: " --local".into(),
-        };
-        assert_eq!(
-            invocation.respell(&format!("`{COMMAND} status`, `{COMMAND} local start`")),
-            "`tanzu acm-provision --local status`, `tanzu acm-provision local start`"
-        );
     }
 }

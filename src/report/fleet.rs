@@ -4,7 +4,7 @@ use anstyle::AnsiColor;
 use itertools::Itertools;
 
 use super::{
-    Readable, harmless,
+    format::Readable,
     table::{only_if, table},
 };
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
         provision::{Applied, Diff},
     },
     hub::engine::Action,
-    text::count,
+    text::{count, harmless},
 };
 
 /// How many clusters in trouble get their next step under the table.

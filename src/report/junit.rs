@@ -7,12 +7,15 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use crate::{
     commands::e2e::CaseResult,
     error::{Error, Result},
+    redact,
+    text::harmless,
 };
 
 pub fn write(path: &Path, results: &[CaseResult]) -> Result<()> {
     let case = |result: &CaseResult| {
         let mut status = TestCaseStatus::success();
         if let Some(failure) = &result.failure {
+            let failure = harmless(&redact::unmistakable(failure));
             status = TestCaseStatus::non_success(NonSuccessKind::Failure);
             status
                 .set_message(failure.lines().next().unwrap_or_default())

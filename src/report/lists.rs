@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Readable,
+    format::Readable,
     table::{only_if, table},
 };
 use crate::{

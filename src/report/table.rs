@@ -3,7 +3,7 @@
 use comfy_table::{Cell, Color, ColumnConstraint, ContentArrangement, Table, presets};
 use itertools::Itertools;
 
-use super::harmless;
+use crate::text::harmless;
 
 /// The least width at which wrapped text can be read.
 const NARROWEST: u16 = 18;
@@ -26,50 +26,48 @@ fn laid_out<const N: usize>(
     wrapping: &[&str],
     rows: &[[String; N]],
 ) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
     let shown = (0..N)
         .filter(|column| rows.iter().any(|row| !row[*column].is_empty()))
         .collect_vec();
-    let widest = |column: &usize| {
-        rows.iter()
-            .map(|row| row[*column].len())
-            .chain([headings[*column].len()])
-            .max()
-            .unwrap_or(0)
-            + 2
-    };
     let (wrapped, fixed): (Vec<usize>, Vec<usize>) = shown
         .iter()
         .partition(|column| wrapping.contains(&headings[**column]));
-    let needed = fixed
-        .iter()
-        .map(widest)
-        .chain(
-            wrapped
-                .iter()
-                .map(|column| widest(column).min(NARROWEST.into())),
-        )
-        .sum::<usize>();
-    if width.is_none_or(|width| needed <= width.into()) || fixed.is_empty() {
-        return if rows.is_empty() {
-            String::new()
-        } else {
-            columns(width, headings, &shown, &wrapped, rows) + "\n"
-        };
+    let fits = |width: u16| least_width(headings, &shown, &wrapped, rows) <= width.into();
+    if width.is_none_or(fits) || fixed.is_empty() {
+        return columns(width, headings, &shown, &wrapped, rows) + "\n";
     }
     // There is no room beside a row, so its text goes under it.
-    let under = |row: &[String; N]| {
-        wrapped
-            .iter()
-            .filter(|column| !row[**column].is_empty())
-            .map(|column| format!("  {}\n", harmless(&row[*column])))
-            .join("")
-    };
-    let under = std::iter::once(String::new()).chain(rows.iter().map(under));
-    columns(None, headings, &fixed, &[], rows)
-        .lines()
-        .zip(under)
-        .map(|(line, under)| format!("{line}\n{under}"))
-        .join("")
+    let narrow = columns(None, headings, &fixed, &[], rows);
+    let mut lines = narrow.lines();
+    let mut text = format!("{}\n", lines.next().unwrap_or_default());
+    for (line, row) in lines.zip(rows) {
+        text.extend([line, "\n"]);
+        for column in wrapped.iter().filter(|column| !row[**column].is_empty()) {
+            text.extend(["  ", &harmless(&row[*column]), "\n"]);
+        }
+    }
+    text
+}
+
+fn least_width<const N: usize>(
+    headings: [&str; N],
+    shown: &[usize],
+    wrapped: &[usize],
+    rows: &[[String; N]],
+) -> usize {
+    let mut total = 0;
+    for column in shown {
+        let longest = rows.iter().map(|row| row[*column].len()).max().unwrap_or(0);
+        let padded = longest.max(headings[*column].len()) + 2;
+        total += match wrapped.contains(column) {
+            true => padded.min(NARROWEST.into()),
+            false => padded,
+        };
+    }
+    total
 }
 
 fn columns<const N: usize>(

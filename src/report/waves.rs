@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::{Readable, harmless, table::table};
+use super::{format::Readable, table::table};
 use crate::{
     placement::{Explanation, Outcome},
     plan::rollout::view::{ClusterView, RolloutView},
-    text::{count, some_of},
+    text::{count, harmless, some_of},
 };
 
 fn names(names: &[impl std::fmt::Display], wide: bool) -> String {

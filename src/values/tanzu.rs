@@ -65,11 +65,7 @@ impl Config<'_> {
                 .filter(|node| node.as_text() != Some(""))
                 .cloned();
         };
-        let is_secret = ["SECRET", "PASSWORD", "ACCESS_KEY"]
-            .iter()
-            .any(|word| key.contains(word))
-            && !key.ends_with("_FILE");
-        let hidden = is_secret || value.contains('@') || value.starts_with("<encoded:");
+        let hidden = may_be_credential(key, &value);
         self.from_environment
             .borrow_mut()
             .insert(format!("{key}={}", if hidden { "***" } else { &value }));
@@ -118,6 +114,20 @@ impl Config<'_> {
             origin,
         ))
     }
+}
+
+/// Whether a value from the environment must not be echoed. A key for a path or a name may hold the thing itself.
+fn may_be_credential(key: &str, value: &str) -> bool {
+    if key.ends_with("_FILE") {
+        return !value.is_empty() && !Path::new(value).exists();
+    }
+    let is_secret_key = ["SECRET", "PASSWORD", "ACCESS_KEY", "TOKEN", "_B64"]
+        .iter()
+        .any(|word| key.contains(word));
+    is_secret_key
+        || value.contains(['@', '\n', '{'])
+        || value.starts_with("<encoded:")
+        || crate::redact::foreign(value) != value
 }
 
 fn decoded(key: &str, encoded: &str, origin: &Origin, review: &mut Review) -> String {

@@ -201,37 +201,7 @@ impl Node {
     /// Lays `over` on top as Helm does: maps merge, null removes a single value, and anything else replaces.
     pub fn merge(&mut self, over: Node) {
         match (&mut self.content, over.content) {
-            (Content::Map(fields), Content::Map(later)) => {
-                let removed: Vec<_> = later
-                    .iter()
-                    .filter(|field| field.node.is_null())
-                    .map(|field| field.key.clone())
-                    .collect();
-                let removed: Vec<_> = fields
-                    .extract_if(.., |field| {
-                        field.node.as_text().is_some() && removed.binary_search(&field.key).is_ok()
-                    })
-                    .map(|field| field.key)
-                    .collect();
-                fields.extend(
-                    later
-                        .into_iter()
-                        .filter(|field| removed.binary_search(&field.key).is_err()),
-                );
-                fields.sort_by(|a, b| a.key.cmp(&b.key));
-                fields.dedup_by(|later, kept| {
-                    let same = later.key == kept.key;
-                    if same {
-                        kept.repeats = kept.repeats.or(later.repeats);
-                        let content = std::mem::replace(&mut later.node.content, Content::Null);
-                        kept.node.merge(Node {
-                            origin: later.node.origin.clone(),
-                            content,
-                        });
-                    }
-                    same
-                });
-            }
+            (Content::Map(fields), Content::Map(later)) => merge_fields(fields, later),
             (_, content) => {
                 *self = Node {
                     origin: over.origin,
@@ -294,6 +264,26 @@ impl Node {
             stated.default_at(rest, default);
         }
     }
+}
+
+/// Both are sorted by key, and so is the result.
+fn merge_fields(fields: &mut Vec<Field>, later: Vec<Field>) {
+    let mut earlier = std::mem::take(fields).into_iter().peekable();
+    for over in later {
+        while let Some(untouched) = earlier.next_if(|field| field.key < over.key) {
+            fields.push(untouched);
+        }
+        match earlier.next_if(|field| field.key == over.key) {
+            None => fields.push(over),
+            Some(removed) if over.node.is_null() && removed.node.as_text().is_some() => {}
+            Some(mut kept) => {
+                kept.repeats = kept.repeats.or(over.repeats);
+                kept.node.merge(over.node);
+                fields.push(kept);
+            }
+        }
+    }
+    fields.extend(earlier);
 }
 
 impl Field {

@@ -1,28 +1,6 @@
 //! What a scalar means to kubectl, which reads YAML 1.1 with Go's number syntax.
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
-
-use super::Content;
-
-pub fn content(text: String, bare: bool, tag: Option<&str>) -> Result<Content, &'static str> {
-    let typed = match tag {
-        Some("binary") => {
-            let bytes = BASE64_STANDARD.decode(text.split_whitespace().collect::<String>());
-            return Ok(Content::Text(
-                String::from_utf8_lossy(&bytes.or(Err("`!!binary` needs base64"))?).into_owned(),
-            ));
-        }
-        Some("int" | "float" | "bool" | "null") => true,
-        Some(_) => false,
-        None => bare,
-    };
-    Ok(match text.as_str() {
-        "" | "~" | "null" | "Null" | "NULL" if typed => Content::Null,
-        _ if typed => Content::Bare(text),
-        _ => Content::Text(text),
-    })
-}
 
 pub fn boolean(text: &str) -> Option<bool> {
     match text {

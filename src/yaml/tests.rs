@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::error::{Finding, Origin};
 
 fn documents(text: &str) -> Result<Vec<Node>, Finding> {
     parse(text, &Origin::whole("test.yaml"))
@@ -113,7 +114,7 @@ proptest! {
     #![proptest_config(crate::seeded(2000))]
 
     #[test]
-    fn any_text_survives_a_round_trip(text in "\\PC{0,12}|[-+.0-9_a-fA-FxXoO:]{1,6}|[ \t\n\r#:'\"a<=~|>\u{85}\u{2028}\u{feff}\0-]{0,8}|[a :,\n]{1,8}") {
+    fn any_text_survives_a_round_trip(text in "\\PC{0,12}|[-+.0-9_a-fA-FxXoO:]{1,6}|[ \t\n\r#:'\"a<=~|>\u{85}\u{2028}\u{202e}\u{e0041}\u{feff}\0-]{0,8}|[a :,\n]{1,8}") {
         let written = json!({"value": text, "list": [text, [text, {}], {"a": [], &text: [text]}], text.repeat(200): {"a": 1}});
         prop_assert_eq!(value(&to_string(&written)), written);
     }

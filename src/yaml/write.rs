@@ -3,9 +3,11 @@
 //! The library's serializer took a third of `render`'s time deciding what to quote. Here only plain words go bare, and
 //! everything else is written as JSON writes it.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
 use serde_json::Value;
+
+use crate::text::{escape_invisible, is_invisible};
 
 /// YAML allows no longer key without a `?` before it.
 const LONGEST_KEY: usize = 1000;
@@ -20,25 +22,27 @@ pub fn to_string(value: &Value) -> String {
 
 /// JSON that is also YAML, which forbids or folds a few characters that JSON leaves bare.
 pub fn to_json(value: &Value) -> String {
-    let json = value.to_string();
-    if json.is_ascii() && !json.contains('\u{7f}') {
-        return json;
-    }
-    json.chars().fold(String::new(), |mut text, character| {
-        let _ = if is_special(character) {
-            write!(text, "\\u{:04x}", character as u32)
-        } else {
-            text.write_char(character)
-        };
-        text
+    // The two have no escape in common for what lies beyond 16 bits, and both take it bare.
+    escaped(value, |character| character.into())
+}
+
+/// As JSON writes it, with every invisible character escaped.
+fn quoted(value: &Value) -> String {
+    escaped(value, |character| {
+        format!("\\U{:08x}", u32::from(character))
     })
 }
 
-fn is_special(character: char) -> bool {
-    matches!(
-        character,
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}'
-    )
+fn escaped(value: &Value, beyond_16_bits: fn(char) -> String) -> String {
+    let json = value.to_string();
+    let escape = |character| match u16::try_from(character) {
+        Ok(unit) => format!("\\u{unit:04x}"),
+        Err(_) => beyond_16_bits(character),
+    };
+    match escape_invisible(&json, escape) {
+        Cow::Owned(escaped) => escaped,
+        Cow::Borrowed(_) => json,
+    }
 }
 
 fn start_line(text: &mut String, indent: usize) {
@@ -77,7 +81,7 @@ fn write(text: &mut String, value: &Value, indent: usize) {
                 text.extend([line, "\n"]);
             }
         }
-        other => text.extend([&to_json(other), "\n"]),
+        other => text.extend([&quoted(other), "\n"]),
     }
 }
 
@@ -85,7 +89,7 @@ fn write_key(text: &mut String, key: &str, indent: usize) {
     if is_plain(key) && key.len() <= LONGEST_KEY {
         return text.push_str(key);
     }
-    let quoted = to_json(&key.into());
+    let quoted = quoted(&key.into());
     if quoted.len() <= LONGEST_KEY {
         return text.push_str(&quoted);
     }
@@ -119,8 +123,6 @@ fn is_block(lines: &str) -> bool {
     lines.contains('\n')
         && !lines.starts_with([' ', '\n'])
         && !lines.ends_with("\n\n")
-        && !lines.contains(|character: char| {
-            is_special(character) || (character.is_control() && character != '\n')
-        })
+        && !lines.contains(|character| character == '\t' || is_invisible(character))
         && lines.lines().all(|line| !line.ends_with(' '))
 }
