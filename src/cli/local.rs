@@ -45,9 +45,10 @@ impl Local {
         let (hub, events) = (LocalHub::locate()?, &session.events);
         let told = match self {
             Self::Status(report) => {
-                return session
-                    .console
-                    .result(report.output, &hub.status(session.limits, events).await?);
+                return session.console.result(
+                    report.output,
+                    &local::status(&hub, session.limits, events).await?,
+                );
             }
             Self::Kubeconfig => return report::print([hub.kubeconfig()?]),
             Self::Provisioner => return provisioner::run(hub, events.clone()).await,

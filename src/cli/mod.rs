@@ -123,7 +123,11 @@ pub fn main() -> ExitCode {
     let session = Session::new(global, host, command.longest_wait(), in_json);
     let run = async {
         session.interrupts.listen(session.console.clone());
-        let code = command.run(&session).await?;
+        let code = tokio::select! {
+            biased;
+            outcome = command.run(&session) => outcome?,
+            crash = session.local_hub_crash() => return Err(crash),
+        };
         session.console.flush().map(|()| code)
     };
     session::block_on(run).unwrap_or_else(|error| {

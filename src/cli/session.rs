@@ -146,6 +146,14 @@ impl Session {
         Ok(hub)
     }
 
+    /// Ends only if we are on the local hub, and it ends by itself.
+    pub async fn local_hub_crash(&self) -> Error {
+        match self.global.local.then(LocalHub::locate) {
+            Some(Ok(hub)) => hub.crashed().await,
+            _ => std::future::pending().await,
+        }
+    }
+
     pub async fn hub_for(&self, writing: &Writing) -> Result<Hub> {
         let mut hub = self.hub().await?;
         hub.dry_run = writing.dry_run;

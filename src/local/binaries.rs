@@ -95,6 +95,11 @@ const OPENSHIFT_OFFSET: u64 = 13;
 pub const OPENSHIFT_MINORS: std::ops::RangeInclusive<u64> =
     OLDEST - OPENSHIFT_OFFSET..=NEWEST - OPENSHIFT_OFFSET;
 
+/// The release whose Kubernetes a new hub runs.
+pub fn hub_release() -> Version {
+    Version::new(4, *OPENSHIFT_MINORS.end(), 0)
+}
+
 /// The minor of Kubernetes 1 that stands in for a release: its own, or the nearest that is pinned.
 pub fn kubernetes_minor(release: &Version) -> u64 {
     if release.major > 4 {
@@ -156,7 +161,7 @@ impl Binaries {
 impl Package {
     /// The directory with its programs, which appears in the cache only when it is whole.
     async fn unpacked(&self, programs: &'static [&str], events: &Events) -> Result<PathBuf> {
-        let cache = super::directory(|base| Some(etcetera::BaseStrategy::cache_dir(base)))?;
+        let cache = files::directory(|base| Some(etcetera::BaseStrategy::cache_dir(base)))?;
         let target = cache.join(self.name);
         let is_whole = || {
             programs

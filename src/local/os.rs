@@ -39,6 +39,19 @@ pub fn kill(id: i32) {
     }
 }
 
+/// Whether its file system has less than a megabyte left.
+#[cfg(unix)]
+pub fn is_full(directory: &Path) -> bool {
+    rustix::fs::statvfs(directory).is_ok_and(|disk| {
+        disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < 1 << 20
+    })
+}
+
+#[cfg(not(unix))]
+pub fn is_full(_: &Path) -> bool {
+    false
+}
+
 #[cfg(not(unix))]
 pub fn create_private_dir(_: &Path) -> io::Result<()> {
     Err(io::Error::new(

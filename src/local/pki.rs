@@ -7,6 +7,20 @@ use rcgen::{
 
 type Authority = CertifiedIssuer<'static, KeyPair>;
 
+/// The names of what [`generate`] gives.
+pub const FILES: [&str; 10] = [
+    "ca.crt",
+    "etcd-ca.crt",
+    "accounts.key",
+    "accounts.pub",
+    "server.crt",
+    "server.key",
+    "admin.crt",
+    "admin.key",
+    "etcd.crt",
+    "etcd.key",
+];
+
 /// Each file's name and content. etcd has an authority of its own, so that no client of the API can talk to it.
 /// The authorities' keys are not kept: nothing is ever signed later.
 pub fn generate() -> Result<Vec<(String, String)>, rcgen::Error> {
@@ -25,11 +39,11 @@ pub fn generate() -> Result<Vec<(String, String)>, rcgen::Error> {
     ] {
         let key = KeyPair::generate()?;
         let mut params = named(name)?;
-        group.into_iter().for_each(|group| {
+        if let Some(group) = group {
             params
                 .distinguished_name
-                .push(DnType::OrganizationName, group)
-        });
+                .push(DnType::OrganizationName, group);
+        }
         params.extended_key_usages = vec![
             ExtendedKeyUsagePurpose::ServerAuth,
             ExtendedKeyUsagePurpose::ClientAuth,

@@ -1,22 +1,18 @@
 //! One Kubernetes control plane on loopback, with all its state in one directory.
 
-use std::{
-    net::{Ipv4Addr, TcpListener},
-    path::PathBuf,
-    time::Duration,
-};
+use std::{net::Ipv4Addr, path::PathBuf, time::Duration};
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::{
     binaries::{API_SERVER, Binaries, CONTROLLERS, ETCD, kubernetes_minor},
-    files::{
-        Lock, {self},
-    },
-    pki,
+    cause::Cause,
+    files::{self, Lock},
+    flags, pki,
     process::Process,
+    record::{self, Ports, Record},
+    storage,
 };
 use crate::{
     api::release::Version,
@@ -26,33 +22,8 @@ use crate::{
     yaml,
 };
 
-const FORMAT: u32 = 1;
 /// Generous, since many may start at once on a small machine.
 const START_TIMEOUT: Duration = Duration::from_secs(240);
-
-/// `plane.json`. Users keep it across releases.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    format: u32,
-    /// The OpenShift version that it stands in for.
-    pub release: Version,
-    /// Whether it should run while the local hub does.
-    pub awake: bool,
-    ports: Ports,
-}
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Ports {
-    api: u16,
-    etcd: u16,
-    peer: u16,
-}
-
-impl Record {
-    pub fn url(&self) -> String {
-        format!("https://127.0.0.1:{}", self.ports.api)
-    }
-}
 
 #[derive(Clone)]
 pub struct Plane {
@@ -79,20 +50,13 @@ impl Plane {
         self.processes().iter().all(Process::is_running)
     }
 
+    /// Why one of its processes has ended by itself, if one has.
+    pub fn crash(&self) -> Option<Error> {
+        self.processes().iter().find_map(Process::crash)
+    }
+
     pub fn record(&self) -> Result<Option<Record>> {
-        let path = self.directory.join("plane.json");
-        let text = match std::fs::read(&path) {
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(None),
-            other => other.map_err(Error::io(&path))?,
-        };
-        let record = serde_json::from_slice::<Record>(&text)
-            .ok()
-            .filter(|record| record.format == FORMAT);
-        let remedy =
-            "It may be from a later release: use that one, or start afresh with `local delete`.";
-        record.map(Some).ok_or_else(|| {
-            Error::failed(format!("{} cannot be understood", path.display()), remedy)
-        })
+        Record::read(&self.directory)
     }
 
     fn save(&self, record: &Record) -> Result<()> {
@@ -112,13 +76,13 @@ impl Plane {
         });
         files::write(&self.kubeconfig_path(), &yaml::to_string(&kubeconfig))?;
         files::write(
-            &self.directory.join("plane.json"),
+            &self.directory.join(record::FILE),
             &json!(record).to_string(),
         )
     }
 
     pub fn kubeconfig_path(&self) -> PathBuf {
-        self.directory.join("kubeconfig")
+        self.directory.join(flags::KUBECONFIG)
     }
 
     pub fn kubeconfig(&self) -> Result<String> {
@@ -129,42 +93,45 @@ impl Plane {
         Hub::with_kubeconfig(&self.name, &self.kubeconfig()?, limits, events.clone())
     }
 
+    /// The version of Kubernetes that it reports, if it is ready.
+    pub async fn answering(&self, limits: Limits, events: &Events) -> Option<String> {
+        if !self.is_running() {
+            return None;
+        }
+        let client = self.connect(limits, events).ok()?;
+        if !client.probe("/readyz").await {
+            return None;
+        }
+        client.version().await.ok()
+    }
+
     /// Makes it run as `release`, with whatever data it has, and returns when it is ready.
     pub async fn start(&self, release: &Version, events: &Events) -> Result<()> {
         let binaries = Binaries::for_release(release, events).await?;
         let _lock = Lock::take(&self.directory).await?;
-        let earlier = self.record()?;
-        if earlier.is_none() {
-            let keys = pki::generate()
-                .map_err(|error| Error::failed(format!("cannot make certificates: {error}"), ""))?;
-            keys.iter()
-                .try_for_each(|(name, pem)| files::write(&self.directory.join(name), pem))?;
+        let ports = match self.record()? {
+            Some(earlier) => {
+                if kubernetes_minor(&earlier.release) != kubernetes_minor(release) {
+                    self.stop_processes().await?;
+                }
+                earlier.ports
+            }
+            None => {
+                self.make_keys()?;
+                Ports::default()
+            }
+        };
+        self.launch(Record::awake(release.clone(), ports), &binaries, events)
+            .await
+    }
+
+    fn make_keys(&self) -> Result<()> {
+        let keys = pki::generate()
+            .map_err(|error| Error::failed(format!("cannot make certificates: {error}"), ""))?;
+        for (name, pem) in keys {
+            files::write(&self.directory.join(name), &pem)?;
         }
-        if earlier
-            .as_ref()
-            .is_some_and(|earlier| kubernetes_minor(&earlier.release) != kubernetes_minor(release))
-        {
-            self.stop_processes().await?;
-        }
-        let ports = earlier.as_ref().map_or(
-            Ports {
-                api: 0,
-                etcd: 0,
-                peer: 0,
-            },
-            |earlier| earlier.ports,
-        );
-        self.launch(
-            Record {
-                format: FORMAT,
-                release: release.clone(),
-                awake: true,
-                ports,
-            },
-            &binaries,
-            events,
-        )
-        .await
+        Ok(())
     }
 
     /// Starts whatever has ended, unless it was put to sleep.
@@ -185,7 +152,7 @@ impl Plane {
         // Another program may take a port between our look at it and the start.
         for _ in 0..3 {
             if !self.is_running() {
-                self.stop_processes().await?;
+                self.reset().await?;
                 record.ports = record.ports.usable().await?;
             }
             if self.record()?.as_ref() != Some(&record) {
@@ -196,127 +163,66 @@ impl Plane {
                 done => return done,
             }
         }
-        self.stop_processes().await?;
+        self.reset().await?;
         failure.map_or(Ok(()), Err)
+    }
+
+    /// Ends its processes, and takes away what is left of a first start that never stored anything.
+    ///
+    /// An etcd that is killed between making its log and joining its own cluster never elects a leader on that log.
+    async fn reset(&self) -> Result<()> {
+        self.stop_processes().await?;
+        // They start only once the API server is ready.
+        let [.., controllers] = self.processes();
+        let data = self.directory.join(flags::DATA);
+        if !controllers.was_ever_started() && storage::is_blank(&data) {
+            storage::remove(&data)?;
+        }
+        Ok(())
     }
 
     async fn run(&self, ports: Ports, binaries: &Binaries, events: &Events) -> Result<()> {
         let [etcd, api_server, controllers] = self.processes();
         let client = self.connect(Limits::lasting(START_TIMEOUT), events)?;
-        let until = |process: &Process, is_up: bool| match process.is_running() {
-            true => Ok(if is_up {
-                Ok(())
-            } else {
-                Err(format!("{} of {} to start", process.name, self.name))
-            }),
-            false => Err(process.ended()),
-        };
         if !etcd.is_running() {
-            etcd.start(&binaries.etcd, self.etcd_flags(ports))?;
+            etcd.start(&binaries.etcd, flags::etcd(&self.directory, ports))?;
         }
-        let connect = || tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, ports.etcd));
-        client
-            .poll(|| async { until(&etcd, connect().await.is_ok()) })
-            .await?;
+        let listens = || async {
+            let connected = tokio::net::TcpStream::connect((Ipv4Addr::LOCALHOST, ports.etcd)).await;
+            self.awaiting(&etcd, connected.is_ok())
+        };
+        client.poll(listens).await?;
+
         if !api_server.is_running() {
-            api_server.start(
-                &binaries.api_server,
-                self.api_server_flags(ports).iter().chain(&self.api_flags),
-            )?;
+            let flags = flags::api_server(&self.directory, ports);
+            api_server.start(&binaries.api_server, flags.iter().chain(&self.api_flags))?;
         }
         let is_ready = || async {
-            until(&etcd, true)?.ok();
-            until(&api_server, client.probe("/readyz").await)
+            let is_ready = client.probe("/readyz").await;
+            etcd.check()?;
+            // Without room etcd may live on, and the API server would wait for it in vain.
+            if !is_ready && let cause @ Cause::NoRoom(_) = etcd.cause() {
+                return Err(etcd.failure("cannot write", cause));
+            }
+            self.awaiting(&api_server, is_ready)
         };
         client
             .poll_every(Duration::from_millis(100), is_ready)
             .await?;
+
         if !controllers.is_running() {
-            let flags = [
-                "--secure-port=0",
-                "--leader-elect=false",
-                "--controllers=namespace,garbagecollector,clusterrole-aggregation,serviceaccount",
-            ];
-            controllers.start(
-                &binaries.controllers,
-                flags
-                    .map(String::from)
-                    .into_iter()
-                    .chain([self.file_flag("kubeconfig", "kubeconfig")]),
-            )?;
+            controllers.start(&binaries.controllers, flags::controllers(&self.directory))?;
         }
         Ok(())
     }
 
-    fn file_flag(&self, flag: &str, file: &str) -> String {
-        format!("--{flag}={}", self.directory.join(file).display())
-    }
-
-    fn etcd_flags(&self, ports: Ports) -> Vec<String> {
-        let [client, peer] =
-            [ports.etcd, ports.peer].map(|port| format!("https://127.0.0.1:{port}"));
-        let mut flags = vec![
-            self.file_flag("data-dir", "data"),
-            format!("--listen-client-urls={client}"),
-            format!("--advertise-client-urls={client}"),
-            format!("--listen-peer-urls={peer}"),
-            format!("--initial-advertise-peer-urls={peer}"),
-            format!("--initial-cluster=default={peer}"),
-        ];
-        // A lone member need not wait long to elect itself.
-        flags.extend(
-            [
-                "--heartbeat-interval=50",
-                "--election-timeout=250",
-                "--logger=zap",
-                "--log-level=error",
-            ]
-            .map(String::from),
-        );
-        for side in ["", "peer-"] {
-            flags.push(format!("--{side}client-cert-auth"));
-            let files = [
-                ("cert-file", "etcd.crt"),
-                ("key-file", "etcd.key"),
-                ("trusted-ca-file", "etcd-ca.crt"),
-            ];
-            flags.extend(files.map(|(flag, file)| self.file_flag(&format!("{side}{flag}"), file)));
-        }
-        flags
-    }
-
-    fn api_server_flags(&self, ports: Ports) -> Vec<String> {
-        let fixed = [
-            "--bind-address=127.0.0.1",
-            "--advertise-address=127.0.0.1",
-            "--endpoint-reconciler-type=none",
-            "--anonymous-auth=false",
-            "--authorization-mode=RBAC",
-            "--profiling=false",
-            "--allow-privileged=true",
-            "--service-cluster-ip-range=172.30.0.0/16",
-            "--service-account-issuer=https://kubernetes.default.svc",
-        ];
-        let files = [
-            ("tls-cert-file", "server.crt"),
-            ("tls-private-key-file", "server.key"),
-            ("client-ca-file", "ca.crt"),
-            ("etcd-cafile", "etcd-ca.crt"),
-            ("etcd-certfile", "etcd.crt"),
-            ("etcd-keyfile", "etcd.key"),
-            ("service-account-key-file", "accounts.pub"),
-            ("service-account-signing-key-file", "accounts.key"),
-        ];
-        let addresses = [
-            format!("--secure-port={}", ports.api),
-            format!("--etcd-servers=https://127.0.0.1:{}", ports.etcd),
-        ];
-        fixed
-            .map(String::from)
-            .into_iter()
-            .chain(files.map(|(flag, file)| self.file_flag(flag, file)))
-            .chain(addresses)
-            .collect()
+    /// A poll's answer for a process that is starting.
+    fn awaiting(&self, process: &Process, is_up: bool) -> Result<Result<(), String>> {
+        process.check()?;
+        Ok(match is_up {
+            true => Ok(()),
+            false => Err(format!("{} of {} to start", process.name, self.name)),
+        })
     }
 
     async fn stop_processes(&self) -> Result<()> {
@@ -335,68 +241,35 @@ impl Plane {
     /// Ends its processes until the next start.
     pub async fn sleep(&self) -> Result<()> {
         let _lock = Lock::take(&self.directory).await?;
-        if let Some(record) = self.record()?.filter(|record| record.awake) {
-            self.save(&Record {
-                awake: false,
-                ..record
-            })?;
+        if let Some(mut record) = self.record()?.filter(|record| record.awake) {
+            record.awake = false;
+            self.save(&record)?;
         }
         self.stop_processes().await
     }
 
+    /// All that it writes beside etcd's data.
+    fn files(&self) -> Vec<PathBuf> {
+        let names = [record::FILE, flags::KUBECONFIG]
+            .into_iter()
+            .chain(pki::FILES);
+        let mut paths: Vec<_> = names.map(|name| self.directory.join(name)).collect();
+        paths.extend(self.processes().iter().flat_map(Process::files));
+        paths.extend(files::unfinished(&self.directory));
+        paths
+    }
+
+    pub fn has_state(&self) -> bool {
+        self.files().iter().any(|path| path.exists())
+    }
+
+    /// Removes what is its own, through any link, and the directory if that leaves it empty.
     pub async fn destroy(&self) -> Result<()> {
         let _lock = Lock::take(&self.directory).await?;
         self.stop_processes().await?;
-        files::remove_dir(&self.directory)
-    }
-}
-
-impl Ports {
-    /// The same ports where they are free, so that kubeconfigs stay valid.
-    async fn usable(self) -> Result<Self> {
-        let bind = |port: u16| {
-            TcpListener::bind((Ipv4Addr::LOCALHOST, port))
-                .ok()
-                .filter(|_| port != 0)
-        };
-        let mut held = Vec::new();
-        let mut ports = [self.api, self.etcd, self.peer];
-        for port in &mut ports {
-            // A process that was just killed may hold its port a moment longer than its lock.
-            if *port != 0 && bind(*port).is_none() {
-                tokio::time::sleep(Duration::from_millis(500)).await;
-            }
-            // Below the range that the system hands to outgoing connections.
-            let mut candidates = std::iter::once(*port)
-                .chain(std::iter::repeat_with(|| rand::random_range(20_000..32_000)).take(500));
-            let found = candidates.find_map(|port| Some((port, bind(port)?)));
-            let (free, listener) = found.ok_or_else(|| {
-                Error::failed(
-                    "there is no free port on 127.0.0.1",
-                    "Check the loopback interface.",
-                )
-            })?;
-            *port = free;
-            held.push(listener);
-        }
-        let [api, etcd, peer] = ports;
-        Ok(Self { api, etcd, peer })
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// Users' machines hold files like this one.
-    #[test]
-    fn a_record_of_format_1_is_read_whole() {
-        let directory = tempfile::tempdir().unwrap();
-        let stored = json!({"format": 1, "release": "4.20.1", "awake": false, "ports": {"api": 1, "etcd": 2, "peer": 3}});
-        std::fs::write(directory.path().join("plane.json"), stored.to_string()).unwrap();
-        assert_eq!(
-            json!(Plane::new(directory.path().into(), "a").record().unwrap()),
-            stored
-        );
+        storage::remove(&self.directory.join(flags::DATA))?;
+        files::remove_files(self.files())?;
+        files::remove_if_empty(&self.directory);
+        Ok(())
     }
 }

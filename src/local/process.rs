@@ -12,11 +12,11 @@ use std::{
 
 use tokio::process::Command;
 
-use super::os;
-use crate::{
-    error::{Error, Result},
-    text::tail,
+use super::{
+    cause::{self, Cause},
+    os,
 };
+use crate::error::{Error, Result};
 
 pub struct Process {
     pub name: &'static str,
@@ -94,7 +94,9 @@ impl Process {
             if !self.is_running() {
                 return Ok(());
             }
-            self.id().into_iter().for_each(os::kill);
+            if let Some(id) = self.id() {
+                os::kill(id);
+            }
             tokio::time::sleep(Duration::from_millis(5)).await;
         }
         Err(Error::failed(
@@ -103,13 +105,55 @@ impl Process {
         ))
     }
 
-    /// That it has ended, with its last words.
-    pub fn ended(&self) -> Error {
-        let log =
-            String::from_utf8_lossy(&std::fs::read(&self.log).unwrap_or_default()).into_owned();
-        Error::failed(
-            format!("{} ended: {}", self.name, tail(&log, 2).join(" ")),
-            format!("Its log is {}.", self.log.display()),
-        )
+    pub fn files(&self) -> [PathBuf; 2] {
+        [self.pid_file.clone(), self.log.clone()]
+    }
+
+    pub fn was_ever_started(&self) -> bool {
+        self.pid_file.exists()
+    }
+
+    /// What its log, or the disk that the log is on, says is wrong.
+    pub fn cause(&self) -> Cause {
+        let log = std::fs::read(&self.log).unwrap_or_default();
+        match cause::in_log(&String::from_utf8_lossy(&log)) {
+            said @ Cause::NoRoom(_) => said,
+            // There may have been no room to say so.
+            _ if os::is_full(&self.log) => Cause::NoRoom(cause::FULL_DISK.into()),
+            said => said,
+        }
+    }
+
+    /// `happened` completes a sentence that starts with its name.
+    pub fn failure(&self, happened: &str, cause: Cause) -> Error {
+        let log = format!("Its log is {}.", self.log.display());
+        let (said, remedy) = match cause {
+            Cause::NoRoom(said) => (
+                said,
+                format!("Make room on that disk: a control plane takes about 150 MB. {log}"),
+            ),
+            Cause::Unknown(said) if said.is_empty() => ("it logged nothing".into(), log),
+            Cause::Fatal(said) | Cause::Unknown(said) => (said, log),
+        };
+        Error::failed(format!("{} {happened}: {said}", self.name), remedy)
+    }
+
+    /// Fails with the cause if it has ended.
+    pub fn check(&self) -> Result<()> {
+        match self.is_running() {
+            true => Ok(()),
+            false => Err(self.failure("ended", self.cause())),
+        }
+    }
+
+    /// Why it has ended by itself. `None` if it runs, or was merely stopped.
+    pub fn crash(&self) -> Option<Error> {
+        if self.is_running() || !self.was_ever_started() {
+            return None;
+        }
+        match self.cause() {
+            Cause::Unknown(_) => None,
+            cause => Some(self.failure("ended", cause)),
+        }
     }
 }

@@ -16,6 +16,7 @@ mod leaks;
 mod leases;
 mod limits;
 mod local;
+mod local_state;
 mod manifests;
 mod offline;
 mod output;

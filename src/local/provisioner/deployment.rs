@@ -1,23 +1,28 @@
-//! Hive's part for one ClusterDeployment, and the curator's.
+//! Hive's part for one ClusterDeployment.
 
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 
-use super::{MANAGER, Pass, condition, member::Health, truth};
+use super::{
+    member::Health,
+    pass::{MANAGER, Pass, START_FAILED, condition, one_line, truth},
+};
 use crate::{
     api::{
         Object,
         hive::{ClusterDeployment, ClusterImageSet, DEPROVISION_FINALIZER},
         kinds,
-        ocm::{CURATOR_JOB, ClusterCurator, Curation},
         release::{
             Version, {self},
         },
     },
     error::{Error, Result},
-    local::{Plane, kubernetes_minor},
+    local::{binaries::kubernetes_minor, plane::Plane},
 };
+
+/// Hive's power state for a cluster that does not wake.
+const FAILED_TO_START: &str = "FailedToStartMachines";
 
 impl Pass {
     /// Takes one step, whose result on the hub brings the next.
@@ -43,21 +48,44 @@ impl Pass {
             self.running(&deployment, &plane, &health).await?;
             return self.curate(&deployment, &plane, &health.release).await;
         }
-        if let Err(full) = self.admit(&plane) {
-            return self.set_power(&deployment, "StartingMachines", &full).await;
+        self.wake(&deployment, &plane, &record.release).await
+    }
+
+    async fn wake(
+        &self,
+        deployment: &ClusterDeployment,
+        plane: &Plane,
+        release: &Version,
+    ) -> Result<()> {
+        if let Err(full) = self.admit(plane) {
+            return self.set_power(deployment, "StartingMachines", &full).await;
         }
         // Reporting may meet a conflict, which must not keep the cluster down.
         let reported = self.report(deployment.name(), None).await;
-        self.set_power(
-            &deployment,
-            "StartingMachines",
-            "its control plane is starting",
-        )
-        .await?;
-        plane
-            .start(&record.release, &self.hub.events)
+        // A failure stays on show while we try again.
+        if deployment.status.power_state != FAILED_TO_START {
+            self.set_power(
+                deployment,
+                "StartingMachines",
+                "its control plane is starting",
+            )
+            .await?;
+        }
+        if let Err(error) = plane.start(release, &self.hub.events).await {
+            self.set_power(deployment, FAILED_TO_START, &one_line(&error))
+                .await?;
+            return Err(error);
+        }
+        reported
+    }
+
+    /// Ends whoever waits, as Hive's last attempt does. We try on all the same, so mending the cause is enough.
+    async fn fail_install(&self, deployment: &ClusterDeployment, error: &Error) -> Result<()> {
+        let message = format!("{} The local hub keeps trying.", one_line(error));
+        let conditions = ["ProvisionFailed", "ProvisionStopped"]
+            .map(|name| condition(name, "True", START_FAILED, &message));
+        self.set_status(&deployment.id(), json!({"conditions": conditions}))
             .await
-            .and(reported)
     }
 
     async fn install(&self, deployment: &ClusterDeployment, plane: &Plane) -> Result<()> {
@@ -98,13 +126,7 @@ impl Pass {
             self.set_status(&id, status).await?;
         }
         if let Err(error) = plane.start(&release, &self.hub.events).await {
-            show(condition(
-                "InstallLaunchError",
-                "True",
-                "StartFailed",
-                &error.to_string(),
-            ))
-            .await?;
+            self.fail_install(deployment, &error).await?;
             return Err(error);
         }
         let secret = self.publish_kubeconfig(plane, &deployment.metadata).await?;
@@ -152,44 +174,5 @@ impl Pass {
             json!({"powerState": state, "conditions": conditions}),
         )
         .await
-    }
-
-    /// Restarts the plane on the binaries of the version that its curator asks for.
-    async fn curate(
-        &self,
-        deployment: &ClusterDeployment,
-        plane: &Plane,
-        running: &Version,
-    ) -> Result<()> {
-        let Some(curator) = self.seen.named::<ClusterCurator>(deployment.name()) else {
-            return Ok(());
-        };
-        let wanted = &curator.spec.upgrade.desired_update;
-        let is_open = curator.curation(wanted) == Some(Curation::Running) && !wanted.is_empty();
-        if !is_open || (*wanted == running.to_string() && !curator.is_busy()) {
-            return Ok(());
-        }
-        let write = |status, reason, outcome: &str, job: Option<&str>| {
-            let message =
-                format!("curator-job DesiredCuration: upgrade Version ({wanted};;){outcome}");
-            json!({"spec": {"curatorJob": job}, "status": {"conditions": [condition(CURATOR_JOB, status, reason, &message)]}})
-        };
-        let mut started = write("False", "Job_has_finished", "", Some("curator-job"));
-        started["metadata"] = json!({"resourceVersion": curator.metadata.resource_version});
-        self.hub.patch(&curator.id(), started).await?;
-        let mut offered = self
-            .updates(running)
-            .into_iter()
-            .map(|(version, _)| version)
-            .chain([running.clone()]);
-        let upgraded = match offered.find(|version| version.to_string() == *wanted) {
-            Some(target) => plane.start(&target, &self.hub.events).await,
-            None => Err(Error::failed("Provided version is not valid", "")),
-        };
-        let ended = match upgraded {
-            Ok(()) => write("True", "Job_has_finished", "", None),
-            Err(error) => write("True", "Job_failed", &format!(" Failed - {error}"), None),
-        };
-        self.hub.patch(&curator.id(), ended).await.map(drop)
     }
 }

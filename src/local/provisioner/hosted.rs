@@ -5,7 +5,10 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{Pass, condition, member::Health};
+use super::{
+    member::Health,
+    pass::{Pass, START_FAILED, condition, one_line},
+};
 use crate::{
     api::{
         hive::ClusterImageSet,
@@ -15,7 +18,7 @@ use crate::{
         },
     },
     error::Result,
-    local::kubernetes_minor,
+    local::binaries::kubernetes_minor,
 };
 
 const FINALIZER: &str = "hypershift.openshift.io/finalizer";
@@ -47,11 +50,15 @@ impl Pass {
             ))
             .await;
         };
+        let invalid = hosted.status.conditions.if_false("ValidConfiguration");
+        let has_failed = invalid.is_some_and(|said| said.reason == START_FAILED);
         match self.health(&plane).await? {
             Some(health) if health.release == wanted => {
                 return self.serving(&hosted, &health).await;
             }
             Some(_) => {}
+            // A failure stays on show while we try again.
+            None if has_failed && self.admit(&plane).is_ok() => {}
             None => {
                 if let Err(full) = self.admit(&plane) {
                     return show(condition("Available", "False", "Waiting", &full)).await;
@@ -74,8 +81,8 @@ impl Pass {
             show(condition(
                 "ValidConfiguration",
                 "False",
-                "StartFailed",
-                &error.to_string(),
+                START_FAILED,
+                &one_line(&error),
             ))
             .await?;
             return Err(error);

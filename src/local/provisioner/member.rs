@@ -5,7 +5,7 @@ use std::{sync::PoisonError, time::Duration};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{MANAGER, Pass, condition};
+use super::pass::{LIMIT_VARIABLE, MANAGER, Pass, condition};
 use crate::{
     api::{
         Id, Meta, Object,
@@ -19,7 +19,7 @@ use crate::{
     },
     error::Result,
     hub::Limits,
-    local::{Plane, answering},
+    local::plane::Plane,
 };
 
 /// What a control plane says of itself.
@@ -48,8 +48,7 @@ impl Pass {
         let limit = self.provisioner.limit;
         if admitted.len() >= limit && !admitted.contains(&plane.directory) {
             return Err(format!(
-                "the local hub runs {limit} clusters at most: hibernate one, or restart it with a higher {}",
-                super::LIMIT_VARIABLE
+                "the local hub runs {limit} clusters at most: hibernate one, or restart it with a higher {LIMIT_VARIABLE}"
             ));
         }
         admitted.insert(plane.directory.clone());
@@ -75,12 +74,8 @@ impl Pass {
         let Some(record) = plane.record()? else {
             return Ok(None);
         };
-        let kubernetes = answering(
-            plane,
-            Limits::lasting(Duration::from_secs(15)),
-            &self.hub.events,
-        )
-        .await;
+        let limits = Limits::lasting(Duration::from_secs(15));
+        let kubernetes = plane.answering(limits, &self.hub.events).await;
         Ok(kubernetes.map(|kubernetes| Health {
             url: record.url(),
             release: record.release,
@@ -134,6 +129,12 @@ impl Pass {
         else {
             return Ok(());
         };
+        self.mark(managed, health).await?;
+        self.show_availability(managed, health).await
+    }
+
+    /// Sets the taint and the labels that ACM keeps.
+    async fn mark(&self, managed: &ManagedCluster, health: Option<&Health>) -> Result<()> {
         let id = managed.id();
         let taint = json!({"key": labels::UNREACHABLE, "effect": "NoSelect"});
         let stated = self
@@ -141,15 +142,11 @@ impl Pass {
             .live(&id)
             .map(|live| live.to_json()["spec"]["taints"].take())
             .unwrap_or_default();
-        let others = stated
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter(|other| other["key"] != taint["key"])
-            .cloned();
-        let taints: Vec<Value> = others
-            .chain(health.is_none().then(|| taint.clone()))
-            .collect();
+        let mut taints: Vec<Value> = stated.as_array().cloned().unwrap_or_default();
+        taints.retain(|other| other["key"] != taint["key"]);
+        if health.is_none() {
+            taints.push(taint);
+        }
         let mut patch = json!({"metadata": {"labels": {}}, "spec": {"taints": (!taints.is_empty()).then_some(taints)}});
         if managed.metadata.cluster_set().is_none() {
             patch["metadata"]["labels"][labels::CLUSTER_SET] = ocm::DEFAULT_SET.into();
@@ -173,6 +170,15 @@ impl Pass {
                 managed.metadata.resource_version.as_str().into();
             self.hub.patch(&id, patch).await?;
         }
+        Ok(())
+    }
+
+    async fn show_availability(
+        &self,
+        managed: &ManagedCluster,
+        health: Option<&Health>,
+    ) -> Result<()> {
+        let id = managed.id();
         let joined = condition(ocm::JOINED, "True", "ManagedClusterJoined", "");
         let Some(Health {
             release,
@@ -194,7 +200,7 @@ impl Pass {
                 Ok(())
             };
         };
-        self.inform(name, release, kubernetes).await?;
+        self.inform(managed.name(), release, kubernetes).await?;
         let claims = [
             (ocm::VERSION_CLAIM, release.to_string()),
             ("kubeversion.open-cluster-management.io", kubernetes.clone()),

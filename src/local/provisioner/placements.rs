@@ -6,7 +6,7 @@ use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::{MANAGER, Pass, condition, truth};
+use super::pass::{MANAGER, Pass, condition, truth};
 use crate::{
     api::{
         Id, Object, kinds, labels,

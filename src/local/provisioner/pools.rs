@@ -1,11 +1,11 @@
-//! Hive's part for pools and claims, and ACM's import of claimed clusters.
+//! Hive's part for pools.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{MANAGER, Pass, condition, truth};
+use super::pass::{MANAGER, Pass, condition, truth};
 use crate::{
     api::{
         Live, Object,
@@ -17,7 +17,6 @@ use crate::{
 };
 
 const POOL_FINALIZER: &str = "hive.openshift.io/clusters";
-const CLAIM_FINALIZER: &str = "hive.openshift.io/claim";
 /// Marks the namespace of a pool's cluster.
 const POOL_LABEL: &str = "hive.openshift.io/cluster-pool-name";
 
@@ -71,156 +70,32 @@ impl Pass {
         Ok(())
     }
 
-    /// A deployment names its claim before the claim names it, so this finds it in between too.
-    fn cluster_of(&self, claim: &ClusterClaim) -> Option<&ClusterDeployment> {
-        let is_its = |deployment: &&ClusterDeployment| {
-            deployment.pool() == Some(claim.pool())
-                && deployment
-                    .spec
-                    .cluster_pool_ref
-                    .iter()
-                    .any(|pool| pool.claim_name == claim.name())
-        };
-        self.seen.all().find(is_its)
-    }
-
-    async fn claim(&self, claim: &ClusterClaim) -> Result<()> {
-        let (id, meta, cluster) = (claim.id(), &claim.metadata, self.cluster_of(claim));
-        if meta.is_deleting() {
-            let Some(cluster) = cluster else {
-                return self.hold(&id, meta, CLAIM_FINALIZER, false).await;
-            };
-            let managed = kinds::MANAGED_CLUSTER.named(cluster.name());
-            if let Some(live) = self.seen.live(&managed) {
-                self.hub.delete(&managed, &live.meta).await?;
-            }
-            return self.hub.delete(&cluster.id(), &cluster.metadata).await;
-        }
-        self.hold(&id, meta, CLAIM_FINALIZER, true).await?;
-        let Some(cluster) = cluster else {
-            let state = match claim.cluster() {
-                Some(_) => condition("ClusterRunning", "False", "ClusterDeleted", ""),
-                None => condition(
-                    "Pending",
-                    "True",
-                    "NoClusters",
-                    "no cluster of the pool is ready",
-                ),
-            };
-            return self.set_status(&id, json!({"conditions": [state]})).await;
-        };
-        if meta.annotation(labels::CREATE_MANAGED_CLUSTER) != Some("false") {
-            let managed = Object::new(
-                kinds::MANAGED_CLUSTER.named(cluster.name()),
-                json!({"spec": {"hubAcceptsClient": true}}),
-            );
-            self.hub
-                .put(
-                    MANAGER,
-                    &managed
-                        .labels(&cluster.metadata.labels)
-                        .labels(&meta.labels)
-                        .label("name", cluster.name()),
-                )
-                .await?;
-        }
-        let imported = json!({"annotations": {labels::CREATE_MANAGED_CLUSTER: "false"}});
-        self.patch(
-            &id,
-            json!({"metadata": imported, "spec": {"namespace": cluster.name()}}),
-        )
-        .await?;
-        let runs = cluster.status.power_state == "Running";
-        let running = condition(
-            "ClusterRunning",
-            truth(runs),
-            if runs { "Running" } else { "Resuming" },
-            "",
-        );
-        self.set_status(
-            &id,
-            json!({"conditions": [condition("Pending", "False", "ClusterClaimed", ""), running]}),
-        )
-        .await
-    }
-
     async fn pool(&self, pool: &ClusterPool) -> Result<()> {
         let (id, meta) = (pool.id(), &pool.metadata);
-        let members = self
-            .seen
-            .all::<ClusterDeployment>()
-            .filter(|deployment| deployment.pool().as_ref() == Some(&id))
-            .collect_vec();
-        self.hold(
-            &id,
-            meta,
-            POOL_FINALIZER,
-            !(meta.is_deleting() && members.is_empty()),
-        )
-        .await?;
+        let is_member = |deployment: &&ClusterDeployment| deployment.pool().as_ref() == Some(&id);
+        let members = self.seen.all().filter(is_member).collect_vec();
+        let is_through = meta.is_deleting() && members.is_empty();
+        self.hold(&id, meta, POOL_FINALIZER, !is_through).await?;
+
         let template = self.template(pool);
-        let is_current = |spare: &&ClusterDeployment| {
-            self.seen
-                .live(&spare.id())
-                .is_some_and(|live| includes(&live.to_json()["spec"], &template))
-        };
-        let spares = members
-            .iter()
-            .copied()
-            .filter(|member| member.is_spare() && !member.metadata.is_deleting());
-        let (mut spares, mut surplus): (Vec<_>, Vec<_>) =
-            spares.partition(|spare| !meta.is_deleting() && is_current(spare));
-        spares.sort_by_key(|spare| {
-            (
-                !spare.spec.installed,
-                spare.status.power_state != "Running",
-                spare.metadata.creation_timestamp,
-            )
-        });
-        let is_waiting = |claim: &&ClusterClaim| {
-            claim.pool() == id
-                && claim.cluster().is_none()
-                && !claim.metadata.is_deleting()
-                && self.cluster_of(claim).is_none()
-        };
-        let waiting = self
-            .seen
-            .all_in::<ClusterClaim>(&id.namespace)
-            .filter(is_waiting)
-            .collect_vec();
+        let waiting = self.waiting_claims(pool);
         let wanted = if meta.is_deleting() {
             0
         } else {
             pool.spec.size as usize + waiting.len()
         };
-        surplus.extend(spares.drain(wanted.min(spares.len())..));
-        for spare in surplus {
-            self.hub.delete(&spare.id(), &spare.metadata).await?;
-        }
+        let spares = self.trim_spares(&members, &template, wanted).await?;
+
         // More than can run would only pile up as pending.
         let unbuilt = spares.iter().filter(|spare| !spare.spec.installed).count();
-        let room = (pool
-            .spec
-            .max_size
-            .map_or(usize::MAX, |most| most as usize)
-            .saturating_sub(members.len()))
-        .min(self.provisioner.limit.saturating_sub(unbuilt));
+        let most = pool.spec.max_size.map_or(usize::MAX, |most| most as usize);
+        let places = self.provisioner.limit.saturating_sub(unbuilt);
+        let room = most.saturating_sub(members.len()).min(places);
         for _ in 0..(wanted - spares.len()).min(room) {
             self.build_spare(pool, template.clone()).await?;
         }
-        for (index, spare) in spares
-            .iter()
-            .enumerate()
-            .filter(|(_, spare)| spare.spec.installed)
-        {
-            let runs = index < waiting.len() + pool.spec.running_count as usize;
-            let mut spec = json!({"powerState": if runs { PowerState::Running } else { PowerState::Hibernating }});
-            waiting
-                .get(index)
-                .into_iter()
-                .for_each(|claim| spec["clusterPoolRef"] = json!({"claimName": claim.name()}));
-            self.patch(&spare.id(), json!({"spec": spec})).await?;
-        }
+        self.assign(pool, &spares, &waiting).await?;
+
         let kept = &spares[waiting.len().min(spares.len())..];
         let count = |state: &str| {
             kept.iter()
@@ -233,7 +108,78 @@ impl Pass {
             "Capacity",
             "",
         );
-        self.set_status(&id, json!({"size": kept.len(), "ready": count("Running"), "standby": count("Hibernating"), "conditions": [capacity]})).await
+        let status = json!({"size": kept.len(), "ready": count("Running"), "standby": count("Hibernating"), "conditions": [capacity]});
+        self.set_status(&id, status).await
+    }
+
+    fn waiting_claims(&self, pool: &ClusterPool) -> Vec<&ClusterClaim> {
+        let is_waiting = |claim: &&ClusterClaim| {
+            claim.pool() == pool.id()
+                && claim.cluster().is_none()
+                && !claim.metadata.is_deleting()
+                && self.cluster_of(claim).is_none()
+        };
+        self.seen
+            .all_in(&pool.metadata.namespace)
+            .filter(is_waiting)
+            .collect()
+    }
+
+    /// Deletes the spares that are out of date or too many. Returns the rest, the readiest first.
+    async fn trim_spares<'a>(
+        &self,
+        members: &[&'a ClusterDeployment],
+        template: &Value,
+        wanted: usize,
+    ) -> Result<Vec<&'a ClusterDeployment>> {
+        let (mut spares, mut surplus) = (Vec::new(), Vec::new());
+        for &member in members {
+            if !member.is_spare() || member.metadata.is_deleting() {
+                continue;
+            }
+            match self.seen.live(&member.id()) {
+                Some(live) if includes(&live.to_json()["spec"], template) => spares.push(member),
+                _ => surplus.push(member),
+            }
+        }
+        spares.sort_by_key(|spare| {
+            (
+                !spare.spec.installed,
+                spare.status.power_state != "Running",
+                spare.metadata.creation_timestamp,
+            )
+        });
+        surplus.extend(spares.drain(wanted.min(spares.len())..));
+        for spare in surplus {
+            self.hub.delete(&spare.id(), &spare.metadata).await?;
+        }
+        Ok(spares)
+    }
+
+    /// Gives the first spares to the claims that wait, keeps the next running, and puts the rest to sleep.
+    async fn assign(
+        &self,
+        pool: &ClusterPool,
+        spares: &[&ClusterDeployment],
+        waiting: &[&ClusterClaim],
+    ) -> Result<()> {
+        for (index, spare) in spares.iter().enumerate() {
+            if !spare.spec.installed {
+                continue;
+            }
+            let runs = index < waiting.len() + pool.spec.running_count as usize;
+            let power = if runs {
+                PowerState::Running
+            } else {
+                PowerState::Hibernating
+            };
+            let mut spec = json!({"powerState": power});
+            if let Some(claim) = waiting.get(index) {
+                spec["clusterPoolRef"] = json!({"claimName": claim.name()});
+            }
+            self.patch(&spare.id(), json!({"spec": spec})).await?;
+        }
+        Ok(())
     }
 
     /// What a spare takes from its pool. One that differs is replaced.
