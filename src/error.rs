@@ -102,6 +102,11 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// As the hub's "no", where `into` would make it bad input.
+    pub fn refusal(self) -> Error {
+        Error::Failed(vec![self])
+    }
+
     pub fn new(problem: impl Into<String>, remedy: impl Into<String>) -> Self {
         Self {
             origin: None,
@@ -223,6 +228,14 @@ impl Error {
 
     pub fn is_conflict(&self) -> bool {
         self.has_status(http::StatusCode::CONFLICT)
+    }
+
+    /// The same problems as a failure, for when "nothing was written" may not be true.
+    pub fn into_refusal(self) -> Self {
+        match self {
+            Self::Input(findings) => Self::Failed(findings),
+            other => other,
+        }
     }
 
     pub fn into_findings(self) -> Vec<Finding> {

@@ -55,6 +55,11 @@ pub trait Audience: Send + Sync {
     fn show(&self, event: Event);
     /// Fails unless the answer is yes.
     fn confirm(&self, question: &Question) -> Result<()>;
+
+    /// Whether a question goes to a person, during whose answer the hub may change.
+    fn waits_for_answers(&self) -> bool {
+        false
+    }
 }
 
 #[derive(Clone)]
@@ -73,6 +78,11 @@ impl Events {
         self.0.show(Event::Detail(level, text.into()));
     }
 
+    /// Whether a question goes to a person, during whose answer the hub may change.
+    pub fn waits_for_answers(&self) -> bool {
+        self.0.waits_for_answers()
+    }
+
     /// For work whose events have been shown before.
     pub fn muted(&self) -> Self {
         self.filtered(|_| None)
@@ -89,6 +99,11 @@ impl Events {
             Event::Detail(..) => Some(event),
             Event::Progress(_) | Event::Finished => None,
         })
+    }
+
+    /// For work on what the caller has made itself, to which nobody need agree.
+    pub fn unasked(&self) -> Self {
+        Self(Arc::new(Unasked(self.clone())))
     }
 
     fn filtered(&self, filter: impl Fn(Event) -> Option<Event> + Send + Sync + 'static) -> Self {
@@ -119,6 +134,22 @@ impl<F: Fn(Event) -> Option<Event> + Send + Sync> Audience for Filtered<F> {
 
     fn confirm(&self, question: &Question) -> Result<()> {
         self.0.0.confirm(question)
+    }
+
+    fn waits_for_answers(&self) -> bool {
+        self.0.0.waits_for_answers()
+    }
+}
+
+struct Unasked(Events);
+
+impl Audience for Unasked {
+    fn show(&self, event: Event) {
+        self.0.0.show(event);
+    }
+
+    fn confirm(&self, _: &Question) -> Result<()> {
+        Ok(())
     }
 }
 

@@ -72,12 +72,6 @@ impl Secret {
 
 impl View for Secret {
     const KIND: Kind = kinds::SECRET;
-    fn bare(metadata: Meta) -> Self {
-        Self {
-            metadata,
-            ..Self::default()
-        }
-    }
 }
 
 super::resource::views! {
@@ -86,12 +80,6 @@ super::resource::views! {
 
 impl View for ConfigMap {
     const KIND: Kind = kinds::CONFIG_MAP;
-    fn bare(metadata: Meta) -> Self {
-        Self {
-            metadata,
-            ..Self::default()
-        }
-    }
 }
 
 /// A quantity such as `1000m` or `32Gi` as a number.

@@ -5,9 +5,12 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Conditions, Id, NameRef, kinds, labels,
+    Conditions, Id, NameRef,
+    core::Secret,
+    kinds, labels,
     resource::{resources, views},
 };
+use crate::{error::Origin, yaml};
 
 pub const DEPROVISION_FINALIZER: &str = "hive.openshift.io/deprovision";
 pub const INSTALL_CONFIG_KEY: &str = "install-config.yaml";
@@ -17,10 +20,11 @@ resources! {
     ClusterProvision = CLUSTER_PROVISION(ProvisionSpec, Unread);
     ClusterPool = CLUSTER_POOL(PoolSpec, PoolStatus);
     ClusterClaim = CLUSTER_CLAIM(ClaimSpec, ClaimStatus);
+    MachinePool = MACHINE_POOL(MachinePoolSpec, Unread);
     ClusterImageSet = CLUSTER_IMAGE_SET(ImageSetSpec, Unread);
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize)]
 pub enum PowerState {
     Running,
     Hibernating,
@@ -74,6 +78,12 @@ views! {
 
     ClaimSpec { cluster_pool_name: String, namespace: String }
     ClaimStatus { conditions: Conditions }
+
+    MachinePoolSpec { replicas: Option<u32> }
+
+    /// The machines that an install-config asks for.
+    InstalledMachines { control_plane: Replicas, compute: Vec<Replicas> }
+    Replicas { replicas: Option<u32> }
 
     ImageSetSpec { release_image: String }
 
@@ -170,5 +180,26 @@ impl ClusterClaim {
 
     pub fn pool(&self) -> Id {
         kinds::CLUSTER_POOL.id(&self.metadata.namespace, &self.spec.cluster_pool_name)
+    }
+}
+
+impl InstalledMachines {
+    /// The installer's own count for a pool that states none.
+    const UNSTATED: u32 = 3;
+
+    pub fn of(install_config: &Secret) -> Option<Self> {
+        let text = install_config.text(INSTALL_CONFIG_KEY)?;
+        let documents = yaml::parse(&text, &Origin::whole(INSTALL_CONFIG_KEY)).ok()?;
+        serde_json::from_value(documents.first()?.to_json()).ok()
+    }
+
+    pub fn control_plane(&self) -> u64 {
+        self.control_plane.replicas.unwrap_or(Self::UNSTATED).into()
+    }
+
+    pub fn workers(&self) -> u64 {
+        let pools = self.compute.iter();
+        let stated = pools.map(|pool| u64::from(pool.replicas.unwrap_or(Self::UNSTATED)));
+        stated.reduce(|a, b| a + b).unwrap_or(Self::UNSTATED.into())
     }
 }

@@ -1,10 +1,8 @@
 //! HyperShift's kinds.
 
 use super::{
-    Conditions, NameRef, Snapshot,
-    release::{
-        Version, {self},
-    },
+    Conditions, NameRef, Snapshot, release,
+    release::Version,
     resource::{resources, views},
 };
 

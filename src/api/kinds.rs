@@ -58,6 +58,21 @@ impl Kind {
         }
     }
 
+    /// The version that some hubs still serve in place of this one.
+    pub fn older(self) -> Option<Self> {
+        let older = Self {
+            version: "v1beta1",
+            ..self
+        };
+        (self == EXTERNAL_SECRET && self.version != older.version).then_some(older)
+    }
+
+    /// ACM's copy of the kind, which lists only what the user may see.
+    pub fn filtered(self) -> Option<Self> {
+        let copies = [VISIBLE_CLUSTER, VISIBLE_CLUSTER_SET];
+        copies.into_iter().find(|copy| copy.name == self.name)
+    }
+
     fn key(&self) -> (&str, &str) {
         (self.name, self.group)
     }

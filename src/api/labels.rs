@@ -2,6 +2,8 @@
 
 /// Label: we created or adopted the object.
 pub const MANAGED: &str = "acm-provision.io/managed";
+/// Label: the named fleet that owns the object.
+pub const FLEET: &str = "acm-provision.io/fleet";
 /// Label: the group of the values file that `apply` made the object for.
 pub const GROUP: &str = "acm-provision.io/group";
 /// Label: the cluster or pool that the object belongs to.
@@ -23,6 +25,8 @@ pub const FLEET_HASH: &str = "acm-provision.io/sha256";
 pub const MANIFEST_HASH: &str = "acm-provision.io/manifest-sha256";
 /// Starts either hash on an object that is not ours.
 pub const SHARED: &str = "shared:";
+/// Annotation on a Secret: the `NAMESPACE/NAME` of the credential that it is a copy of.
+pub const CREDENTIAL: &str = "acm-provision.io/credential";
 /// Annotation: the version that the first apply picked.
 pub const VERSION: &str = "acm-provision.io/version";
 /// Annotation: the `NAMESPACE/NAME` of the template that the cluster was created from.
@@ -46,6 +50,9 @@ pub const UNREACHABLE: &str = "cluster.open-cluster-management.io/unreachable";
 pub const UNAVAILABLE: &str = "cluster.open-cluster-management.io/unavailable";
 pub const CREATE_MANAGED_CLUSTER: &str = "cluster.open-cluster-management.io/createmanagedcluster";
 pub const HOSTING_CLUSTER: &str = "import.open-cluster-management.io/hosting-cluster-name";
+pub const CREATED_VIA: &str = "open-cluster-management/created-via";
+/// Keeps ACM from deleting a namespace along with its cluster.
+pub const RETAIN_NAMESPACE: &str = "open-cluster-management.io/retain-namespace";
 pub const PROTECTED: &str = "hive.openshift.io/protected-delete";
 pub const HIVE_VERSION: &str = "hive.openshift.io/version";
 pub const OPENSHIFT_VERSION: &str = "openshiftVersion";

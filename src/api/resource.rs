@@ -27,9 +27,6 @@ macro_rules! resources {
         pub type $name = $crate::api::Resource<$spec, $status>;
         impl $crate::api::View for $name {
             const KIND: $crate::api::Kind = $crate::api::kinds::$kind;
-            fn bare(metadata: $crate::api::Meta) -> Self {
-                Self { metadata, ..Self::default() }
-            }
         }
     )*};
 }
@@ -37,8 +34,6 @@ pub(super) use resources;
 
 pub trait View: DeserializeOwned + Clone + Send + Sync + 'static {
     const KIND: Kind;
-    /// The view of an object of which only the metadata is known.
-    fn bare(metadata: Meta) -> Self;
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -107,6 +102,24 @@ impl Meta {
         self.label(labels::MANAGED) == Some("true")
             || signed(labels::FLEET_HASH)
             || signed(labels::MANIFEST_HASH)
+    }
+
+    /// Whether we may remove it. What a manifest defines is never removed.
+    pub fn is_removable(&self) -> bool {
+        self.is_ours() && self.annotation(labels::MANIFEST_HASH).is_none()
+    }
+
+    pub fn fleet(&self) -> Option<&str> {
+        self.label(labels::FLEET)
+    }
+
+    pub fn group(&self) -> Option<&str> {
+        self.label(labels::GROUP)
+    }
+
+    /// The name of the cluster or pool that we made it for.
+    pub fn entry(&self) -> Option<&str> {
+        self.label(labels::ENTRY)
     }
 
     pub fn is_deleting(&self) -> bool {

@@ -1,113 +1,78 @@
-//! What is known of a hub's objects at one moment.
+//! What is known of a hub's objects at one moment, and what is not.
 
 use std::{
-    any::Any,
-    collections::{BTreeMap, HashSet},
-    sync::{Arc, OnceLock},
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::OnceLock,
 };
 
-use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Id, Kind, Meta, Object, View};
+use super::{Flaw, Id, Kind, Live, Object, Query, Read, View, kinds};
+use crate::error::{Error, Finding, Result};
 
-/// A live object. It stays JSON text, a fifth of the size of a parsed tree, until someone asks for a view.
-#[derive(Clone)]
-pub struct Live {
-    pub meta: Meta,
-    json: Arc<str>,
-    view: OnceLock<Arc<dyn Any + Send + Sync>>,
+/// A snapshot's answer about one object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Seen<T> {
+    Found(T),
+    Absent,
+    /// Nobody asked, or the user may not read it. It may well exist.
+    NotRead,
+    /// It exists, and does not fit its view.
+    Malformed(Flaw),
 }
 
-impl Live {
-    pub fn parse(json: &str) -> serde_json::Result<Self> {
-        #[derive(Deserialize)]
-        struct Head {
-            metadata: Meta,
-        }
-        Ok(Self {
-            meta: serde_json::from_str::<Head>(json)?.metadata,
-            json: json.into(),
-            view: OnceLock::new(),
-        })
-    }
-
-    pub fn id(&self, kind: Kind) -> Id {
-        kind.id(&self.meta.namespace, &self.meta.name)
-    }
-
-    pub fn to_json(&self) -> Value {
-        serde_json::from_str(&self.json).unwrap_or_default()
-    }
-
-    /// Reads any part of it.
-    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
-        serde_json::from_str(&self.json)
-    }
-
-    /// An object that does not fit its view still exists, and must never be taken for absent.
-    pub fn to_view<T: View>(&self) -> T {
-        self.read().unwrap_or_else(|_| T::bare(self.meta.clone()))
-    }
-
-    fn view<T: View>(&self) -> Option<&T> {
-        self.view
-            .get_or_init(|| Arc::new(self.to_view::<T>()))
-            .downcast_ref()
-    }
+/// The objects of one kind.
+#[derive(Clone, Default)]
+struct Shelf {
+    /// By namespace, then name.
+    objects: BTreeMap<String, BTreeMap<String, Live>>,
+    /// The namespaces that hold each name, once someone has asked.
+    homes: OnceLock<HashMap<String, Vec<String>>>,
 }
-
-/// Objects by namespace, then name.
-type Shelf = BTreeMap<String, BTreeMap<String, Live>>;
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
     shelves: BTreeMap<Kind, Shelf>,
-    /// Kinds of which every object is here.
-    complete: HashSet<Kind>,
+    /// Lists that were read to their end.
+    listed: BTreeMap<Kind, Vec<Query>>,
+    /// Kinds of which all that the user may see is here.
+    visible: HashSet<Kind>,
     unserved: HashSet<Kind>,
     absent: HashSet<Id>,
+    /// What the user has no right to, with the hub's words for it.
+    denied: BTreeMap<Read, Error>,
 }
 
+/// Filling it.
 impl Snapshot {
+    /// That of a hub which is known to hold nothing.
+    pub fn of_empty_hub() -> Self {
+        let mut snapshot = Self::default();
+        for kind in kinds::KNOWN {
+            snapshot.mark_listed(Query::all(*kind));
+        }
+        snapshot
+    }
+
     pub fn insert(&mut self, kind: Kind, live: Live) {
         if !self.absent.is_empty() {
             self.absent.remove(&live.id(kind));
         }
-        let namespace = if kind.namespaced {
-            live.meta.namespace.clone()
-        } else {
-            String::new()
-        };
-        self.shelves
-            .entry(kind)
-            .or_default()
-            .entry(namespace)
-            .or_default()
-            .insert(live.meta.name.clone(), live);
+        let Id {
+            namespace, name, ..
+        } = live.id(kind);
+        let shelf = self.shelves.entry(kind).or_default();
+        shelf.homes.take();
+        let objects = shelf.objects.entry(namespace).or_default();
+        let is_less = live.is_outline && objects.get(&name).is_some_and(|held| !held.is_outline);
+        if !is_less {
+            objects.insert(name, live);
+        }
     }
 
     pub fn insert_all(&mut self, kind: Kind, objects: impl IntoIterator<Item = Live>) {
-        objects.into_iter().for_each(|live| self.insert(kind, live));
-    }
-
-    /// Adds all that `other` knows.
-    pub fn absorb(&mut self, other: Self) {
-        for (kind, shelf) in other.shelves {
-            self.insert_all(kind, shelf.into_values().flat_map(BTreeMap::into_values));
-        }
-        other.absent.into_iter().for_each(|id| self.mark_absent(id));
-        self.complete.extend(other.complete);
-        self.unserved.extend(other.unserved);
-    }
-
-    /// Adds objects as if they had been applied, for runs that write nothing.
-    pub fn assume<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
-        for object in objects {
-            // Whatever is wrong with its metadata is for the server to say.
-            if let Ok(live) = Live::parse(&object.body.to_string()) {
-                self.insert(object.id.kind, live);
-            }
+        for live in objects {
+            self.insert(kind, live);
         }
     }
 
@@ -117,97 +82,353 @@ impl Snapshot {
         Ok(())
     }
 
+    /// Adds objects as if they had been applied.
+    pub fn assume<'a>(&mut self, objects: impl IntoIterator<Item = &'a Object>) {
+        for object in objects {
+            // Whatever is wrong with its metadata is for the server to say.
+            let _ = self.insert_json(object.id.kind, &object.body);
+        }
+    }
+
+    /// Takes what a later snapshot knows of these objects.
+    pub fn refresh(&mut self, later: &Self, ids: impl IntoIterator<Item = Id>) {
+        for id in ids {
+            match later.look(&id) {
+                Seen::Found(live) => self.insert(id.kind, live.clone()),
+                Seen::Absent => self.mark_absent(id),
+                Seen::NotRead | Seen::Malformed(_) => {}
+            }
+        }
+    }
+
     /// Records that the hub has no such object.
     pub fn mark_absent(&mut self, id: Id) {
-        self.shelves
-            .get_mut(&id.kind)
-            .and_then(|shelf| shelf.get_mut(&id.namespace)?.remove(&id.name));
+        if let Some(shelf) = self.shelves.get_mut(&id.kind)
+            && let Some(objects) = shelf.objects.get_mut(&id.namespace)
+        {
+            objects.remove(&id.name);
+        }
         self.absent.insert(id);
     }
 
-    /// Records that the hub has no more objects of this kind than those here.
-    pub fn mark_complete(&mut self, kind: Kind) {
-        self.complete.insert(kind);
+    /// Records that the query finds no more objects than those here.
+    pub fn mark_listed(&mut self, query: Query) {
+        if !self.has_listed(&query) {
+            self.listed.entry(query.kind).or_default().push(query);
+        }
+    }
+
+    pub fn mark_visible(&mut self, kind: Kind) {
+        self.visible.insert(kind);
     }
 
     /// Records that the hub does not serve this kind at all.
     pub fn mark_unserved(&mut self, kind: Kind) {
-        self.mark_complete(kind);
+        self.mark_listed(Query::all(kind));
         self.unserved.insert(kind);
     }
 
+    pub fn mark_denied(&mut self, read: Read, refusal: Error) {
+        self.denied.insert(read, refusal);
+    }
+}
+
+/// What it does and does not know.
+impl Snapshot {
     pub fn lacks(&self, kind: Kind) -> bool {
         self.unserved.contains(&kind)
     }
 
-    /// Known not to exist, which is more than not having been read.
+    fn lists_of(&self, kind: Kind) -> impl Iterator<Item = &Query> {
+        self.listed.get(&kind).into_iter().flatten()
+    }
+
+    pub fn has_listed(&self, query: &Query) -> bool {
+        self.lists_of(query.kind).any(|list| list.includes(query))
+    }
+
     pub fn is_absent(&self, id: &Id) -> bool {
-        self.absent.contains(id) || (self.complete.contains(&id.kind) && self.live(id).is_none())
+        matches!(self.look(id), Seen::Absent)
     }
 
-    pub fn is_known(&self, id: &Id) -> bool {
-        self.live(id).is_some() || self.is_absent(id)
+    pub fn is_denied(&self, read: impl Into<Read>) -> bool {
+        !self.denied.is_empty() && self.denied.contains_key(&read.into())
     }
 
+    /// Whether making the read would tell nothing new.
+    pub fn answers(&self, read: &Read) -> bool {
+        let is_known = match read {
+            Read::List(query) => self.has_listed(query),
+            Read::Visible(kind) => self.visible.contains(kind),
+            Read::Outline(id) => !matches!(self.look(id), Seen::NotRead),
+            Read::Object(id) => match self.look(id) {
+                Seen::Found(live) => !live.is_outline,
+                other => matches!(other, Seen::Absent),
+            },
+        };
+        is_known || self.denied.contains_key(read)
+    }
+
+    /// The reads that the user had no right to, and that no other read has made up for.
+    pub fn denials(&self) -> impl Iterator<Item = (&Read, &Error)> {
+        self.denied.iter().filter(|(read, _)| match read {
+            Read::Object(id) | Read::Outline(id) => matches!(self.look(id), Seen::NotRead),
+            Read::List(_) | Read::Visible(_) => true,
+        })
+    }
+
+    /// The kinds that the user may not list across all namespaces.
+    pub fn unlisted(&self) -> Vec<Kind> {
+        let mut kinds = Vec::new();
+        for read in self.denied.keys() {
+            if let Read::List(query) = read
+                && query.namespace.is_empty()
+            {
+                kinds.push(query.kind);
+            }
+        }
+        kinds.dedup();
+        kinds
+    }
+
+    /// Fails if any read was denied, for work that cannot do with less than it asked for.
+    pub fn whole(self) -> Result<Self> {
+        let refusal = self.denials().next().map(|(_, refusal)| refusal.clone());
+        refusal.map_or(Ok(self), Err)
+    }
+
+    fn not_read(&self, id: &Id) -> Finding {
+        let reads = [Read::Object(id.clone()), Read::Outline(id.clone())];
+        let problem = match reads.iter().find_map(|read| self.denied.get(read)) {
+            Some(refusal) => format!("{id}: {refusal}"),
+            None => format!("{id} could not be read"),
+        };
+        Finding::new(problem, "Ask a hub admin for that right.")
+    }
+}
+
+/// Single objects.
+impl Snapshot {
+    /// The object, whatever is in it. Its metadata always fits.
+    pub fn look(&self, id: &Id) -> Seen<&Live> {
+        match self.live(id) {
+            Some(live) => Seen::Found(live),
+            None if self.absent.contains(id) => Seen::Absent,
+            None if self.lists_of(id.kind).any(|list| list.would_find(id)) => Seen::Absent,
+            None => Seen::NotRead,
+        }
+    }
+
+    pub fn see<T: View>(&self, namespace: &str, name: &str) -> Seen<&T> {
+        match self.find(T::KIND, namespace, name) {
+            Some(live) if live.is_outline => Seen::NotRead,
+            Some(live) => live.view().map_or_else(Seen::Malformed, Seen::Found),
+            None if self.is_absent(&T::KIND.id(namespace, name)) => Seen::Absent,
+            None => Seen::NotRead,
+        }
+    }
+
+    /// For a decision that depends on the object: `None` only if it is known not to exist.
+    pub fn known<T: View>(&self, namespace: &str, name: &str) -> Result<Option<&T>, Finding> {
+        match self.see(namespace, name) {
+            Seen::Found(view) => Ok(Some(view)),
+            Seen::Absent => Ok(None),
+            Seen::NotRead => Err(self.not_read(&T::KIND.id(namespace, name))),
+            Seen::Malformed(flaw) => Err(flaw.of(&T::KIND.id(namespace, name))),
+        }
+    }
+
+    /// As [`Self::known`], without a view.
+    pub fn known_live(&self, id: &Id) -> Result<Option<&Live>, Finding> {
+        match self.look(id) {
+            Seen::Found(live) => Ok(Some(live)),
+            Seen::Absent => Ok(None),
+            Seen::NotRead | Seen::Malformed(_) => Err(self.not_read(id)),
+        }
+    }
+
+    /// The object if it was found. `None` does not say that there is none.
     pub fn live(&self, id: &Id) -> Option<&Live> {
         self.find(id.kind, &id.namespace, &id.name)
     }
 
-    fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Live> {
-        self.shelves
-            .get(&kind)?
-            .get(if kind.namespaced { namespace } else { "" })?
-            .get(name)
-    }
-
-    pub fn all_live(&self, kind: Kind) -> impl Iterator<Item = &Live> {
-        self.shelves
-            .get(&kind)
-            .into_iter()
-            .flat_map(Shelf::values)
-            .flat_map(BTreeMap::values)
-    }
-
+    /// The view if it was found and fits. `None` does not say that there is none.
     pub fn get<T: View>(&self, namespace: &str, name: &str) -> Option<&T> {
-        self.find(T::KIND, namespace, name)?.view()
+        view_of(self.find(T::KIND, namespace, name)?)
     }
 
-    /// The object that shares its name with its namespace, or the cluster-scoped one of that name.
+    /// As [`Self::get`], for an object that is cluster-scoped or named like its namespace.
     pub fn named<T: View>(&self, name: &str) -> Option<&T> {
         self.get(name, name)
     }
 
+    /// What is wrong with the object, if it was found and does not fit its view.
+    pub fn flaw<T: View>(&self, namespace: &str, name: &str) -> Option<Finding> {
+        flaw_of::<T>(self.find(T::KIND, namespace, name)?)
+    }
+
+    pub fn find(&self, kind: Kind, namespace: &str, name: &str) -> Option<&Live> {
+        let namespace = if kind.namespaced { namespace } else { "" };
+        self.shelves.get(&kind)?.objects.get(namespace)?.get(name)
+    }
+}
+
+/// Many objects.
+impl Snapshot {
+    pub fn all_live(&self, kind: Kind) -> impl Iterator<Item = &Live> {
+        let shelf = self.shelves.get(&kind).into_iter();
+        shelf
+            .flat_map(|shelf| shelf.objects.values())
+            .flat_map(BTreeMap::values)
+    }
+
+    /// Each with its id, in the version of the kind that the hub serves.
+    pub fn all_with_ids(&self, kind: Kind) -> impl Iterator<Item = (Id, &Live)> {
+        let served = self.shelves.get_key_value(&kind).map_or(kind, |(k, _)| *k);
+        self.all_live(kind).map(move |live| (live.id(served), live))
+    }
+
+    pub fn live_in<'a>(
+        &'a self,
+        kind: Kind,
+        namespace: &str,
+    ) -> impl Iterator<Item = &'a Live> + use<'a> {
+        let shelf = self.shelves.get(&kind);
+        let objects = shelf.and_then(|shelf| shelf.objects.get(namespace));
+        objects.into_iter().flat_map(BTreeMap::values)
+    }
+
+    /// The objects of this kind and name, in whichever namespace.
+    pub fn namesakes(&self, kind: Kind, name: &str) -> Vec<&Live> {
+        let Some(shelf) = self.shelves.get(&kind) else {
+            return Vec::new();
+        };
+        let homes = shelf.homes.get_or_init(|| {
+            let mut homes = HashMap::<_, Vec<_>>::new();
+            for (namespace, objects) in &shelf.objects {
+                for name in objects.keys() {
+                    homes
+                        .entry(name.clone())
+                        .or_default()
+                        .push(namespace.clone());
+                }
+            }
+            homes
+        });
+        let homes = homes.get(name).into_iter().flatten();
+        homes
+            .filter_map(|home| self.find(kind, home, name))
+            .collect()
+    }
+
+    /// Those that fit the view. [`Self::flaws`] has the rest.
     pub fn all<T: View>(&self) -> impl Iterator<Item = &T> {
-        self.all_live(T::KIND).filter_map(Live::view)
+        self.all_live(T::KIND).filter_map(view_of)
     }
 
     pub fn all_in<'a, T: View>(
         &'a self,
         namespace: &str,
     ) -> impl Iterator<Item = &'a T> + use<'a, T> {
-        let objects = self
-            .shelves
-            .get(&T::KIND)
-            .and_then(|shelf| shelf.get(namespace));
-        objects
-            .into_iter()
-            .flat_map(BTreeMap::values)
-            .filter_map(Live::view)
+        self.live_in(T::KIND, namespace).filter_map(view_of)
     }
+
+    pub fn flaws<T: View>(&self) -> impl Iterator<Item = Finding> {
+        self.all_live(T::KIND).filter_map(flaw_of::<T>)
+    }
+
+    pub fn flaws_in<'a, T: View>(
+        &'a self,
+        namespace: &str,
+    ) -> impl Iterator<Item = Finding> + use<'a, T> {
+        self.live_in(T::KIND, namespace).filter_map(flaw_of::<T>)
+    }
+}
+
+fn view_of<T: View>(live: &Live) -> Option<&T> {
+    if live.is_outline {
+        return None;
+    }
+    live.view().ok()
+}
+
+fn flaw_of<T: View>(live: &Live) -> Option<Finding> {
+    if live.is_outline {
+        return None;
+    }
+    let flaw = live.view::<T>().err()?;
+    Some(flaw.of(&live.id(T::KIND)))
 }
 
 #[cfg(test)]
 impl Snapshot {
-    /// The objects in YAML text, all of known kinds.
+    /// The objects in YAML text, all of known kinds. Nothing else was read.
     pub fn of(text: &str) -> Self {
-        let mut inventory = Self::default();
+        let mut snapshot = Self::default();
         for document in crate::yaml::parse(text, &crate::error::Origin::whole("test")).unwrap() {
-            let kind = super::kinds::KNOWN
-                .iter()
-                .find(|kind| Some(kind.name) == document.text("kind"))
+            let mut known = kinds::KNOWN.iter();
+            let kind = known.find(|kind| Some(kind.name) == document.text("kind"));
+            snapshot
+                .insert_json(*kind.unwrap(), &document.to_json())
                 .unwrap();
-            inventory.insert_json(*kind, &document.to_json()).unwrap();
         }
-        inventory
+        snapshot
+    }
+
+    /// A hub that has these objects and no others.
+    pub fn of_whole_hub(text: &str) -> Self {
+        Self {
+            shelves: Self::of(text).shelves,
+            ..Self::of_empty_hub()
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::api::{hive::ClusterDeployment, kinds::CLUSTER_DEPLOYMENT};
+
+    fn answer(hub: &Snapshot, namespace: &str, name: &str) -> &'static str {
+        match hub.see::<ClusterDeployment>(namespace, name) {
+            Seen::Found(_) => "found",
+            Seen::Absent => "absent",
+            Seen::NotRead => "not read",
+            Seen::Malformed(_) => "malformed",
+        }
+    }
+
+    #[test]
+    fn the_four_answers_are_kept_apart() {
+        let mut hub = Snapshot::of(
+            "{kind: ClusterDeployment, metadata: {name: a, namespace: x}}\n---\n\
+             {kind: ClusterDeployment, metadata: {name: b, namespace: x}, spec: {installed: []}}",
+        );
+        hub.mark_listed(Query::all(CLUSTER_DEPLOYMENT).within("x"));
+        hub.mark_listed(Query::all(CLUSTER_DEPLOYMENT).labelled("some=label"));
+        let asked = [("x", "a"), ("x", "b"), ("x", "c"), ("y", "c")];
+        assert_eq!(
+            asked.map(|(namespace, name)| answer(&hub, namespace, name)),
+            ["found", "malformed", "absent", "not read"]
+        );
+        let decided = asked.map(|(namespace, name)| {
+            let known = hub.known::<ClusterDeployment>(namespace, name);
+            known.ok().map(|found| found.is_some())
+        });
+        assert_eq!(decided, [Some(true), None, Some(false), None]);
+    }
+
+    #[test]
+    fn metadata_alone_is_no_object_with_an_empty_spec() {
+        let live = Live::parse(r#"{"metadata": {"name": "a", "namespace": "a"}}"#).unwrap();
+        let id = CLUSTER_DEPLOYMENT.named("a");
+        let mut hub = Snapshot::default();
+        hub.insert(id.kind, live.clone().outline());
+        assert_eq!(answer(&hub, "a", "a"), "not read");
+        assert!(hub.answers(&Read::Outline(id.clone())));
+        assert!(!hub.answers(&Read::Object(id.clone())));
+
+        hub.insert_all(id.kind, [live.clone(), live.outline()]);
+        assert_eq!(answer(&hub, "a", "a"), "found");
     }
 }

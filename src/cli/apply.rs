@@ -1,33 +1,37 @@
-//! `apply` and `diff`.
+//! `apply`.
 
-use std::process::ExitCode;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgAction, Args};
 
 use super::{
     examples,
-    flags::{Files, Ownership, Reporting, Writing},
+    flags::{Files, Ownership, Writing},
     session::Session,
 };
 use crate::{
-    api::kinds,
-    cluster::state::State,
+    cluster::{ClusterKind, State},
     commands::{
+        fleet::Options,
         input::{Input, Outlook},
-        provision::{
-            Applied, Options, {self},
-        },
+        preview, provision,
+        provision::Applied,
     },
-    error::Result,
+    error::{Origin, Result},
     hub::Hub,
+    plan::{Flags, SavedPlan, fleet::check_is_named},
+    yaml,
 };
 
 /// Apply the additional manifests, then the fleet, to a hub that is ready
 #[derive(Args)]
-#[command(after_help = examples(&["apply -f values-hub.yaml --wait", "apply --additional-system-manifests system/"]))]
+#[command(after_help = examples(&["apply -f values-hub.yaml --wait", "apply -f values-hub.yaml --plan fleet.plan", "apply --additional-system-manifests system/"]))]
 pub struct Apply {
     #[command(flatten)]
     wanted: Wanted,
+    /// Apply without asking if the plan is still the one that `plan --out` saved there; its flags hold
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
     /// Wait until the clusters are ready
     #[arg(long, num_args = 0..=1, require_equals = true, default_value = "false", default_missing_value = "true")]
     #[arg(action = ArgAction::Set, value_name = "BOOL", hide_possible_values = true, hide_default_value = true)]
@@ -36,21 +40,12 @@ pub struct Apply {
     writing: Writing,
 }
 
-/// Show what apply would change, with Secrets masked; exits 1 if there is anything
+/// The flags that `apply`, `plan` and `diff` share.
 #[derive(Args)]
-#[command(after_help = examples(&["diff -f values-hub.yaml"]))]
-pub struct Diff {
-    #[command(flatten)]
-    wanted: Wanted,
-    #[command(flatten)]
-    report: Reporting,
-}
-
-#[derive(Args)]
-struct Wanted {
+pub struct Wanted {
     #[command(flatten)]
     files: Files,
-    /// Remove what apply made for these groups and the input no longer lists; asks first
+    /// Remove what the fleet owns and the input no longer lists; needs fleetName, and asks first
     #[arg(long, requires = "values")]
     prune: bool,
     /// Let --prune remove every cluster of a group
@@ -61,61 +56,55 @@ struct Wanted {
 }
 
 impl Wanted {
-    fn read(&self, session: &Session) -> Result<Input> {
+    pub fn read(&self, session: &Session, flags: Flags) -> Result<Input> {
         let outlook = Outlook {
             system_namespace: session.global.system_namespace.as_deref(),
             more_templates: true,
         };
-        self.files
-            .required()?
-            .read(outlook)
-            .inspect(|input| input.announce(&session.events))
+        let input = self.files.required()?.read(outlook)?;
+        if flags.prune {
+            check_is_named(&input.fleet)?;
+        }
+        input.announce(&session.events);
+        Ok(input)
     }
 
-    fn options(&self, wait: bool) -> Options {
-        Options {
-            prune: self.prune,
-            force: self.force,
-            ..self.ownership.options(wait)
-        }
+    pub fn options(&self, wait: bool) -> Options {
+        let mut options = self.ownership.options(wait);
+        (options.flags.prune, options.flags.force) = (self.prune, self.force);
+        options
     }
 
     /// Only manifests need it, and asking costs a round trip.
-    async fn system_namespace(&self, session: &Session, hub: &Hub) -> Result<String> {
+    pub async fn system_namespace(&self, session: &Session, hub: &Hub) -> Result<String> {
         if self.files.additional.manifests.is_empty() {
-            Ok(String::new())
-        } else {
-            session.system_namespace(hub).await
+            return Ok(String::new());
         }
+        session.system_namespace(hub).await
     }
 }
 
 impl Apply {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let input = self.wanted.read(session)?;
+        let saved = self.plan.as_deref().map(load).transpose()?;
+        let mut options = self.wanted.options(self.wait);
+        if let Some(saved) = &saved {
+            options.flags = options.flags.with(saved.flags);
+        }
+        let input = self.wanted.read(session, options.flags)?;
         let hub = session.hub_for(&self.writing).await?;
+        if let Some(saved) = &saved {
+            preview::check_hub(&hub, saved).await?;
+        }
         let namespace = self.wanted.system_namespace(session, &hub).await?;
-        conclude(
-            session,
-            &self.writing,
-            &provision::apply(&hub, &input, &namespace, self.wanted.options(self.wait)).await?,
-        )
+        let applied = provision::apply(&hub, &input, &namespace, options, saved.as_ref()).await?;
+        conclude(session, &self.writing, &applied)
     }
 }
 
-impl Diff {
-    pub async fn run(self, session: &Session) -> Result<ExitCode> {
-        let input = self.wanted.read(session)?;
-        let hub = session.hub().await?;
-        let namespace = self.wanted.system_namespace(session, &hub).await?;
-        let diff = provision::diff(&hub, &input, &namespace, self.wanted.options(false)).await?;
-        session.console.result(self.report.output, &diff)?;
-        let is_same = diff.changes.is_empty() && diff.consequences.is_empty();
-        if is_same {
-            session.events.step("No changes");
-        }
-        Ok(u8::from(!is_same).into())
-    }
+fn load(path: &Path) -> Result<SavedPlan> {
+    let text = yaml::read_text(path)?;
+    Ok(SavedPlan::parse(&text, &Origin::whole(path.display()))?)
 }
 
 /// Prints the result, and the next command to run.
@@ -124,7 +113,7 @@ pub fn conclude(session: &Session, writing: &Writing, applied: &Applied) -> Resu
     let mut ready = applied
         .clusters
         .iter()
-        .filter(|row| row.verdict.state == State::Ready && row.id.kind != kinds::CLUSTER_POOL);
+        .filter(|row| row.verdict.state == State::Ready && row.id.kind != ClusterKind::Pool);
     match ready.next() {
         Some(row) => session.suggest(&format!(
             "cluster kubeconfig {0} > {0}.kubeconfig",

@@ -8,15 +8,15 @@ use super::{
 use crate::{
     commands::{
         acm, bootstrap,
+        fleet::Options,
         input::{Input, Outlook},
-        provision::{Applied, Options},
+        provision::Applied,
         system,
     },
     error::Result,
     hub::Hub,
-    local::{
-        LocalHub, {self},
-    },
+    local,
+    local::LocalHub,
 };
 
 /// Ready a hub, apply the system manifests to it, and provision the fleet

@@ -3,15 +3,14 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::{
-    apply, examples,
-    flags::{
-        Reporting, Waiting, Writing, {self},
-    },
+    apply, examples, flags,
+    flags::{Reporting, Waiting, Writing},
     session::Session,
 };
 use crate::{
     api::{hive::PowerState, ocm::DEFAULT_SET},
-    commands::{cluster, single, teardown, templates},
+    cluster::Reference,
+    commands::{cluster, describe::describe, single, templates},
     error::{Error, Result},
     platform::Cloud,
     report,
@@ -26,16 +25,16 @@ pub enum Cluster {
     /// Show a cluster, pool or claim in full; after a failed install, the end of the installer's log
     #[command(after_help = examples(&["cluster describe east"]))]
     Describe {
-        #[arg(value_name = "CLUSTER")]
-        name: String,
+        #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
+        name: Reference,
         #[command(flatten)]
         report: Reporting,
     },
     /// Print the admin kubeconfig of a cluster or a claim
     #[command(after_help = examples(&["cluster kubeconfig east > east.kubeconfig"]))]
     Kubeconfig {
-        #[arg(value_name = "CLUSTER")]
-        name: String,
+        #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
+        name: Reference,
     },
     /// Stop a cluster's machines, and keep its data
     #[command(after_help = examples(&["cluster hibernate east"]))]
@@ -46,8 +45,8 @@ pub enum Cluster {
     /// Destroy a cluster, claim or pool in the order that leaks nothing; asks first
     #[command(after_help = examples(&["cluster delete east"]))]
     Delete {
-        #[arg(value_name = "CLUSTER")]
-        name: String,
+        #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
+        name: Reference,
         #[command(flatten)]
         writing: Writing,
     },
@@ -55,8 +54,8 @@ pub enum Cluster {
 
 #[derive(Args)]
 pub struct Power {
-    #[arg(value_name = "CLUSTER")]
-    name: String,
+    #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
+    name: Reference,
     #[command(flatten)]
     waiting: Waiting,
     #[command(flatten)]
@@ -120,7 +119,7 @@ impl Cluster {
             Self::Create(create) => create.run(session).await,
             Self::Describe { name, report } => session.console.result(
                 report.output,
-                &cluster::describe(&session.hub().await?, &name).await?,
+                &describe(&session.hub().await?, &name).await?,
             ),
             Self::Kubeconfig { name } => {
                 report::print([cluster::kubeconfig(&session.hub().await?, &name).await?])
@@ -129,11 +128,7 @@ impl Cluster {
             Self::Resume(power) => power.set(session, PowerState::Running).await,
             Self::Delete { name, writing } => {
                 let hub = session.hub_for(&writing).await?;
-                let Some(removal) = teardown::plan(&hub, &name).await? else {
-                    return Err(cluster::unknown(&hub, &name).await);
-                };
-                hub.confirm(&removal.description, Vec::new())?;
-                session.changes(&writing, teardown::run(&hub, vec![removal]).await?)
+                session.changes(&writing, cluster::delete(&hub, &name, true).await?)
             }
         }
     }

@@ -5,17 +5,15 @@ use clap::{
 use strum::{VariantArray, VariantNames};
 
 use super::{
-    examples,
-    flags::{
-        Reporting, Writing, {self},
-    },
+    examples, flags,
+    flags::{Reporting, Writing},
     session::Session,
 };
 use crate::{
-    commands::clusterset::{
-        Member, Role, Subject, {self},
-    },
+    cluster::Reference,
+    commands::clusterset,
     error::{Error, Result},
+    plan::sets::grants::{Role, Subject},
 };
 
 /// Group clusters into sets, and share them
@@ -85,9 +83,9 @@ pub struct Target {
 pub struct Members {
     #[command(flatten)]
     target: Target,
-    /// A ManagedCluster's name, or KIND/NAME of a ClusterDeployment, ClusterPool or ClusterClaim
+    /// A cluster, pool or claim, as NAME, KIND/NAME or KIND/NAMESPACE/NAME
     #[arg(value_name = "MEMBER", required = true)]
-    members: Vec<Member>,
+    members: Vec<Reference>,
 }
 
 #[derive(Args)]
@@ -156,8 +154,12 @@ impl ClusterSet {
             Self::List(_) => Ok(Vec::new()),
             Self::Create(_) => clusterset::create(hub, set).await,
             Self::Delete { force, .. } => clusterset::delete(hub, set, *force).await,
-            Self::Add(Members { members, .. }) => clusterset::add(hub, set, members).await,
-            Self::Remove(Members { members, .. }) => clusterset::remove(hub, set, members).await,
+            Self::Add(Members { members, .. }) => {
+                clusterset::transfer(hub, set, true, members).await
+            }
+            Self::Remove(Members { members, .. }) => {
+                clusterset::transfer(hub, set, false, members).await
+            }
             Self::Bind(Binding { home, .. }) => {
                 clusterset::bind(hub, set, home.as_ref().unwrap_or(&hub.namespace)).await
             }

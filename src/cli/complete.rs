@@ -11,13 +11,10 @@ use clap_complete::{
 use itertools::Itertools;
 
 use super::{
-    examples,
-    host::{
-        Host, {self},
-    },
-    session::{
-        Global, Session, {self},
-    },
+    examples, host,
+    host::Host,
+    session,
+    session::{Global, Session},
 };
 use crate::{
     commands::{cluster, clusterset, templates},

@@ -3,10 +3,8 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::{
-    examples,
-    flags::{
-        Reporting, Writing, {self},
-    },
+    examples, flags,
+    flags::{Reporting, Writing},
     session::Session,
 };
 use crate::{
@@ -15,9 +13,7 @@ use crate::{
     error::{Error, Finding, Origin, Result},
     platform::Cloud,
     text::suggest,
-    values::credential::{
-        Draft, {self},
-    },
+    values::{credential, credential::Draft},
     yaml,
 };
 

@@ -9,13 +9,13 @@ use super::{
     session::Session,
 };
 use crate::{
+    commands,
     commands::{
-        e2e::{
-            Case, CaseResult, Settings, {self},
-        },
+        e2e,
+        e2e::{Case, CaseResult, Settings},
+        fleet::Options,
         input::Input,
-        provision::Options,
-        system, {self},
+        system,
     },
     error::{Error, Finding, Origin, Result},
     report::junit,

@@ -10,12 +10,16 @@ use clap::{
 use crate::{
     api::labels,
     commands::{
+        fleet::Options,
         input::{Input, Outlook},
-        provision::Options,
     },
     error::{Error, Result},
+    plan::Flags,
     report::Format,
 };
+
+/// The help of an argument that names a cluster.
+pub const CLUSTER: &str = "NAME, KIND/NAME or KIND/NAMESPACE/NAME";
 
 #[derive(Args)]
 pub struct Reporting {
@@ -90,7 +94,7 @@ impl Files {
 
 #[derive(Args)]
 pub struct Ownership {
-    /// Manage clusters, pools and claims that exist and are not ours; nothing is replaced or rescaled
+    /// Take over listed clusters of another tool or another fleet; asks first
     #[arg(long)]
     adopt: bool,
     /// Take fields that another tool owns on objects that are not ours
@@ -102,8 +106,11 @@ impl Ownership {
     pub fn options(&self, wait: bool) -> Options {
         Options {
             wait,
-            adopt: self.adopt,
-            force_conflicts: self.force_conflicts,
+            flags: Flags {
+                adopt: self.adopt,
+                force_conflicts: self.force_conflicts,
+                ..Flags::default()
+            },
             ..Options::default()
         }
     }

@@ -4,9 +4,8 @@ use super::{examples, flags::Reporting, session::Session};
 use crate::{
     error::Result,
     events::Question,
-    local::{
-        LocalHub, provisioner, {self},
-    },
+    local,
+    local::{LocalHub, provisioner},
     report,
 };
 

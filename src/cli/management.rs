@@ -9,12 +9,8 @@ use super::{
     session::Session,
 };
 use crate::{
-    commands::{
-        acm,
-        input::Input,
-        management::Management,
-        system, {self},
-    },
+    commands,
+    commands::{acm, input::Input, management::Management, system},
     error::{Error, Finding, Result},
     local,
     schema::Review,

@@ -15,6 +15,7 @@ mod local;
 mod management;
 mod offline;
 mod placement;
+mod plan;
 pub mod reference;
 mod session;
 mod status;
@@ -41,7 +42,7 @@ pub const VERSION: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 #[derive(Parser)]
 #[command(name = "acm-provision", version = VERSION,  max_term_width = 110)]
 #[command(after_help = examples(&["bootstrap --local -f values-hub.yaml", "status --local"])
-    + "\n\nExit codes: 0 done, 1 diff found changes, 2 bad usage or input, 3 refused or failed, 4 timed out")]
+    + "\n\nExit codes: 0 done, 1 plan or diff found changes, 2 bad usage or input, 3 refused or failed, 4 timed out")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -54,7 +55,8 @@ enum Command {
     Bootstrap(bootstrap::Bootstrap),
     Validate(offline::Validate),
     Render(offline::Render),
-    Diff(apply::Diff),
+    Plan(plan::Plan),
+    Diff(plan::Diff),
     Apply(apply::Apply),
     Status(status::Status),
     #[command(subcommand)]
@@ -151,6 +153,7 @@ impl Command {
 
     async fn run(self, session: &Session) -> Result<ExitCode> {
         match self {
+            Self::Plan(command) => return command.run(session).await,
             Self::Diff(command) => return command.run(session).await,
             Self::ManagementCluster(command) => return command.run(session).await,
             Self::Bootstrap(command) => command.run(session).await,

@@ -14,9 +14,8 @@ use crate::{
     },
     error::Result,
     plan::fleet::keyless_notice,
-    report::{
-        Format, {self},
-    },
+    report,
+    report::Format,
     yaml,
 };
 

@@ -4,9 +4,7 @@ use clap::Subcommand;
 
 use super::{examples, flags::Reporting, session::Session};
 use crate::{
-    commands::placement::{
-        Preview, {self},
-    },
+    commands::{placement, placement::Preview},
     error::Result,
 };
 

@@ -4,22 +4,15 @@ use std::{ffi::OsString, num::NonZeroU16, sync::Arc, time::Duration};
 
 use clap::{ArgAction, Args};
 
-use super::{
-    connection::Connection,
-    flags::{
-        Writing, {self},
-    },
-    host::Host,
-    interrupt::Interrupts,
-};
+use super::{connection::Connection, flags, flags::Writing, host::Host, interrupt::Interrupts};
 use crate::{
     commands::{provision::Applied, system},
     error::{COMMAND, Error, Invocation, Result},
     events::Events,
-    hub::{Hub, Limits, after, engine::Change},
-    local::{
-        LocalHub, {self},
-    },
+    hub::{Hub, Limits, after},
+    local,
+    local::LocalHub,
+    plan::Change,
     report::{Console, Format, Readable},
 };
 
@@ -154,9 +147,13 @@ impl Session {
         }
     }
 
+    /// The hub for a command that writes, which it names first.
     pub async fn hub_for(&self, writing: &Writing) -> Result<Hub> {
         let mut hub = self.hub().await?;
         hub.dry_run = writing.dry_run;
+        let rehearsal = if hub.dry_run { ", as a dry run" } else { "" };
+        self.events
+            .step(format!("Working on {}{rehearsal}", hub.name));
         Ok(hub)
     }
 

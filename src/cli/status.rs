@@ -1,25 +1,24 @@
-use std::{collections::HashMap, time::Duration};
+use std::collections::{HashMap, HashSet};
 
 use clap::Args;
 
 use super::{examples, flags::Reporting, session::Session};
 use crate::{
-    cluster::state::{Row, State},
-    commands::{cluster, status},
-    error::Result,
-    hub::Hub,
-    report::{
-        Format, {self},
-    },
+    cluster::{Reference, Row, State},
+    commands::{cluster, clusterset, status},
+    error::{Error, Result},
+    hub::{Hub, Wait},
+    report,
+    report::Format,
 };
 
 /// Show each cluster, pool and claim: its state, version and set, and what blocks it
 #[derive(Args)]
 #[command(after_help = examples(&["status", "status --watch --clusterset prod", "status -o json"]))]
 pub struct Status {
-    /// Only these
+    /// Only these, each as NAME, KIND/NAME or KIND/NAMESPACE/NAME
     #[arg(value_name = "CLUSTER")]
-    names: Vec<String>,
+    names: Vec<Reference>,
     /// Only the members of this set
     #[arg(long, visible_alias = "group", value_name = "SET")]
     clusterset: Option<String>,
@@ -34,22 +33,34 @@ pub struct Status {
 }
 
 impl Status {
-    fn keeps(&self, row: &Row) -> bool {
-        (self.names.is_empty() || self.names.contains(&row.name))
-            && self.clusterset.as_ref().is_none_or(|set| *set == row.set)
+    /// The rows that are asked for. A name that fits none is passed over.
+    fn select(&self, hub: &Hub, mut rows: Vec<Row>) -> Result<Vec<Row>> {
+        let mut named = HashSet::new();
+        for reference in &self.names {
+            let fitting = rows
+                .iter()
+                .map(|row| &row.id)
+                .filter(|id| reference.fits(id));
+            named.extend(reference.choose(hub.scope(), fitting.cloned().collect())?);
+        }
+        rows.retain(|row| self.names.is_empty() || named.contains(&row.id));
+        rows.retain(|row| self.clusterset.as_ref().is_none_or(|set| *set == row.set));
+        Ok(rows)
     }
 
     pub async fn run(self, session: &Session) -> Result<()> {
         let hub = session.hub().await?;
-        let rows = status::rows(&hub, |row| self.keeps(row)).await?;
-        if let Some(name) = self
-            .names
-            .iter()
-            .find(|name| !self.watch && rows.iter().all(|row| row.name != **name))
-        {
-            return Err(cluster::unknown(&hub, name).await);
-        } else if let Some(set) = self.clusterset.as_ref().filter(|_| rows.is_empty()) {
-            crate::commands::clusterset::existing(&hub, set).await?;
+        let mut seen = status::survey(&hub).await?;
+        // A watch may be waiting for a cluster that is yet to come.
+        for reference in self.names.iter().filter(|_| !self.watch) {
+            if reference.resolve(hub.scope(), &seen)?.is_none() {
+                return Err(cluster::not_found(&hub, reference, &seen).await);
+            }
+        }
+        let rows = status::rows(&hub, &mut seen, |rows| self.select(&hub, rows)).await?;
+        drop(seen);
+        if let Some(set) = self.clusterset.as_ref().filter(|_| rows.is_empty()) {
+            clusterset::existing(&hub, set).await?;
         }
         session.list(
             self.report.output,
@@ -68,43 +79,39 @@ impl Status {
 
     /// Prints the rows that change, until the timeout.
     async fn follow(&self, session: &Session, hub: &Hub, shown: Vec<Row>) -> Result<()> {
-        let plain = |row: Row| {
-            (
-                row.id.clone(),
-                Row {
-                    log: Vec::new(),
-                    ..row
-                },
-            )
+        let by_id = |mut row: Row| {
+            row.log.clear();
+            (row.id.clone(), row)
         };
-        let mut shown: HashMap<_, _> = shown.into_iter().map(plain).collect();
-        let mut watch = status::Watch::all(hub).await?;
-        loop {
-            let mut rows = watch.rows().await?;
-            rows.retain(|row| self.keeps(row));
-            let mut changed: Vec<Row> = rows
-                .iter()
-                .filter(|row| shown.remove(&row.id).as_ref() != Some(row))
-                .cloned()
-                .collect();
-            changed.extend(shown.into_values().map(|row| Row {
+        let mut shown: HashMap<_, _> = shown.into_iter().map(by_id).collect();
+        let show_changes = |rows, _: &_| {
+            let rows = self.select(hub, rows)?;
+            let mut changed = rows.clone();
+            changed.retain(|row| shown.remove(&row.id).as_ref() != Some(row));
+            let gone = std::mem::replace(&mut shown, rows.into_iter().map(by_id).collect());
+            changed.extend(gone.into_values().map(|row| Row {
                 verdict: State::Deleted.plain(),
                 ..row
             }));
             if !changed.is_empty() {
-                let separator = match self.report.output {
-                    Format::Json => "",
-                    Format::Yaml => "---\n",
-                    Format::Table | Format::Wide => "\n",
-                };
-                report::print([separator])?;
-                session.console.result(self.report.output, &changed)?;
-                session.console.flush()?;
+                self.print_more(session, &changed)?;
             }
-            shown = rows.into_iter().map(plain).collect();
-            if !watch.changed(Duration::from_secs(5)).await? {
-                return Ok(());
-            }
+            Ok(Wait::For(String::new()))
+        };
+        match status::Watch::all(hub).await?.until(show_changes).await {
+            Err(Error::TimedOut(_)) => Ok(()),
+            ended => ended,
         }
+    }
+
+    fn print_more(&self, session: &Session, rows: &Vec<Row>) -> Result<()> {
+        let separator = match self.report.output {
+            Format::Json => "",
+            Format::Yaml => "---\n",
+            Format::Table | Format::Wide => "\n",
+        };
+        report::print([separator])?;
+        session.console.result(self.report.output, rows)?;
+        session.console.flush()
     }
 }

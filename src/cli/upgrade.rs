@@ -3,16 +3,15 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 
 use super::{
-    examples,
-    flags::{
-        Reporting, Writing, {self},
-    },
+    examples, flags,
+    flags::{Reporting, Writing},
     interrupt,
     session::Session,
 };
 use crate::{
     api::release::Wanted,
-    commands::rollout::{self, Consent, Request},
+    cluster::Reference,
+    commands::{rollout, rollout::Request},
     error::{Error, Result},
     plan::rollout::{Amount, Goal, Pace, Selection},
 };
@@ -65,7 +64,7 @@ pub enum Upgrade {
 pub struct Targets {
     /// These clusters, as one wave
     #[arg(value_name = "CLUSTER")]
-    clusters: Vec<String>,
+    clusters: Vec<Reference>,
     /// A group of the values file; its decision groups are the waves
     #[arg(long, value_name = "SET", value_parser = flags::name)]
     group: Option<String>,
@@ -138,11 +137,6 @@ impl Rollout {
             session.suggest(&format!("upgrade run {}{restart}", plan.arguments));
             return Ok(());
         };
-        let consent = if session.global.yes {
-            Consent::Given
-        } else {
-            Consent::Asked
-        };
         let interrupted = async {
             session
                 .interrupts
@@ -150,7 +144,7 @@ impl Rollout {
                 .await;
             interrupt::error()
         };
-        let ran = rollout::run(&hub, &request, pace, consent, interrupted).await;
+        let ran = rollout::run(&hub, &request, pace, interrupted).await;
         if ran.is_err() && session.interrupts.was_caught() {
             interrupt::exit(&session.console);
         }

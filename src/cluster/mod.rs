@@ -1,16 +1,33 @@
 //! Clusters: who each is, what it is made of, its state and its teardown.
 
+pub mod claim;
+pub mod conduct;
 mod defaults;
+pub mod deployment;
 mod digest;
+pub mod estate;
+mod hosted;
+mod identity;
+pub mod imported;
 pub mod objects;
+pub mod pool;
+mod reference;
+pub mod registration;
 pub mod settings;
 mod spec;
 pub mod state;
+mod table;
 mod totals;
+mod verdict;
+mod view;
 
 pub use defaults::KeptDefaults;
+pub use identity::{ClusterId, ClusterKind};
+pub use reference::{Reference, Scope, namesakes};
 pub use settings::{Hosting, Installation};
 pub use spec::{
     Entry, Fleet, FleetName, Form, Group, Lines, Pool, SecretSource, Store, Submariner,
 };
 pub use totals::Totals;
+pub use verdict::{Row, State, Verdict};
+pub use view::Cluster;

@@ -6,7 +6,10 @@ use ipnet::IpNet;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::settings::{Hosting, Installation};
+use super::{
+    ClusterKind,
+    settings::{Hosting, Installation},
+};
 use crate::{
     api::{Id, Kind, Labels, kinds, release::Wanted, selector::Selector, templates::Topology},
     error::{Finding, Origin},
@@ -148,6 +151,18 @@ pub enum SecretSource {
 }
 
 impl Fleet {
+    /// Its name, which its objects carry as a label.
+    pub fn label(&self) -> Option<&str> {
+        self.name.as_ref().map(|name| name.name.as_str())
+    }
+
+    pub fn group(&self, name: &str) -> Option<&Group> {
+        let index = self
+            .groups
+            .binary_search_by(|group| group.name.as_str().cmp(name));
+        self.groups.get(index.ok()?)
+    }
+
     pub fn entries(&self) -> impl Iterator<Item = (&Group, &Entry)> {
         self.groups
             .iter()
@@ -161,13 +176,17 @@ impl Entry {
         self.ssh_key().is_none() && matches!(self.secrets, SecretSource::Store(_))
     }
 
+    pub fn cluster_kind(&self) -> ClusterKind {
+        match self.form {
+            Form::Deployment(_) => ClusterKind::Deployment,
+            Form::Pool(_) => ClusterKind::Pool,
+            Form::Hosted(_) => ClusterKind::Hosted,
+        }
+    }
+
     /// The kind of the object that stands for it.
     pub fn kind(&self) -> Kind {
-        match self.form {
-            Form::Deployment(_) => kinds::CLUSTER_DEPLOYMENT,
-            Form::Pool(_) => kinds::CLUSTER_POOL,
-            Form::Hosted(_) => kinds::HOSTED_CLUSTER,
-        }
+        self.cluster_kind().api()
     }
 
     pub fn pool(&self) -> Option<&Pool> {

@@ -1,20 +1,18 @@
 //! Making a real cluster a hub: use what it has, or install ACM through OLM.
 
-use std::time::Duration;
-
 use itertools::Itertools;
 
+use super::consent;
 use crate::{
     api::{
-        Id, Kind, Live, Object, Policy, kinds,
-        ocm::MultiClusterHub,
-        readiness::{
-            Readiness, {self},
-        },
+        Id, Kind, Live, Object, Policy, Query, Read, Snapshot, kinds, ocm::MultiClusterHub,
+        readiness, readiness::Readiness,
     },
-    error::{Error, Result, unless_forbidden},
-    hub::{Hub, Query, engine::Source},
+    error::{Error, Finding, Result, unless_forbidden},
+    hub::{Hub, Wait},
     manifests::embedded,
+    plan,
+    plan::Source,
     text::some_of,
     values::AcmSettings,
 };
@@ -52,10 +50,11 @@ pub async fn ready(hub: &Hub, settings: &AcmSettings) -> Result<bool> {
         unless_forbidden(hub.list(kinds::MULTI_CLUSTER_HUB).await)
     })?;
     let existing = hubs
-        .into_iter()
+        .iter()
         .flatten()
         .next()
-        .map(|live| live.to_view::<MultiClusterHub>());
+        .map(Live::to_view::<MultiClusterHub>);
+    let existing = existing.transpose()?;
     let missing = lacking
         .iter()
         .filter(|kind| CORE.contains(kind))
@@ -168,15 +167,14 @@ async fn install(hub: &Hub, settings: &AcmSettings) -> Result<Id> {
         || kinds::SUBSCRIPTION.id(&namespace, PACKAGE),
         |live| live.id(kinds::SUBSCRIPTION),
     );
-    hub.confirm(
-        "install Red Hat ACM, which takes about ten minutes",
+    let needs = |_: &_| {
         operator
             .iter()
-            .chain([&instance])
-            .map(|object| format!("create {}", object.id))
-            .collect(),
-    )?;
-    hub.apply(Source::Manifests, operator).await?;
+            .map(|it| Read::Object(it.id.clone()))
+            .collect()
+    };
+    let plan = |seen: &_| plan::system::acm(seen, operator.clone(), &instance.id);
+    consent::change(hub, needs, plan).await?;
     if hub.dry_run {
         return Ok(instance.id);
     }
@@ -236,49 +234,38 @@ fn configured(mut object: Object, settings: &AcmSettings) -> Object {
 async fn wait_until_running(hub: &Hub, id: &Id) -> Result<()> {
     let mut mirror = hub.mirror_objects([id.clone()]).await?;
     let mut task = hub.events.task("Installing ACM", 1);
-    loop {
-        let Some(MultiClusterHub { status, .. }) = mirror.inventory.get(&id.namespace, &id.name)
-        else {
-            return Err(Error::failed(
-                format!("{id} was deleted"),
-                "Run the same command again to create it.",
-            ));
+    let check = async |seen: &mut Snapshot| {
+        let found = seen
+            .known(&id.namespace, &id.name)
+            .map_err(Finding::refusal)?;
+        let Some(MultiClusterHub { status, .. }) = found else {
+            let remedy = "Run the same command again to create it.";
+            return Err(Error::failed(format!("{id} was deleted"), remedy));
         };
         if status.phase == "Running" && status.current_version == status.desired_version {
-            hub.events
-                .step(format!("ACM {} is running", status.current_version));
-            return Ok(());
+            return Ok(Wait::Done(status.current_version.clone()));
         }
-        let behind = status
-            .components
-            .iter()
-            .filter(|(_, component)| component.status != "True")
-            .collect_vec();
-        let causes = behind
-            .iter()
-            .map(|(name, component)| format!("{name} ({})", component.cause()));
-        let causes = if behind.is_empty() {
-            status
-                .conditions
-                .0
-                .last()
-                .map(|last| last.cause())
-                .unwrap_or_default()
-        } else {
-            some_of(causes)
-        };
-        let awaited = format!(
-            "{id}, which is {}: {causes}",
-            if status.phase.is_empty() {
-                "Pending"
-            } else {
-                &status.phase
+        let mut behind = Vec::new();
+        for (name, component) in &status.components {
+            if component.status != "True" {
+                behind.push(format!("{name} ({})", component.cause()));
             }
-        );
+        }
+        let causes = match status.conditions.0.last() {
+            Some(last) if behind.is_empty() => last.cause(),
+            _ => some_of(&behind),
+        };
+        let phase = if status.phase.is_empty() {
+            "Pending"
+        } else {
+            &status.phase
+        };
+        let awaited = format!("{id}, which is {phase}: {causes}");
         task.resize(status.components.len().max(1));
         task.update(status.components.len() - behind.len(), &awaited);
-        if !mirror.changed(Duration::from_secs(10)).await? {
-            return Err(Error::timed_out(format!("timed out waiting for {awaited}")));
-        }
-    }
+        Ok(Wait::For(awaited))
+    };
+    let version = mirror.until(check).await?;
+    hub.events.step(format!("ACM {version} is running"));
+    Ok(())
 }

@@ -1,23 +1,19 @@
 //! The main job on a hub that is ready: our manifests, the user's, the templates, and the fleet.
+//! Each stage makes the next readable, so each has a plan of its own.
 
 use std::collections::HashSet;
 
 use super::{
-    input::Input,
-    provision::{
-        Applied, Options, {self},
-    },
-    system, templates,
+    consent, consent::Consent, fleet::Options, input::Input, provision, provision::Applied, system,
+    templates,
 };
 use crate::{
-    api::{Object, Policy, kinds},
-    error::{Error, Result},
-    hub::{
-        Hub,
-        engine::{Action, Change, Source, tally},
-        record,
-    },
+    api::{Object, Policy, Read, kinds},
+    error::Result,
+    hub::{Hub, record},
     manifests::embedded,
+    plan,
+    plan::{Action, Change, tally},
 };
 
 pub async fn run(
@@ -40,69 +36,48 @@ pub async fn prepare(
     assumed: &mut Vec<Object>,
 ) -> Result<Vec<Change>> {
     let steps = async {
-        let (now, _) = system::place(hub, &input.manifests, system_namespace).await?;
-        let mut changes = own_manifests(hub, &now, system_namespace, assumed).await?;
-        changes.extend(
-            system::apply(
-                hub,
-                &input.manifests,
-                system_namespace,
-                options.for_manifests(),
-                assumed,
-            )
-            .await?,
-        );
+        let (additional, _) = system::place(hub, &input.manifests, system_namespace).await?;
+        let mut changes = own_manifests(hub, &additional, system_namespace, assumed).await?;
+
+        let stage = system::Stage::new(&input.manifests, system_namespace, options);
+        let mut manifests = stage.plan(hub, hub.dry_run).await?;
+        assumed.append(&mut manifests.brought);
+        changes.extend(stage.apply(hub, manifests, Consent::GIVEN).await?);
+
         changes.extend(templates::sync(hub, system_namespace, assumed).await?);
         Ok(changes)
     };
-    steps.await.map_err(|error: Error| hub.honest(error))
+    steps.await.map_err(|error| hub.honest(error))
 }
 
-/// What `additional` defines too is left to those manifests.
 async fn own_manifests(
     hub: &Hub,
     additional: &[Object],
     system_namespace: &str,
     assumed: &mut Vec<Object>,
 ) -> Result<Vec<Change>> {
-    let overridden: HashSet<_> = additional.iter().map(|object| &object.id).collect();
-    let mut objects = embedded::objects(embedded::BOOTSTRAP, system_namespace)?;
-    for shipped in objects.iter_mut() {
-        if shipped.id == record::id() {
-            record::fill(shipped, system_namespace);
-        } else if shipped.id.kind == kinds::TEMPLATE_MANAGEMENT {
-            shipped.policy = Policy::Seed;
-        } else if shipped.id.kind == kinds::TEMPLATE_CHAIN {
-            // Its spec is immutable, so another release's chain has to go first.
-            let wanted = additional
-                .iter()
-                .find(|object| object.id == shipped.id)
-                .unwrap_or(shipped);
-            let live = hub.get_live(&shipped.id).await?.filter(|live| {
-                live.meta.is_ours() && live.to_json()["spec"] != wanted.body["spec"]
-            });
-            if let Some(outdated) = live {
-                hub.delete(&shipped.id, &outdated.meta).await?;
-            }
+    let mut shipped = embedded::objects(embedded::BOOTSTRAP, system_namespace)?;
+    for object in &mut shipped {
+        if object.id == record::id() {
+            record::fill(object, system_namespace);
+        } else if object.id.kind == kinds::TEMPLATE_MANAGEMENT {
+            object.policy = Policy::Seed;
         }
     }
-    objects.retain(|object| !overridden.contains(&object.id));
-    let objects = system::with_namespace(objects, system_namespace);
-    let kept = objects
-        .iter()
-        .filter(|_| hub.dry_run)
-        .cloned()
-        .collect::<Vec<_>>();
-    let changes = hub.apply(Source::Manifests, objects).await?;
-    let written: HashSet<_> = changes
-        .iter()
-        .filter(|change| change.action != Action::Unchanged)
-        .map(|change| &change.object)
-        .collect();
-    assumed.extend(
-        kept.into_iter()
-            .filter(|object| written.contains(&object.id)),
-    );
+    let shipped = system::with_namespace(shipped, system_namespace);
+    let needs = |_: &_| {
+        shipped
+            .iter()
+            .map(|it| Read::Object(it.id.clone()))
+            .collect()
+    };
+    let plan = |seen: &_| plan::system::shipped(seen, shipped.clone(), additional);
+    let changes = consent::change(hub, needs, plan).await?;
+    if hub.dry_run {
+        let written = changes.iter().filter(|it| it.action != Action::Unchanged);
+        let written: HashSet<_> = written.map(|change| &change.object).collect();
+        assumed.extend(shipped.into_iter().filter(|it| written.contains(&it.id)));
+    }
     hub.events
         .step(format!("Bootstrap manifests: {}", tally(&changes)));
     Ok(changes)

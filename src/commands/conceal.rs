@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::{
     api::{Id, kinds, labels},
-    cluster::state::Row,
+    cluster::Row,
     error::{Error, Result, unless_forbidden},
     hub::Hub,
     redact::Redactor,
@@ -114,7 +114,7 @@ async fn refresh(
     let mut unknown = Vec::new();
     for (key, row) in rows {
         if !known.contains_key(&key) {
-            unknown.push((key, row.id.clone(), row.verdict.cause.clone()));
+            unknown.push((key, row.id.object(), row.verdict.cause.clone()));
         }
     }
     let learn = |(key, owner, cause): (String, Id, String)| async move {

@@ -2,13 +2,13 @@
 
 use serde::Serialize;
 
+use super::consent;
 use crate::{
-    api::{Object, core::Secret, kinds, labels},
+    api::{Object, Query, Snapshot, core::Secret, kinds, labels},
     error::{COMMAND, Error, Result},
-    hub::{
-        Hub, Query,
-        engine::{Action, Change, Source},
-    },
+    hub::Hub,
+    plan,
+    plan::{Change, Judge, Source},
     platform::{CLOUDS, Cloud},
     values::credential,
 };
@@ -33,7 +33,7 @@ async fn all(hub: &Hub, namespace: &str) -> Result<Vec<Secret>> {
                 .labelled(labels::CREDENTIALS),
         )
         .await?;
-    Ok(secrets.iter().map(|live| live.to_view()).collect())
+    secrets.iter().map(|live| live.to_view()).collect()
 }
 
 pub async fn list(hub: &Hub, namespace: &str) -> Result<Vec<Listed>> {
@@ -85,23 +85,13 @@ pub async fn pick(hub: &Hub, cloud: &Cloud, reference: Option<&str>) -> Result<O
     Ok(fitting.pop())
 }
 
-/// Asks before it replaces one, whose old values would be lost.
 pub async fn store(hub: &Hub, credential: Object, force_conflicts: bool) -> Result<Vec<Change>> {
-    let mut inventory = Default::default();
-    let id = credential.id.clone();
-    let mut plan = hub
-        .plan(Source::Fleet, vec![credential.into()], &mut inventory)
-        .await?;
-    plan.force_conflicts = force_conflicts;
-    if plan
-        .changes()
-        .iter()
-        .any(|change| change.action == Action::Configured)
-    {
-        hub.confirm(
-            "replace a credential; clusters get its new values at their next apply",
-            vec![id.to_string()],
-        )?;
-    }
-    plan.apply(hub, &mut inventory).await
+    let plan = |seen: &Snapshot| {
+        let judge = Judge {
+            force_conflicts,
+            ..Judge::new(seen, Source::Fleet)
+        };
+        plan::credential::store(judge, credential.clone())
+    };
+    consent::change(hub, |_| vec![credential.id.clone().into()], plan).await
 }

@@ -13,11 +13,10 @@ use crate::{
     error::{Error, Finding, Result},
     events::Events,
     manifests::{Manifests, embedded},
-    plan::{fleet as build, fleet::Site},
+    plan::fleet,
     schema::Review,
-    templates::{
-        Catalog, access, {self},
-    },
+    templates,
+    templates::{Catalog, access},
     text::{count, some_of},
     values::Values,
 };
@@ -166,15 +165,9 @@ impl Input {
         events: &Events,
         pack: impl Fn(Object) -> T + Sync,
     ) -> Result<Vec<T>> {
-        let mut defined = Snapshot::default();
-        defined.assume(
-            self.objects
-                .iter()
-                .filter(|object| object.id.kind == kinds::CLUSTER_IMAGE_SET),
-        );
-        let site = Site::offline(&defined, namespace);
-        let (fleet, mut remarks) = build::objects(&self.fleet, &site, &pack);
-        Error::unless_sound(remarks.errors)?;
+        let offered = self.objects.iter();
+        let offered = offered.filter(|object| object.id.kind == kinds::CLUSTER_IMAGE_SET);
+        let mut rendered = fleet::render(&self.fleet, namespace, offered, &pack)?;
         let has_values = |object: &Object| {
             object.id.kind == kinds::SECRET
                 && object.body["data"]
@@ -185,22 +178,26 @@ impl Input {
             system::with_namespace(self.objects.clone(), system_namespace)
                 .into_iter()
                 .partition(has_values);
-        remarks
+        rendered
             .withheld
             .extend(secrets.into_iter().map(|secret| secret.id));
-        remarks
+        rendered
             .notices
             .iter()
             .for_each(|notice| events.notice(notice));
-        if !remarks.withheld.is_empty() {
+        if !rendered.withheld.is_empty() {
             let (how_many, which) = (
-                count(remarks.withheld.len(), "Secret"),
-                some_of(remarks.withheld.iter().map(Id::path)),
+                count(rendered.withheld.len(), "Secret"),
+                some_of(rendered.withheld.iter().map(Id::path)),
             );
             events.notice(format!(
                 "left out {how_many} that would hold a credential: {which}"
             ));
         }
-        Ok(manifests.into_iter().map(&pack).chain(fleet).collect())
+        Ok(manifests
+            .into_iter()
+            .map(&pack)
+            .chain(rendered.objects)
+            .collect())
     }
 }

@@ -4,13 +4,14 @@ use std::path::PathBuf;
 
 use super::{
     bootstrap, cluster, credentials,
+    fleet::Options,
     input::{Input, Outlook},
-    provision::{
-        Applied, Options, {self},
-    },
+    provision,
+    provision::Applied,
 };
 use crate::{
     api::{kinds, ocm::DEFAULT_SET, templates::Topology},
+    cluster::{ClusterKind, Reference},
     error::{Error, Finding, Result},
     hub::Hub,
     platform::Cloud,
@@ -108,23 +109,15 @@ impl Management {
                 kinds::SECRET.id(&hub.namespace, tanzu::credential_name(&self.name)),
                 cloud,
             );
-            changes.extend(credentials::store(hub, credential, options.force_conflicts).await?);
+            changes
+                .extend(credentials::store(hub, credential, options.flags.force_conflicts).await?);
         }
         let applied = provision::fleet_after(hub, &self.input, changes, &[], options).await?;
         if !options.wait {
-            let deployment = kinds::CLUSTER_DEPLOYMENT.named(&self.name);
-            let live = hub.get_live(&deployment).await?;
-            if live.is_some_and(|live| live.meta.is_ours()) {
-                return Ok((applied, None));
-            }
+            return Ok((applied, None));
         }
-        if applied.clusters.is_empty() {
-            return Err(Error::failed(
-                format!("a cluster named {} exists and is not ours", self.name),
-                "Set another CLUSTER_NAME.",
-            ));
-        }
-        let kubeconfig = cluster::kubeconfig(&hub.anywhere(), &self.name).await?;
+        let id = ClusterKind::Deployment.id(&self.name, &self.name);
+        let kubeconfig = cluster::kubeconfig(hub, &Reference::from(&id)).await?;
         let name = format!("cluster {}", self.name);
         let second = Hub::with_kubeconfig(&name, &kubeconfig, hub.limits, hub.events.clone())?;
         Ok((applied, Some(second)))

@@ -5,22 +5,18 @@ use std::{path::PathBuf, time::Instant};
 use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 
-use super::{
-    cluster,
-    input::{Input, Outlook},
-};
+use super::input::{Input, Outlook};
 use crate::{
     api::{
-        Id, Object, Snapshot, kinds, labels,
+        Id, Kind, Object, Query, Read, Snapshot, kinds, labels,
         ocm::{ManagedCluster, Placement, PlacementSpec},
     },
     error::{Error, Origin, Result},
     events::Events,
-    hub::{Hub, Query},
+    hub::Hub,
     manifests::{Document, Manifests},
-    placement::{
-        Explanation, Outcome, {self},
-    },
+    placement,
+    placement::{Explanation, Outcome},
     schema::Review,
     text::suggest,
     values::keys::PLACEMENT_SPEC,
@@ -176,75 +172,67 @@ impl Preview {
     }
 }
 
-/// What decisions depend on. Without clusters and sets there is no answer; without the rest, an inexact one.
+/// What decisions depend on. Without clusters and sets there is no answer; without the rest, an
+/// inexact one.
 pub async fn survey(hub: &Hub) -> Result<Snapshot> {
-    let mut inventory = Snapshot::default();
-    for (kind, forbidden) in hub.survey_into(&mut inventory, placement::KINDS).await? {
-        match kind {
-            _ if kind == kinds::MANAGED_CLUSTER => {
-                inventory.insert_all(kind, hub.list_visible(kind, kinds::VISIBLE_CLUSTER).await?)
-            }
-            _ if kind == kinds::CLUSTER_SET => inventory.insert_all(
-                kind,
-                hub.list_visible(kind, kinds::VISIBLE_CLUSTER_SET).await?,
-            ),
-            _ => drop(
-                hub.survey_into(&mut inventory, [Query::all(kind).within(&hub.namespace)])
-                    .await?,
-            ),
+    let needs = |seen: &Snapshot| {
+        let read = |kind: Kind| match (seen.is_denied(kind), kind.filtered()) {
+            (false, _) => Read::from(kind),
+            (true, Some(_)) => Read::Visible(kind),
+            (true, None) => Query::all(kind).within(&hub.namespace).into(),
+        };
+        placement::KINDS.map(read).to_vec()
+    };
+    let seen = hub.gather(needs).await?;
+    for (read, refusal) in seen.denials() {
+        if matches!(read, Read::List(query) if query.namespace.is_empty()) {
+            let notice = format!("the answer may be incomplete: {refusal}");
+            hub.events.notice(notice);
         }
-        hub.events
-            .notice(format!("the answer may be incomplete: {forbidden}"));
     }
-    Ok(inventory)
+    Error::unless_allowed(placement::flaws(&seen)).map(|()| seen)
 }
 
-/// The Placement that NAME or NAMESPACE/NAME stands for. A bare name may be that of one in any namespace.
+/// The Placement that NAME or NAMESPACE/NAME stands for. A bare name may be that of one in any
+/// namespace.
 pub async fn find(hub: &Hub, reference: &str, only_groups: bool) -> Result<Placement> {
     let (namespace, name) = reference.split_once('/').unwrap_or(("", reference));
-    let mut found = Snapshot::default();
-    if !hub
-        .survey_into(
-            &mut found,
-            [Query::all(kinds::PLACEMENT).within(namespace).named(name)],
-        )
-        .await?
-        .is_empty()
-    {
-        hub.load(
-            &mut found,
-            [&hub.namespace, namespace, &format!("{name}-fleet")]
-                .into_iter()
-                .filter(|home| !home.is_empty())
-                .map(|home| kinds::PLACEMENT.id(home, name)),
-        )
-        .await?;
+    if name.is_empty() {
+        let problem = format!("`{reference}` is not a name for a Placement");
+        return Err(Error::usage(problem, "Write NAME or NAMESPACE/NAME."));
     }
-    let candidates = found
-        .all::<Placement>()
-        .filter(|found| !only_groups || found.metadata.label(labels::GROUP) == Some(name));
-    let candidates = candidates.map(Placement::id).collect_vec();
-    let missing = || {
-        let what = if only_groups { "group" } else { "Placement" };
-        Error::failed(
-            format!("there is no {what} `{reference}` on {}", hub.name),
-            "`placement get` lists those that there are.",
-        )
+    let everywhere = Query::all(kinds::PLACEMENT).within(namespace).named(name);
+    let needs = |seen: &Snapshot| {
+        if !seen.is_denied(everywhere.clone()) {
+            return vec![everywhere.clone().into()];
+        }
+        let homes = match namespace {
+            "" => vec![hub.namespace.clone(), format!("{name}-fleet")],
+            stated => vec![stated.into()],
+        };
+        let read = |home: &String| kinds::PLACEMENT.id(home, name).into();
+        homes.iter().map(read).collect()
     };
-    let hub = &if only_groups || !namespace.is_empty() {
-        hub.anywhere()
-    } else {
-        hub.clone()
-    };
-    let id = if candidates.is_empty() {
-        return Err(missing());
-    } else {
-        cluster::choose(hub, candidates)?
-    };
-    found
-        .get(&id.namespace, &id.name)
-        .cloned()
-        .ok_or_else(missing)
+    let seen = hub.gather(needs).await?;
+    let mut found = seen.namesakes(kinds::PLACEMENT, name);
+    found.retain(|it| !only_groups || it.meta.label(labels::GROUP) == Some(name));
+    if hub.namespace_is_stated && namespace.is_empty() && !only_groups {
+        found.retain(|it| it.meta.namespace == hub.namespace);
+    }
+    match found[..] {
+        [placement] => placement.to_view(),
+        [] => {
+            let what = if only_groups { "group" } else { "Placement" };
+            let problem = format!("there is no {what} `{reference}` on {}", hub.name);
+            let remedy = "`placement get` lists those that there are.";
+            Err(Error::failed(problem, remedy))
+        }
+        _ => {
+            let mut ids = found.iter().map(|it| it.id(kinds::PLACEMENT));
+            let problem = format!("`{reference}` fits {}", ids.join(" and "));
+            Err(Error::usage(problem, "Write it as NAMESPACE/NAME."))
+        }
+    }
 }
 
 /// What the hub has decided for one Placement, or for all in `namespace`, which may be empty for all.
@@ -256,7 +244,7 @@ pub async fn get(hub: &Hub, reference: Option<&str>, namespace: &str) -> Result<
             .await?
             .iter()
             .map(|live| live.to_view())
-            .collect(),
+            .try_collect()?,
     };
     let home = placements
         .iter()
@@ -264,8 +252,9 @@ pub async fn get(hub: &Hub, reference: Option<&str>, namespace: &str) -> Result<
         .all_equal_value()
         .unwrap_or(namespace);
     let decisions = hub
-        .survey([Query::all(kinds::PLACEMENT_DECISION).within(home)])
-        .await?;
+        .snapshot([Query::all(kinds::PLACEMENT_DECISION).within(home)])
+        .await?
+        .whole()?;
     Ok(placements
         .iter()
         .map(|placement| placement::decided(&decisions, placement))

@@ -1,42 +1,21 @@
-//! Applying a fleet, and showing what applying would change.
+//! `apply`: the additional manifests, then the fleet.
 
 use serde::Serialize;
 
 use super::{
+    consent,
+    consent::Consent,
+    fleet::{Options, Survey},
     input::Input,
-    preflight::{
-        Prepared, {self},
-    },
-    system, teardown, wait,
+    preview, system, wait,
 };
 use crate::{
-    api::{Object, kinds},
-    cluster::{Fleet, Totals, state::Row},
+    api::{Object, Snapshot},
+    cluster::{ClusterKind, Row, Totals},
     error::Result,
-    hub::{
-        Hub,
-        engine::{Action, Change, Difference, tally},
-    },
+    hub::{Hub, engine::Planned},
+    plan::{Action, Change, Plan, SavedPlan, tally},
 };
-
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    pub wait: bool,
-    pub prune: bool,
-    /// Let `prune` empty a group.
-    pub force: bool,
-    pub adopt: bool,
-    pub force_conflicts: bool,
-}
-
-impl Options {
-    pub fn for_manifests(self) -> system::Options {
-        system::Options {
-            force_conflicts: self.force_conflicts,
-            wait_for_operators: self.wait,
-        }
-    }
-}
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -49,26 +28,46 @@ pub struct Applied {
     pub clusters: Vec<Row>,
 }
 
-/// The additional manifests, then the fleet.
+/// Both stages are planned, and agreed to, before the first write. With `saved`, that plan takes
+/// the place of the question.
 pub async fn apply(
     hub: &Hub,
     input: &Input,
     system_namespace: &str,
     options: Options,
+    saved: Option<&SavedPlan>,
 ) -> Result<Applied> {
-    let mut assumed = Vec::new();
-    let changes = system::apply(
-        hub,
-        &input.manifests,
-        system_namespace,
-        options.for_manifests(),
-        &mut assumed,
-    )
-    .await?;
-    fleet_after(hub, input, changes, &assumed, options).await
+    let stage = system::Stage::new(&input.manifests, system_namespace, options);
+    let manifests = stage.plan(hub, input.values.is_some()).await?;
+    let mut fleet = None;
+    if input.values.is_some() {
+        let survey = Survey::read(hub, input, &manifests.brought, options).await?;
+        let can_wait = saved.is_none() && !hub.dry_run && manifests.sets_operators_going();
+        if can_wait && survey.lacks_something() {
+            hub.events
+                .step("The fleet needs more than the hub has, so it is planned later");
+        } else {
+            fleet = Some(FleetStage::begin(hub, input, survey, options).await?);
+        }
+    }
+
+    let mut plans = vec![&manifests.planned.plan];
+    plans.extend(fleet.as_ref().map(|fleet| &fleet.planned.plan));
+    let mut consent = match saved {
+        Some(saved) => preview::hold_to(hub, saved, &plans).await?,
+        None => Consent::ask(hub, &plans)?,
+    };
+    let takes_time = manifests.takes_time();
+    let changes = stage.apply(hub, manifests, consent).await?;
+    consent.is_stale |= takes_time;
+    let applied = match fleet {
+        Some(fleet) => fleet.finish(hub, consent, changes).await,
+        None => fleet_after(hub, input, changes, &[], options).await,
+    };
+    applied.map_err(|error| hub.honest(error))
 }
 
-/// The fleet, once earlier steps have made `changes`, or would have written `assumed`.
+/// The fleet, once earlier stages have made `changes`, or would have written `assumed`.
 pub async fn fleet_after(
     hub: &Hub,
     input: &Input,
@@ -76,153 +75,115 @@ pub async fn fleet_after(
     assumed: &[Object],
     options: Options,
 ) -> Result<Applied> {
-    let mut applied = Applied {
-        dry_run: hub.dry_run,
-        changes,
-        ..Applied::default()
-    };
-    if input.values.is_some() {
-        let own = preflight::with_templates(hub, input, assumed)
-            .await
-            .map_err(|error| hub.honest(error))?;
-        apply_fleet(
-            hub,
-            input,
-            own.as_ref().unwrap_or(&input.fleet),
-            assumed,
-            options,
-            &mut applied,
-        )
-        .await
-        .map_err(|error| hub.honest(error))?;
-    }
-    Ok(applied)
-}
-
-async fn apply_fleet(
-    hub: &Hub,
-    input: &Input,
-    fleet: &Fleet,
-    assumed: &[Object],
-    options: Options,
-    applied: &mut Applied,
-) -> Result<()> {
-    let Prepared {
-        plan,
-        mut inventory,
-        mut remarks,
-        needs_credentials,
-    } = preflight::prepare(hub, input, fleet, assumed, options).await?;
-    let removals = if options.prune {
-        teardown::prunable(hub, fleet, &plan, &remarks, options.force).await?
-    } else {
-        Vec::new()
-    };
-    remarks
-        .consequences
-        .extend(removals.iter().map(|removal| removal.description.clone()));
-    hub.events.step(format!("Fleet: {}", remarks.totals));
-    if !needs_credentials && !remarks.targets.is_empty() {
-        let addons = if fleet.groups.iter().any(|group| group.submariner.is_some()) {
-            " Submariner is stored and not run."
-        } else {
-            ""
-        };
-        hub.events.step(format!(
-            "This is a rehearsal: no cloud resources exist, and each cluster is a control plane without nodes.{addons}"
-        ));
-    }
-    if !remarks.consequences.is_empty() {
-        hub.confirm("make these changes", remarks.consequences)?;
-    }
-    let mut changes = plan.apply(hub, &mut inventory).await?;
-    drop((plan, inventory));
-    changes.extend(teardown::run(hub, removals).await?);
-    hub.events
-        .step(format!("Fleet objects: {}", tally(&changes)));
-    applied.changes.extend(changes);
-    applied.totals = Some(remarks.totals);
-    if !options.wait || hub.dry_run || remarks.targets.is_empty() {
-        return Ok(());
-    }
-    applied.clusters = wait::until(hub, &remarks.targets, "ready", wait::is_settled).await?;
-    // Only now do claimed clusters have the namespace that their add-ons go into.
-    if remarks
-        .targets
-        .iter()
-        .any(|id| id.kind == kinds::CLUSTER_CLAIM)
-    {
-        let targets: std::collections::HashSet<_> =
-            remarks.targets.iter().map(|id| id.name.as_str()).collect();
-        let quiet = hub.telling(hub.events.muted());
-        let Prepared {
-            mut plan,
-            mut inventory,
-            ..
-        } = preflight::prepare(&quiet, input, fleet, assumed, options).await?;
-        plan.retain(|id| {
-            [
-                kinds::SUBMARINER_CONFIG,
-                kinds::CLUSTER_ADDON,
-                kinds::MANAGED_CLUSTER,
-            ]
-            .contains(&id.kind)
-                && !targets.contains(id.name.as_str())
+    if input.values.is_none() {
+        return Ok(Applied {
+            dry_run: hub.dry_run,
+            changes,
+            ..Applied::default()
         });
-        applied.changes.extend(
-            plan.apply(hub, &mut inventory)
-                .await?
-                .into_iter()
-                .filter(|change| change.action == Action::Created),
-        );
     }
-    Ok(())
-}
-
-#[derive(Default, Serialize)]
-pub struct Diff {
-    pub changes: Vec<Difference>,
-    /// What `apply` would ask about.
-    pub consequences: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub totals: Option<Totals>,
-}
-
-pub async fn diff(
-    hub: &Hub,
-    input: &Input,
-    system_namespace: &str,
-    options: Options,
-) -> Result<Diff> {
-    let (assumed, later) = system::place(hub, &input.manifests, system_namespace).await?;
-    let (plan, inventory) = system::plan(hub, assumed.clone(), options.for_manifests()).await?;
-    let mut diff = Diff {
-        changes: plan.differences(hub, &inventory).await?,
-        ..Diff::default()
+    let steps = async {
+        let survey = Survey::read(hub, input, assumed, options).await?;
+        let fleet = FleetStage::begin(hub, input, survey, options).await?;
+        let consent = Consent::ask(hub, &[&fleet.planned.plan])?;
+        fleet.finish(hub, consent, changes).await
     };
-    diff.consequences.extend(
-        later
-            .iter()
-            .map(|object| format!("create {}, once its operator is installed", object.id)),
-    );
-    if input.values.is_some() {
-        let own = preflight::with_templates(hub, input, &assumed).await?;
-        let fleet = own.as_ref().unwrap_or(&input.fleet);
-        let Prepared {
-            plan,
-            inventory,
-            remarks,
-            ..
-        } = preflight::prepare(hub, input, fleet, &assumed, options).await?;
-        diff.changes
-            .extend(plan.differences(hub, &inventory).await?);
-        if options.prune {
-            let removals = teardown::prunable(hub, fleet, &plan, &remarks, options.force).await?;
-            diff.consequences
-                .extend(removals.into_iter().map(|removal| removal.description));
+    steps.await.map_err(|error| hub.honest(error))
+}
+
+struct FleetStage<'a> {
+    input: &'a Input,
+    options: Options,
+    planned: Planned,
+}
+
+impl<'a> FleetStage<'a> {
+    async fn begin(
+        hub: &Hub,
+        input: &'a Input,
+        survey: Survey<'_>,
+        options: Options,
+    ) -> Result<Self> {
+        let is_rehearsal = !survey.needs_credentials;
+        let planned = survey.plan()?;
+        consent::vet(hub, &planned.plan).await?;
+        hub.events.step(format!(
+            "Fleet: {}",
+            planned.plan.totals.unwrap_or_default()
+        ));
+        if is_rehearsal && !planned.plan.targets.is_empty() {
+            let has_mesh = input.fleet.groups.iter().any(|it| it.submariner.is_some());
+            hub.events.step(format!(
+                "This is a rehearsal: no cloud resources exist, and each cluster is a control \
+                 plane without nodes.{}",
+                if has_mesh {
+                    " Submariner is stored and not run."
+                } else {
+                    ""
+                }
+            ));
         }
-        diff.consequences.extend(remarks.consequences);
-        diff.totals = Some(remarks.totals);
+        Ok(Self {
+            input,
+            options,
+            planned,
+        })
     }
-    Ok(diff)
+
+    async fn finish(
+        self,
+        hub: &Hub,
+        consent: Consent,
+        mut changes: Vec<Change>,
+    ) -> Result<Applied> {
+        let Self {
+            input,
+            options,
+            mut planned,
+        } = self;
+        let planner = async || Survey::read(hub, input, &[], options).await?.plan();
+        let own = consent.execute(hub, &mut planned, &planner).await?;
+        hub.events.step(format!("Fleet objects: {}", tally(&own)));
+        changes.extend(own);
+        let Plan {
+            targets, totals, ..
+        } = planned.plan;
+        let mut applied = Applied {
+            dry_run: hub.dry_run,
+            changes,
+            totals,
+            clusters: Vec::new(),
+        };
+        if !options.wait || hub.dry_run || targets.is_empty() {
+            return Ok(applied);
+        }
+        planned.seen = Snapshot::default();
+        applied.clusters = wait::until(hub, &targets, "ready", wait::is_settled).await?;
+        if targets.iter().any(|id| id.kind == ClusterKind::Claim) {
+            applied
+                .changes
+                .extend(claimed_clusters(hub, input, options).await?);
+        }
+        Ok(applied)
+    }
+}
+
+/// A claim's cluster can be read, and given its labels and add-ons, only once Hive has named it.
+async fn claimed_clusters(hub: &Hub, input: &Input, mut options: Options) -> Result<Vec<Change>> {
+    options.flags.prune = false;
+    let planner = async || {
+        let Planned { mut plan, seen } = Survey::read(hub, input, &[], options).await?.plan()?;
+        plan.steps.retain(|step| {
+            let owner = step.owner.as_ref();
+            owner.is_some_and(|it| it.kind == ClusterKind::Claim && it.object() != step.id)
+        });
+        let plan = Plan {
+            steps: plan.steps,
+            ..Plan::default()
+        };
+        Ok(Planned { plan, seen })
+    };
+    let (mut changes, _) = consent::carry_out(hub, planner).await?;
+    changes.retain(|change| change.action == Action::Created);
+    Ok(changes)
 }

@@ -3,20 +3,19 @@
 use serde_json::json;
 
 use super::{
-    cluster, clusterset, credentials,
+    clusterset, credentials,
+    fleet::Options,
     input::{Input, Outlook},
-    provision::{
-        Applied, Options, {self},
-    },
+    provision,
+    provision::Applied,
     templates,
 };
 use crate::{
-    api::{labels, ocm::DEFAULT_SET, templates::Topology},
+    api::{ocm::DEFAULT_SET, templates::Topology},
     error::{Error, Result},
     hub::Hub,
-    platform::{
-        Cloud, {self},
-    },
+    platform,
+    platform::Cloud,
     schema::Review,
     text::suggest,
     values::{Values, credential},
@@ -103,7 +102,7 @@ pub fn input(set: &str, topology: Topology, entry: Node) -> Result<Input> {
     )
 }
 
-/// The same request may be made again. Any other cluster of the name is a refusal.
+/// The same request may be made again. One that would change a cluster is refused.
 pub async fn create(
     hub: &Hub,
     set: &str,
@@ -111,16 +110,6 @@ pub async fn create(
     mut entry: Node,
     wait: bool,
 ) -> Result<Applied> {
-    let name = entry.text("clusterName").unwrap_or_default().to_owned();
-    if let Some(found) = cluster::locate(&hub.anywhere(), &name).await? {
-        let meta = found.inventory.live(&found.id).map(|live| &live.meta);
-        if !meta.is_some_and(|meta| meta.is_ours() && meta.label(labels::GROUP).is_none()) {
-            return Err(Error::failed(
-                format!("{} exists already", found.id),
-                "Choose another name.",
-            ));
-        }
-    }
     if set != DEFAULT_SET {
         clusterset::existing(hub, set).await?;
     }
@@ -134,6 +123,7 @@ pub async fn create(
         &[],
         Options {
             wait,
+            only_creates: true,
             ..Options::default()
         },
     )

@@ -5,18 +5,16 @@ use std::time::Duration;
 use itertools::Itertools;
 use tokio::time::Instant;
 
-use super::conceal::{self, Causes};
+use super::{conceal, conceal::Causes};
 use crate::{
     api::{
-        Id, Snapshot,
+        Live, Query, Read, Snapshot,
         hive::{ClusterDeployment, ClusterProvision},
-        kinds,
+        kinds, labels,
     },
-    cluster::state::{
-        Row, State, {self},
-    },
+    cluster::{ClusterId, ClusterKind, Row, State, objects::node_pool_id, state},
     error::{COMMAND, Error, Result, unless_forbidden},
-    hub::{Hub, Mirror, Query, after},
+    hub::{Hub, Mirror, Wait, after},
     text::tail,
 };
 
@@ -27,79 +25,75 @@ const MOST_LOGS: usize = 10;
 
 /// All objects that states are read from. A user who may not list them gets what they may see.
 pub async fn survey(hub: &Hub) -> Result<Snapshot> {
-    let mut inventory = Snapshot::default();
-    let denied = hub.survey_into(&mut inventory, state::KINDS).await?;
-    if inventory.lacks(kinds::MANAGED_CLUSTER) && inventory.lacks(kinds::CLUSTER_DEPLOYMENT) {
-        let remedy =
-            format!("Pick the hub with --context, or make this one with `{COMMAND} bootstrap`.");
+    let state_kinds = ClusterKind::state_kinds();
+    let mut seen = hub.snapshot(state_kinds.clone()).await?;
+    if seen.lacks(kinds::MANAGED_CLUSTER) && seen.lacks(kinds::CLUSTER_DEPLOYMENT) {
         return Err(Error::failed(
             format!("{} is no hub: it serves neither Hive nor OCM", hub.name),
-            remedy,
+            format!("Pick the hub with --context, or make this one with `{COMMAND} bootstrap`."),
         ));
     }
-    let Some((_, forbidden)) = denied.first() else {
-        return Ok(inventory);
-    };
-    let visible = hub
-        .list_visible(kinds::MANAGED_CLUSTER, kinds::VISIBLE_CLUSTER)
-        .await?;
-    let own = visible
-        .iter()
-        .flat_map(|cluster| objects_of(&cluster.meta.name))
-        .collect_vec();
-    inventory.insert_all(kinds::MANAGED_CLUSTER, visible);
-    let near = denied
-        .iter()
-        .filter(|(kind, _)| kind.namespaced)
-        .map(|(kind, _)| Query::all(*kind).within(&hub.namespace));
-    let near = near.collect_vec();
-    let sees_nothing = own.is_empty() && denied.len() == state::KINDS.len();
-    if hub.survey_into(&mut inventory, near.clone()).await?.len() == near.len() && sees_nothing {
-        return Err(forbidden.clone());
+    let unlisted = seen.unlisted();
+    if unlisted.is_empty() {
+        return Ok(seen);
     }
-    hub.load(&mut inventory, own).await?;
-    let kinds = denied.iter().map(|(kind, _)| kind.plural).join(", ");
+    let namespaced = unlisted.iter().filter(|kind| kind.namespaced);
+    let near = namespaced
+        .map(|it| Query::all(*it).within(&hub.namespace))
+        .collect_vec();
+    let needs = |seen: &Snapshot| {
+        let mut reads = vec![Read::Visible(kinds::MANAGED_CLUSTER)];
+        reads.extend(near.iter().cloned().map(Read::List));
+        for Live { meta, .. } in seen.all_live(kinds::MANAGED_CLUSTER) {
+            if labels::is_dns_label(&meta.name) {
+                reads.extend(
+                    ClusterKind::Deployment
+                        .id(&meta.name, &meta.name)
+                        .state_reads(seen),
+                );
+            }
+        }
+        reads
+    };
+    hub.gather_into(&mut seen, needs).await?;
+    let sees_nothing = unlisted.len() == state_kinds.len()
+        && seen.all_live(kinds::MANAGED_CLUSTER).next().is_none()
+        && !near.iter().any(|query| seen.has_listed(query));
+    if sees_nothing {
+        return seen.whole();
+    }
     hub.events.notice(format!(
-        "you may not list {kinds}, so this shows your clusters and namespace {}",
+        "you may not list {}, so this shows your clusters and namespace {}",
+        unlisted.iter().map(|kind| kind.plural).join(", "),
         hub.namespace
     ));
-    Ok(inventory)
-}
-
-/// The objects that share a cluster's name.
-pub fn objects_of(cluster: &str) -> [Id; 4] {
-    [
-        kinds::CLUSTER_DEPLOYMENT,
-        kinds::MANAGED_CLUSTER,
-        kinds::CLUSTER_CURATOR,
-        kinds::CLUSTER_INFO,
-    ]
-    .map(|kind| kind.named(cluster))
+    Ok(seen)
 }
 
 /// Finds out which of the Secrets that something waits for are missing.
-pub async fn look_for_secrets(hub: &Hub, inventory: &mut Snapshot) -> Result<()> {
-    let awaited = state::awaited_secrets(inventory);
+pub async fn look_for_secrets(hub: &Hub, seen: &mut Snapshot) -> Result<()> {
+    let awaited = state::awaited_secrets(seen);
     if !awaited.is_empty() && hub.needs_credentials().await? {
-        let mut found = Snapshot::default();
-        hub.load_metadata(&mut found, awaited).await?;
-        inventory.absorb(found);
+        let reads = awaited.iter().cloned().map(Read::Outline);
+        seen.refresh(&hub.snapshot(reads.collect_vec()).await?, awaited);
     }
     Ok(())
 }
 
-pub async fn rows(hub: &Hub, keep: impl Fn(&Row) -> bool) -> Result<Vec<Row>> {
-    let mut inventory = survey(hub).await?;
-    look_for_secrets(hub, &mut inventory).await?;
-    let mut rows = state::rows(&inventory);
-    rows.retain(keep);
+/// The rows that `select` keeps, with the logs of the first failed installs.
+pub async fn rows(
+    hub: &Hub,
+    seen: &mut Snapshot,
+    select: impl Fn(Vec<Row>) -> Result<Vec<Row>>,
+) -> Result<Vec<Row>> {
+    look_for_secrets(hub, seen).await?;
+    let mut rows = select(state::rows(seen))?;
     Causes::default().conceal(hub, &mut rows).await?;
-    for row in rows
+    let failed = rows
         .iter_mut()
-        .filter(|row| row.verdict.state == State::Failed)
-        .take(MOST_LOGS)
-    {
-        if let Some(deployment) = inventory.get(&row.namespace, &row.name) {
+        .filter(|row| row.verdict.state == State::Failed);
+    for row in failed.take(MOST_LOGS) {
+        if let Some(deployment) = row.id.cluster(seen).and_then(|it| it.deployment) {
             row.log = install_log(hub, deployment, 5).await?;
         }
     }
@@ -140,60 +134,55 @@ pub async fn install_log(
 pub struct Watch {
     hub: Hub,
     mirror: Mirror,
-    next_secret_check: Instant,
-    causes: Causes,
 }
 
 impl Watch {
     pub async fn all(hub: &Hub) -> Result<Self> {
-        Ok(Self::new(hub, hub.mirror(state::KINDS).await?))
+        let mirror = hub.mirror(ClusterKind::state_kinds()).await?;
+        let hub = hub.clone();
+        Ok(Self { hub, mirror })
     }
 
     /// At least what `targets` depend on.
-    pub async fn of(hub: &Hub, targets: &[Id]) -> Result<Self> {
-        let ids = targets.iter().flat_map(|id| {
-            objects_of(&id.name)
-                .into_iter()
-                .chain([id.clone(), kinds::NODE_POOL.id(&id.namespace, &id.name)])
-        });
-        let mirror = match targets
-            .iter()
-            .all(|id| id.kind == kinds::CLUSTER_DEPLOYMENT)
-        {
-            true => {
-                hub.mirror_objects(
-                    ids.filter(|id| id.kind != kinds::NODE_POOL)
-                        .unique()
-                        .collect_vec(),
-                )
-                .await?
+    pub async fn of(hub: &Hub, targets: &[ClusterId]) -> Result<Self> {
+        let (mut ids, mut needs_lists) = (Vec::new(), false);
+        for target in targets {
+            for read in target.state_reads(&Snapshot::default()) {
+                match read {
+                    Read::Object(id) => ids.push(id),
+                    _ => needs_lists = true,
+                }
             }
-            false => hub.mirror_kinds(&state::KINDS, &ids.collect_vec()).await?,
+            if target.kind == ClusterKind::Hosted {
+                ids.push(node_pool_id(&target.namespace, &target.name));
+            }
+        }
+        let mirror = match needs_lists {
+            true => hub.mirror_kinds(&ClusterKind::state_kinds(), &ids).await?,
+            false => {
+                hub.mirror_objects(ids.into_iter().unique().collect_vec())
+                    .await?
+            }
         };
-        Ok(Self::new(hub, mirror))
+        let hub = hub.clone();
+        Ok(Self { hub, mirror })
     }
 
-    fn new(hub: &Hub, mirror: Mirror) -> Self {
-        Self {
-            hub: hub.clone(),
-            mirror,
-            next_secret_check: Instant::now(),
-            causes: Causes::default(),
-        }
-    }
-
-    pub async fn rows(&mut self) -> Result<Vec<Row>> {
-        if Instant::now() >= self.next_secret_check {
-            look_for_secrets(&self.hub, &mut self.mirror.inventory).await?;
-            self.next_secret_check = after(SECRET_CHECK);
-        }
-        let mut rows = state::rows(&self.mirror.inventory);
-        self.causes.conceal(&self.hub, &mut rows).await?;
-        Ok(rows)
-    }
-
-    /// `false` once the deadline has passed.
-    pub async fn changed(&mut self, longest: Duration) -> Result<bool> {
-        self.mirror.changed(longest).await
+    /// Calls `check` with all rows, now and after each change, until it is done.
+    pub async fn until<T>(
+        &mut self,
+        mut check: impl FnMut(Vec<Row>, &Snapshot) -> Result<Wait<T>>,
+    ) -> Result<T> {
+        let (mut causes, mut next_secret_check) = (Causes::default(), Instant::now());
+        let look = async |seen: &mut Snapshot| {
+            if Instant::now() >= next_secret_check {
+                look_for_secrets(&self.hub, seen).await?;
+                next_secret_check = after(SECRET_CHECK);
+            }
+            let mut rows = state::rows(seen);
+            causes.conceal(&self.hub, &mut rows).await?;
+            check(rows, seen)
+        };
+        self.mirror.until(look).await
     }
 }

@@ -1,33 +1,23 @@
 //! The additional manifests: applied to the system namespace, and awaited.
 
-use std::time::Duration;
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::{
+    consent::{Consent, carry_out},
+    fleet::Options,
+};
 use crate::{
-    api::{
-        Id, Kind, Object, Policy, Snapshot, kinds,
-        readiness::{
-            Readiness, {self},
-        },
-    },
-    error::{Error, Finding, Result, unless_forbidden},
-    hub::{
-        Hub, Query,
-        engine::{Change, Desired, Plan, Source, tally},
-    },
+    api::{Id, Kind, Object, Policy, Query, Snapshot, kinds, readiness, readiness::Readiness},
+    error::{Error, Finding, Result},
+    hub::{Hub, Wait, engine::Planned},
     manifests::{Manifests, is_assumed},
+    plan::{Change, Judge, Plan, Source, Step, tally},
     text::{count, some_of},
 };
 
 pub const DEFAULT_NAMESPACE: &str = "acm-provision-system";
-
-#[derive(Clone, Copy, Default)]
-pub struct Options {
-    pub force_conflicts: bool,
-    /// Also wait for what Hive, ACM, OLM and External Secrets have to act on.
-    pub wait_for_operators: bool,
-}
 
 /// The stated system namespace, else the one that bootstrap recorded, else `default`.
 pub async fn namespace(hub: &Hub, stated: Option<&str>, default: &str) -> Result<String> {
@@ -90,150 +80,189 @@ pub async fn place(
     Ok((with_namespace(now, namespace), later))
 }
 
-pub async fn plan(hub: &Hub, objects: Vec<Object>, options: Options) -> Result<(Plan, Snapshot)> {
-    let mut inventory = Snapshot::default();
-    let mut plan = hub
-        .plan(
-            Source::Manifests,
-            objects.into_iter().map(Desired::from).collect(),
-            &mut inventory,
-        )
-        .await?;
-    plan.force_conflicts = options.force_conflicts;
-    Ok((plan, inventory))
+/// The stage of a command that applies the additional manifests.
+pub struct Stage<'a> {
+    manifests: &'a Manifests,
+    namespace: &'a str,
+    options: Options,
 }
 
-/// In a dry run, `assumed` gets the objects that later steps would have found on the hub.
-pub async fn apply(
-    hub: &Hub,
-    manifests: &Manifests,
-    namespace: &str,
-    options: Options,
-    assumed: &mut Vec<Object>,
-) -> Result<Vec<Change>> {
-    if manifests.documents.is_empty() {
-        return Ok(Vec::new());
+#[derive(Default)]
+pub struct PlannedManifests {
+    pub planned: Planned,
+    /// What it writes, if later stages are to be planned as if it had.
+    pub brought: Vec<Object>,
+    /// The objects whose operator is yet to come.
+    pub later: Vec<Object>,
+}
+
+impl PlannedManifests {
+    /// Whether applying them may give the hub more than their own objects.
+    pub fn sets_operators_going(&self) -> bool {
+        let is_passive = |kind| readiness::is_inert(kind) || kind == kinds::NAMESPACE;
+        let mut written = self.planned.plan.writes().map(|step| step.id.kind);
+        !self.later.is_empty() || written.any(|kind| !is_passive(kind))
     }
-    let (mut objects, later) = place(hub, manifests, namespace).await?;
-    if hub.dry_run {
-        assumed.extend(objects.iter().cloned());
+
+    /// Whether the hub may have changed by the time that they are applied and ready.
+    pub fn takes_time(&self) -> bool {
+        let Planned { plan, seen } = &self.planned;
+        !plan.is_empty()
+            || !self.later.is_empty()
+            || plan.steps.iter().any(|it| is_unready(seen, it))
     }
-    let mut changes = apply_and_wait(hub, objects, options).await?;
-    if !later.is_empty() && !hub.dry_run {
-        let awaited = format!(
-            "the operator that serves {}",
-            some_of(later.iter().map(|object| object.id.kind.name).unique())
-        );
+}
+
+impl<'a> Stage<'a> {
+    pub fn new(manifests: &'a Manifests, namespace: &'a str, options: Options) -> Self {
+        Self {
+            manifests,
+            namespace,
+            options,
+        }
+    }
+
+    /// With `foresee`, the result holds the objects that the plan writes.
+    pub async fn plan(&self, hub: &Hub, foresee: bool) -> Result<PlannedManifests> {
+        if self.manifests.documents.is_empty() {
+            return Ok(PlannedManifests::default());
+        }
+        let (now, later) = place(hub, self.manifests, self.namespace).await?;
+        let seen = hub
+            .snapshot(now.iter().map(|it| it.id.clone()).collect_vec())
+            .await?;
+        let mut brought = if foresee { now.clone() } else { Vec::new() };
+        let judge = Judge {
+            force_conflicts: self.options.flags.force_conflicts,
+            ..Judge::new(&seen, Source::Manifests)
+        };
+        let plan = Plan::applying(judge, now)?;
+        let mut steps = plan.steps.iter();
+        brought.retain(|_| steps.next().is_some_and(Step::writes));
+        Ok(PlannedManifests {
+            planned: Planned { plan, seen },
+            brought,
+            later,
+        })
+    }
+
+    pub async fn apply(
+        &self,
+        hub: &Hub,
+        manifests: PlannedManifests,
+        consent: Consent,
+    ) -> Result<Vec<Change>> {
+        if self.manifests.documents.is_empty() {
+            return Ok(Vec::new());
+        }
+        let PlannedManifests {
+            mut planned, later, ..
+        } = manifests;
+        let planner = async || Ok(self.plan(hub, false).await?.planned);
+        let mut changes = consent.execute(hub, &mut planned, &planner).await?;
+        if !hub.dry_run {
+            self.await_readiness(hub, &planned).await?;
+        }
+        if !hub.dry_run && !later.is_empty() {
+            self.await_operators(hub, &later).await?;
+            let (mut rest, planned) = carry_out(hub, planner).await?;
+            self.await_readiness(hub, &planned).await?;
+            let applied: HashSet<_> = changes.iter().map(|change| &change.object).collect();
+            rest.retain(|change| !applied.contains(&change.object));
+            changes.extend(rest);
+        }
+        let (namespace, tally) = (self.namespace, tally(&changes));
+        hub.events
+            .step(format!("Additional manifests in {namespace}: {tally}"));
+        Ok(changes)
+    }
+
+    async fn await_operators(&self, hub: &Hub, later: &[Object]) -> Result<()> {
+        let kinds = later.iter().map(|object| object.id.kind.name).unique();
+        let awaited = format!("the operator that serves {}", some_of(kinds));
         hub.events.step(format!("Waiting for {awaited}"));
         let all_served = || async {
-            let (now, later) = place(hub, manifests, namespace).await?;
+            let (_, later) = place(hub, self.manifests, self.namespace).await?;
             Ok(if later.is_empty() {
-                Ok(now)
+                Ok(())
             } else {
                 Err(awaited.clone())
             })
         };
-        objects = hub.poll(all_served).await?;
-        let applied: std::collections::HashSet<_> =
-            changes.iter().map(|change| &change.object).collect();
-        objects.retain(|object| !applied.contains(&object.id));
-        changes.extend(apply_and_wait(hub, objects, options).await?);
+        hub.poll(all_served).await
     }
-    hub.events.step(format!(
-        "Additional manifests in {namespace}: {}",
-        tally(&changes)
-    ));
-    Ok(changes)
+
+    async fn await_readiness(&self, hub: &Hub, Planned { plan, seen }: &Planned) -> Result<()> {
+        let is_awaited =
+            |step: &&Step| self.options.wait || !readiness::needs_operator(step.id.kind);
+        let unready = plan.steps.iter().filter(|step| is_unready(seen, step));
+        let mut awaited = unready.filter(is_awaited).collect_vec();
+        if !awaited.is_empty() {
+            pass_over_what_cannot_run(hub, &mut awaited).await?;
+        }
+        if awaited.is_empty() {
+            return Ok(());
+        }
+        let ids = awaited.iter().map(|step| step.id.clone()).collect_vec();
+        let mut mirror = hub.mirror_objects(ids).await?;
+        let task = hub.events.task("Waiting for the manifests", awaited.len());
+        let check = async |seen: &mut Snapshot| {
+            let waiting = waiting_for(seen, &awaited)?;
+            let Some(first) = waiting.first() else {
+                return Ok(Wait::Done(()));
+            };
+            task.update(awaited.len() - waiting.len(), first);
+            let manifests = count(waiting.len(), "manifest");
+            Ok(Wait::For(format!(
+                "{manifests}:\n  {}",
+                waiting.join("\n  ")
+            )))
+        };
+        mirror.until(check).await
+    }
 }
 
-async fn apply_and_wait(hub: &Hub, objects: Vec<Object>, options: Options) -> Result<Vec<Change>> {
-    let awaits = |kind: Kind| {
-        !readiness::is_inert(kind)
-            && (options.wait_for_operators || !readiness::needs_operator(kind))
-    };
-    let awaited = objects
-        .iter()
-        .filter(|object| awaits(object.id.kind))
-        .map(|object| (object.id.clone(), object.origin.clone()));
-    let mut awaited = awaited.collect_vec();
-    let (plan, mut inventory) = plan(hub, objects, options).await?;
-    let changes = plan.apply(hub, &mut inventory).await?;
-    awaited.retain(|(id, _)| {
-        inventory
-            .live(id)
-            .is_some_and(|live| readiness::of(id.kind, live) != Readiness::Ready)
-    });
-    if hub.dry_run || awaited.is_empty() {
-        return Ok(changes);
-    }
-    let pass_over = |awaited: &mut Vec<(Id, _)>, is_idle: fn(Kind) -> bool, why: &str| {
-        let idle = awaited
-            .extract_if(.., |(id, _)| is_idle(id.kind))
-            .map(|(id, _)| id)
-            .collect_vec();
+fn readiness_of(seen: &Snapshot, id: &Id) -> Option<Readiness> {
+    Some(readiness::of(id.kind, seen.live(id)?))
+}
+
+fn is_unready(seen: &Snapshot, step: &Step) -> bool {
+    !readiness::is_inert(step.id.kind)
+        && readiness_of(seen, &step.id).is_some_and(|it| it != Readiness::Ready)
+}
+
+async fn pass_over_what_cannot_run(hub: &Hub, awaited: &mut Vec<&Step>) -> Result<()> {
+    let mut pass_over = |is_idle: fn(Kind) -> bool, why: &str| {
+        let idle = awaited.extract_if(.., |step| is_idle(step.id.kind));
+        let idle = some_of(idle.map(|step| &step.id).collect_vec());
         if !idle.is_empty() {
-            hub.events.notice(format!(
-                "{why}, so these are stored and not run: {}",
-                some_of(idle)
-            ));
+            hub.events
+                .notice(format!("{why}, so these are stored and not run: {idle}"));
         }
     };
-    if unless_forbidden(hub.list(Query::all(kinds::NODE).metadata()).await)?
-        .is_some_and(|nodes| nodes.is_empty())
-    {
-        pass_over(
-            &mut awaited,
-            readiness::is_workload,
-            "this hub has no nodes",
-        );
+    let nodes = Query::all(kinds::NODE).metadata();
+    let seen = hub.snapshot([nodes.clone()]).await?;
+    if seen.has_listed(&nodes) && seen.all_live(kinds::NODE).next().is_none() {
+        pass_over(readiness::is_workload, "this hub has no nodes");
     }
     if !hub.needs_credentials().await? {
-        pass_over(
-            &mut awaited,
-            readiness::needs_operator,
-            "this hub runs no operators",
-        );
+        pass_over(readiness::needs_operator, "this hub runs no operators");
     }
-    if awaited.is_empty() {
-        return Ok(changes);
-    }
-    let mut mirror = hub
-        .mirror_objects(awaited.iter().map(|(id, _)| id.clone()).collect_vec())
-        .await?;
-    let task = hub.events.task("Waiting for the manifests", awaited.len());
-    loop {
-        let (mut failed, mut waiting) = (Vec::new(), Vec::new());
-        for (id, origin) in &awaited {
-            match mirror
-                .inventory
-                .live(id)
-                .map_or(Readiness::Failed("it was deleted".into()), |live| {
-                    readiness::of(id.kind, live)
-                }) {
-                Readiness::Ready => {}
-                Readiness::Waiting(cause) => waiting.push(format!("{id}: {cause}")),
-                Readiness::Failed(cause) => {
-                    failed.push(Finding {
-                        origin: origin.clone(),
-                        ..Finding::new(
-                            format!("{id}: {cause}"),
-                            "Mend it, then run the same command again.",
-                        )
-                    });
-                }
+    Ok(())
+}
+
+/// What each object that is not ready waits for. Fails with those that never will be.
+fn waiting_for(seen: &Snapshot, awaited: &[&Step]) -> Result<Vec<String>> {
+    let (mut failed, mut waiting) = (Vec::new(), Vec::new());
+    for step in awaited {
+        let deleted = || Readiness::Failed("it was deleted".into());
+        match readiness_of(seen, &step.id).unwrap_or_else(deleted) {
+            Readiness::Ready => {}
+            Readiness::Waiting(cause) => waiting.push(format!("{}: {cause}", step.id)),
+            Readiness::Failed(cause) => {
+                failed.push(step.finding(cause, "Mend it, then run the same command again."));
             }
         }
-        Error::unless_allowed(failed)?;
-        let Some(first) = waiting.first() else {
-            return Ok(changes);
-        };
-        task.update(awaited.len() - waiting.len(), first);
-        if !mirror.changed(Duration::from_secs(5)).await? {
-            return Err(Error::timed_out(format!(
-                "timed out waiting for {}:\n  {}",
-                count(waiting.len(), "manifest"),
-                waiting.join("\n  ")
-            )));
-        }
     }
+    Error::unless_allowed(failed).map(|()| waiting)
 }

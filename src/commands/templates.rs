@@ -3,32 +3,39 @@
 use itertools::Itertools;
 use serde::Serialize;
 
+use super::consent::carry_out;
 use crate::{
     api::{
-        Id, Object, Snapshot, kinds, labels,
-        templates::{DEFAULT, Topology},
+        Object, Query,
+        templates::{ClusterTemplate, TemplateChain, Topology},
     },
-    error::{COMMAND, Error, Result},
-    hub::{
-        Hub, Query,
-        engine::{Action, Change, Source, tally},
+    error::Result,
+    hub::{Hub, engine::Planned},
+    plan::{
+        Change,
+        system::{distribution, distribution_reads},
+        tally,
     },
-    templates::{
-        Catalog, access, {self},
-    },
+    templates,
+    templates::Catalog,
 };
 
-/// `assumed` holds what a dry run did not write.
+/// `assumed` holds what an earlier stage is yet to write.
 pub async fn catalog(hub: &Hub, namespace: &str, assumed: &[Object]) -> Result<Catalog> {
-    let mut inventory = hub
-        .survey(templates::KINDS.map(|kind| Query::all(kind).within(namespace)))
-        .await?;
-    inventory.assume(
+    let queries = templates::KINDS.map(|kind| Query::all(kind).within(namespace));
+    let mut seen = hub.snapshot(queries).await?.whole()?;
+    seen.assume(
         assumed
             .iter()
-            .filter(|object| templates::KINDS.contains(&object.id.kind)),
+            .filter(|it| templates::KINDS.contains(&it.id.kind)),
     );
-    Ok(Catalog::of(&inventory, namespace))
+    for flaw in seen
+        .flaws::<ClusterTemplate>()
+        .chain(seen.flaws::<TemplateChain>())
+    {
+        hub.events.notice(flaw);
+    }
+    Ok(Catalog::of(&seen, namespace))
 }
 
 #[derive(Serialize)]
@@ -62,82 +69,22 @@ pub async fn list(hub: &Hub) -> Result<Vec<Listed>> {
     Ok(catalog.names().filter_map(listed).collect())
 }
 
-/// In a dry run, `assumed` holds what earlier steps did not write, and gets the copies too.
+/// In a dry run, `assumed` holds what earlier stages did not write, and gets the copies too.
 pub async fn sync(hub: &Hub, system: &str, assumed: &mut Vec<Object>) -> Result<Vec<Change>> {
-    let whole = [
-        kinds::TEMPLATE_MANAGEMENT,
-        kinds::CLUSTER_TEMPLATE,
-        kinds::TEMPLATE_CHAIN,
-    ]
-    .map(Query::all);
-    let others = [
-        Query::all(kinds::NAMESPACE).metadata(),
-        Query::all(kinds::SECRET).labelled(labels::DISTRIBUTED),
-    ];
-    let mut inventory = hub.survey(whole.into_iter().chain(others)).await?;
-    let mut view = inventory.clone();
-    view.assume(assumed.iter());
-    if view
-        .live(&kinds::TEMPLATE_MANAGEMENT.named(DEFAULT))
-        .is_none()
-    {
-        return Err(Error::failed(
-            format!("{} has no access rules", hub.name),
-            format!("`{COMMAND} bootstrap` creates the default ones."),
-        ));
-    }
-    let credentials = access::rules(&view)
-        .iter()
-        .flat_map(|rule| &rule.credentials)
-        .map(|name| kinds::SECRET.id(system, name))
-        .collect_vec();
-    hub.load_all(&mut view, credentials).await?;
-    let mut distribution = access::distribute(&view, system).map_err(Error::Input)?;
-    // Only now is it known which namespaces might have a Secret of their own by a credential's name.
-    let secrets = distribution
-        .copies
-        .iter()
-        .map(|copy| copy.id.clone())
-        .filter(|id| id.kind == kinds::SECRET)
-        .collect_vec();
-    hub.load_all(&mut view, secrets).await?;
-    if !(distribution.revoked.is_empty() && distribution.outdated.is_empty()) {
-        view.absorb(
-            hub.survey(access::USERS.map(|kind| Query::all(kind).metadata()))
-                .await?,
-        );
-    }
-    distribution = access::distribute(&view, system).map_err(Error::Input)?;
-    delete(hub, &mut inventory, &distribution.outdated).await?;
+    let planner = async || {
+        let needs = |seen: &_| distribution_reads(seen, system, assumed);
+        let seen = hub.gather(needs).await?.whole()?;
+        let (plan, _) = distribution(&seen, system, assumed)?;
+        Ok(Planned { plan, seen })
+    };
+    let (changes, planned) = carry_out(hub, planner).await?;
     if hub.dry_run {
-        assumed.extend(distribution.copies.iter().cloned());
+        let (_, copies) = distribution(&planned.seen, system, assumed)?;
+        assumed.extend(copies);
     }
-    let plan = hub
-        .plan(
-            Source::Manifests,
-            distribution.copies.into_iter().map(Into::into).collect(),
-            &mut inventory,
-        )
-        .await?;
-    let mut changes = plan.apply(hub, &mut inventory).await?;
-    delete(hub, &mut inventory, &distribution.revoked).await?;
-    changes.extend(distribution.revoked.into_iter().map(|object| Change {
-        object,
-        action: Action::Deleted,
-    }));
     hub.events.step(format!(
         "Distributed templates and credentials: {}",
         tally(&changes)
     ));
     Ok(changes)
-}
-
-async fn delete(hub: &Hub, inventory: &mut Snapshot, ids: &[Id]) -> Result<()> {
-    hub.each(
-        ids.iter().filter_map(|id| Some((id, inventory.live(id)?))),
-        |(id, live)| hub.delete(id, &live.meta),
-    )
-    .await?;
-    ids.iter().for_each(|id| inventory.mark_absent(id.clone()));
-    Ok(())
 }

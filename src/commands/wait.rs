@@ -1,15 +1,15 @@
 //! Waiting for clusters, pools and claims, while telling what each is doing.
 
-use std::{collections::HashMap, time::Duration};
+use std::collections::HashMap;
 
 use itertools::Itertools;
 
 use super::status::Watch;
 use crate::{
-    api::Id,
-    cluster::state::{Row, State, Verdict},
+    api::Snapshot,
+    cluster::{ClusterId, Row, State, Verdict},
     error::{Error, Finding, Result},
-    hub::Hub,
+    hub::{Hub, Wait},
 };
 
 /// With more than this many, only trouble gets a line of its own.
@@ -25,17 +25,15 @@ pub fn is_settled(row: &Row) -> bool {
 
 fn summary(row: &Row) -> String {
     let Verdict { state, cause, .. } = &row.verdict;
-    format!(
-        "{} is {state}{}{cause}",
-        row.name,
-        if cause.is_empty() { "" } else { ": " }
-    )
+    let colon = if cause.is_empty() { "" } else { ": " };
+    format!("{} is {state}{colon}{cause}", row.name)
 }
 
-/// Returns when each target has reached the goal. One that fails for good does not end the wait for the others.
+/// Returns when each target has reached the goal. One that fails for good does not end the wait for
+/// the others.
 pub async fn until(
     hub: &Hub,
-    targets: &[Id],
+    targets: &[ClusterId],
     goal: &str,
     reached: impl Fn(&Row) -> bool,
 ) -> Result<Vec<Row>> {
@@ -43,61 +41,61 @@ pub async fn until(
     let task = hub
         .events
         .task(format!("Waiting until {goal}"), targets.len());
-    let mut told = HashMap::<Id, String>::new();
-    loop {
-        let mut rows: HashMap<_, _> = watch
-            .rows()
-            .await?
-            .into_iter()
-            .map(|row| (row.id.clone(), row))
-            .collect();
+    let mut told = HashMap::<ClusterId, String>::new();
+    let mut tell = |row: &Row| {
+        use State::*;
+        let is_trouble = matches!(row.verdict.state, Blocked | Failed | Unreachable | Unknown);
+        let is_news = told
+            .get(&row.id)
+            .map_or(!reached(row), |it| *it != summary(row));
+        if is_news && (is_trouble || targets.len() <= FEW) {
+            hub.events.step(summary(row));
+            told.insert(row.id.clone(), summary(row));
+        }
+    };
+    let check = |rows: Vec<Row>, seen: &Snapshot| {
+        let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id.clone(), row)).collect();
         let (mut done, mut failed, mut pending) = (Vec::new(), Vec::new(), Vec::new());
         for id in targets {
             let Some(row) = rows.remove(id) else {
-                failed.push(Finding::new(
-                    format!("{id} is gone"),
-                    "Someone deleted it. Run the same command again to create it.",
-                ));
+                failed.push(missing(id, seen));
                 continue;
             };
-            let is_trouble = matches!(
-                row.verdict.state,
-                State::Blocked | State::Failed | State::Unreachable
-            );
-            let is_news = told
-                .get(id)
-                .map_or(!reached(&row), |earlier| *earlier != summary(&row));
-            if is_news && (is_trouble || targets.len() <= FEW) {
-                hub.events.step(summary(&row));
-                told.insert(id.clone(), summary(&row));
-            }
+            tell(&row);
             match row.verdict.state {
                 _ if reached(&row) => done.push(row),
-                State::Failed | State::Deleting => {
-                    failed.push(Finding::new(summary(&row), &row.verdict.next))
+                State::Failed | State::Deleting | State::Unknown => {
+                    failed.push(Finding::new(summary(&row), &row.verdict.next));
                 }
                 _ => pending.push(row),
             }
         }
-        let Some(first) = pending
+        let Some(worst) = pending
             .iter()
-            .max_by_key(|row| row.verdict.state == State::Blocked)
+            .max_by_key(|it| it.verdict.state == State::Blocked)
         else {
-            return Error::unless_allowed(failed).map(|()| done);
+            return Error::unless_allowed(failed).map(|()| Wait::Done(done));
         };
-        task.update(done.len(), summary(first));
-        if !watch.changed(Duration::from_secs(5)).await? {
-            let lines = failed
-                .into_iter()
-                .map(|finding| finding.problem)
-                .chain(pending.iter().map(summary))
-                .take(FEW)
-                .join("\n  ");
-            return Err(Error::timed_out(format!(
-                "timed out with {} of {} not {goal}:\n  {lines}",
-                targets.len() - done.len(),
-                targets.len()
-            )));
-        }
+        task.update(done.len(), summary(worst));
+        let failed = failed.into_iter().map(|finding| finding.problem);
+        let lines = failed
+            .chain(pending.iter().map(summary))
+            .take(FEW)
+            .join("\n  ");
+        let (left, all) = (targets.len() - done.len(), targets.len());
+        Ok(Wait::For(format!(
+            "{left} of {all} to be {goal}:\n  {lines}"
+        )))
+    };
+    watch.until(check).await
+}
+
+fn missing(id: &ClusterId, seen: &Snapshot) -> Finding {
+    match seen.known_live(&id.object()) {
+        Err(unread) => unread,
+        Ok(_) => Finding::new(
+            format!("{id} is gone"),
+            "Someone deleted it. Run the same command again to create it.",
+        ),
     }
 }

@@ -1,6 +1,6 @@
 //! Asking the hub what the user may do, before the first write.
 
-use std::{collections::BTreeSet, fmt};
+use std::collections::BTreeSet;
 
 use http::Method;
 use k8s_openapi::api::authorization::v1::{SelfSubjectAccessReview, SelfSubjectRulesReview};
@@ -11,150 +11,45 @@ use super::{
     request::{JSON, Request},
 };
 use crate::{
-    api::{Id, Kind, Live, Snapshot, kinds},
+    api::{Kind, Right, kinds},
     error::{Finding, Result, unless_forbidden},
 };
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Right {
-    verb: &'static str,
-    /// An empty name stands for all objects of the kind.
-    id: Id,
-    subresource: &'static str,
-}
-
-impl Right {
-    pub fn to(verb: &'static str, id: Id) -> Self {
-        Self {
-            verb,
-            id,
-            subresource: "",
-        }
-    }
-
-    /// To put a cluster into a set, or take it out.
-    pub fn join(set: &str) -> Self {
-        Self {
-            verb: "create",
-            id: kinds::CLUSTER_SET.named(set),
-            subresource: "join",
-        }
-    }
-
-    pub fn bind(set: &str) -> Self {
-        Self {
-            subresource: "bind",
-            ..Self::join(set)
-        }
-    }
-
-    /// To create a ManagedCluster that the hub accepts.
-    pub fn accept(cluster: &str) -> Self {
-        let kind = Kind {
-            group: "register.open-cluster-management.io",
-            ..kinds::MANAGED_CLUSTER
-        };
-        Self {
-            verb: "update",
-            id: kind.named(cluster),
-            subresource: "accept",
-        }
-    }
-
-    fn on_all(&self) -> Self {
-        Self {
-            id: self.id.kind.id("", ""),
-            ..self.clone()
-        }
-    }
-}
-
-impl fmt::Display for Right {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let slash = if self.subresource.is_empty() { "" } else { "/" };
-        write!(
-            f,
-            "{} {}{slash}{} for `{}`",
-            self.verb,
-            self.id.kind.resource(),
-            self.subresource,
-            self.id.path()
-        )
-    }
-}
-
 impl Hub {
-    /// A finding for each right that the user lacks. One question settles an admin, and one a right on a whole kind.
-    pub async fn missing_rights(
-        &self,
-        rights: impl IntoIterator<Item = Right>,
-    ) -> Result<Vec<Finding>> {
-        let rights: BTreeSet<_> = rights.into_iter().collect();
-        let everything = Right::to(
-            "*",
-            Kind {
-                group: "*",
-                plural: "*",
-                ..kinds::NAMESPACE
-            }
-            .id("", ""),
-        );
+    /// A finding for each right that the user lacks. One question settles an admin, and one a right
+    /// on a whole kind.
+    pub async fn missing_rights(&self, rights: &[Right]) -> Result<Vec<Finding>> {
+        let every_kind = Kind {
+            group: "*",
+            plural: "*",
+            ..kinds::NAMESPACE
+        };
+        let everything = Right::to("*", every_kind.id("", ""));
         if rights.is_empty() || self.denied(vec![everything]).await?.is_empty() {
             return Ok(Vec::new());
         }
         let broad: BTreeSet<_> = rights.iter().map(Right::on_all).collect();
         let lacked = self.denied(broad.into_iter().collect()).await?;
-        let denied = self
-            .denied(
-                rights
-                    .into_iter()
-                    .filter(|right| lacked.contains(&right.on_all()))
-                    .collect(),
-            )
-            .await?;
-        let finding = |right: &Right| {
-            let remedy = match right.subresource {
-                "" => "Ask a hub admin for that right.",
-                _ => {
-                    "Ask a hub admin to share the set with you: `clusterset grant SET --role admin --to-user YOU`."
-                }
-            };
-            Finding::new(format!("you may not {right}"), remedy)
-        };
-        Ok(denied.iter().map(finding).collect())
+        let doubtful = rights.iter().filter(|it| lacked.contains(&it.on_all()));
+        let doubtful: BTreeSet<_> = doubtful.cloned().collect();
+        let mut denied = self.denied(doubtful.into_iter().collect()).await?;
+        denied.sort();
+        Ok(denied.iter().map(lack_of).collect())
     }
 
-    /// All of a cluster-scoped kind or, for a user who may not list it, those that they may see.
-    /// `view` is ACM's filtered copy of the kind. Without it, the user's own rules name the objects.
-    pub async fn list_visible(&self, kind: Kind, view: Kind) -> Result<Vec<Live>> {
-        if let Some(all) = unless_forbidden(self.list(kind).await)? {
-            return Ok(all);
-        } else if let Some(Some(visible)) =
-            unless_forbidden(self.list_if_served(&view.into()).await)?
-        {
-            return Ok(visible);
-        }
+    /// The objects of a kind that the user's own rules name.
+    pub(super) async fn names_in_own_rules(&self, kind: Kind) -> Result<Vec<String>> {
         let review = json!({"spec": {"namespace": self.namespace}}).to_string();
         let request = Request::collection(Method::POST, kinds::RULES_REVIEW, "").body(JSON, review);
         let answer: SelfSubjectRulesReview = self.decode(&self.send(&request).await?)?;
-        let rules = answer
-            .status
-            .into_iter()
-            .flat_map(|status| status.resource_rules);
-        let rules = rules.filter(|rule| {
-            rule.resources
-                .iter()
-                .flatten()
-                .any(|resource| resource == kind.plural)
-        });
-        let names = rules.flat_map(|rule| rule.resource_names.unwrap_or_default());
-        let mut visible = Snapshot::default();
-        self.load(
-            &mut visible,
-            names.map(|name| kind.named(&name)).collect::<Vec<_>>(),
-        )
-        .await?;
-        Ok(visible.all_live(kind).cloned().collect())
+        let mut names = Vec::new();
+        for rule in answer.status.unwrap_or_default().resource_rules {
+            let resources = rule.resources.unwrap_or_default();
+            if resources.iter().any(|resource| resource == kind.plural) {
+                names.extend(rule.resource_names.unwrap_or_default());
+            }
+        }
+        Ok(names)
     }
 
     /// Whether ACM's webhook and label sync guard the cluster sets. Users differ in which sign of it they may see.
@@ -198,4 +93,15 @@ impl Hub {
             .flatten()
             .collect())
     }
+}
+
+fn lack_of(right: &Right) -> Finding {
+    let remedy = match right.subresource {
+        "" => "Ask a hub admin for that right.",
+        _ => {
+            "Ask a hub admin to share the set with you: \
+             `clusterset grant SET --role admin --to-user YOU`."
+        }
+    };
+    Finding::new(format!("you may not {right}"), remedy)
 }

@@ -1,424 +1,260 @@
-//! Reading objects: by kind where that is cheaper and allowed, else one by one.
+//! The one way to read: by kind where that is cheaper and allowed, else object by object.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use futures::future::try_join_all;
-use http::{Method, StatusCode};
+use http::StatusCode;
 use itertools::Itertools;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::{APIResourceList, ListMeta};
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::{
-    Hub,
-    request::{JSON, Request, api_path, if_found},
-};
+use super::Hub;
 use crate::{
-    api::{Id, Kind, Live, Snapshot, View, kinds},
-    error::{Error, Result, unless_forbidden},
+    api::{Id, Kind, Live, Query, Read, Snapshot, View},
+    error::Result,
 };
 
-const PAGE: &str = "1000";
 /// Up to this many objects of a kind are fetched by name, whatever else the hub holds.
 const FEW: usize = 8;
 /// About how many listed objects cost as much as one fetched by name.
 const LISTED_PER_GET: usize = 20;
-const METADATA: &str =
-    "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json";
-const METADATA_LIST: &str =
-    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
-/// Some objects of one kind. An empty field asks for all.
-#[derive(Clone, Debug)]
-pub struct Query {
-    pub kind: Kind,
-    pub namespace: String,
-    pub labels: String,
-    pub fields: String,
-    pub metadata_only: bool,
+/// What the hub said to some reads. An error in it is a lack of rights.
+enum Answer {
+    List(Query, Result<Option<Vec<Live>>>),
+    Visible(Kind, Vec<Live>),
+    Objects(Wanted, Vec<(Id, Result<Option<Live>>)>),
 }
 
-impl From<Kind> for Query {
-    fn from(kind: Kind) -> Self {
-        Self {
-            kind,
-            namespace: String::new(),
-            labels: String::new(),
-            fields: String::new(),
-            metadata_only: false,
-        }
-    }
+/// Objects of one kind that are wanted by name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Wanted {
+    kind: Kind,
+    version: &'static str,
+    metadata_only: bool,
 }
 
-impl Query {
-    pub fn all(kind: Kind) -> Self {
-        kind.into()
-    }
-
-    /// The narrowest query that finds all of `ids`, which are of `kind`.
-    pub fn covering<'a>(kind: Kind, ids: impl Iterator<Item = &'a Id> + Clone) -> Self {
-        let query = Self::all(kind).within(
-            ids.clone()
-                .map(|id| &*id.namespace)
-                .all_equal_value()
-                .unwrap_or_default(),
-        );
-        match ids.map(|id| &id.name).all_equal_value() {
-            Ok(name) => query.named(name),
-            Err(_) => query,
+impl Wanted {
+    fn read(self, id: Id) -> Read {
+        match self.metadata_only {
+            true => Read::Outline(id),
+            false => Read::Object(id),
         }
     }
-
-    pub fn within(self, namespace: &str) -> Self {
-        Self {
-            namespace: namespace.into(),
-            ..self
-        }
-    }
-
-    pub fn named(self, name: &str) -> Self {
-        let name = name
-            .replace('\\', r"\\")
-            .replace(',', r"\,")
-            .replace('=', r"\=");
-        Self {
-            fields: format!("metadata.name={name}"),
-            ..self
-        }
-    }
-
-    /// `selector` is made of checked label keys and values only.
-    pub fn labelled(self, selector: impl Into<String>) -> Self {
-        Self {
-            labels: selector.into(),
-            ..self
-        }
-    }
-
-    pub fn metadata(self) -> Self {
-        Self {
-            metadata_only: true,
-            ..self
-        }
-    }
-
-    pub(super) fn is_whole(&self) -> bool {
-        self.namespace.is_empty() && self.labels.is_empty() && self.fields.is_empty()
-    }
-}
-
-struct Page {
-    objects: Vec<Live>,
-    next: String,
-    remaining: usize,
 }
 
 impl Hub {
+    /// Makes, side by side, those reads that `snapshot` does not answer yet. One that the user has
+    /// no right to is recorded as such, and is no failure.
+    pub async fn read(
+        &self,
+        snapshot: &mut Snapshot,
+        reads: impl IntoIterator<Item = impl Into<Read>>,
+    ) -> Result<()> {
+        let mut reads = reads.into_iter().map(Into::into).collect_vec();
+        loop {
+            reads.retain(|read| !snapshot.answers(read));
+            if reads.is_empty() {
+                return Ok(());
+            }
+            let (now, later) = without_overlap(reads);
+            for answer in self.ask(snapshot, now).await? {
+                record(snapshot, answer);
+            }
+            reads = later;
+        }
+    }
+
+    pub async fn snapshot(
+        &self,
+        reads: impl IntoIterator<Item = impl Into<Read>>,
+    ) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::default();
+        self.read(&mut snapshot, reads).await?;
+        Ok(snapshot)
+    }
+
+    /// Reads until `needs` names nothing new, for reads that depend on what others find.
+    pub async fn gather_into(
+        &self,
+        snapshot: &mut Snapshot,
+        needs: impl Fn(&Snapshot) -> Vec<Read>,
+    ) -> Result<()> {
+        loop {
+            let mut reads = needs(snapshot);
+            reads.retain(|read| !snapshot.answers(read));
+            if reads.is_empty() {
+                return Ok(());
+            }
+            self.read(snapshot, reads).await?;
+        }
+    }
+
+    pub async fn gather(&self, needs: impl Fn(&Snapshot) -> Vec<Read>) -> Result<Snapshot> {
+        let mut snapshot = Snapshot::default();
+        self.gather_into(&mut snapshot, needs).await?;
+        Ok(snapshot)
+    }
+
+    /// One object, for work that makes no plan. A lack of rights is a failure.
     pub async fn get_live(&self, id: &Id) -> Result<Option<Live>> {
         self.fetch(id, false).await
     }
 
     pub async fn get<T: View>(&self, namespace: &str, name: &str) -> Result<Option<T>> {
-        Ok(self
-            .get_live(&T::KIND.id(namespace, name))
-            .await?
-            .map(|live| live.to_view()))
+        let live = self.get_live(&T::KIND.id(namespace, name)).await?;
+        live.map(|live| live.to_view()).transpose()
     }
 
-    async fn fetch(&self, id: &Id, metadata_only: bool) -> Result<Option<Live>> {
-        let request = Request::object(Method::GET, id)?.accepting(if metadata_only {
-            METADATA
-        } else {
-            JSON
-        });
-        if_found(self.send(&request).await)?
-            .map(|body| self.decode_object(&body))
-            .transpose()
-    }
-
-    /// The body of a path outside the object tree, such as `/version`.
-    pub async fn get_path(&self, path: &str) -> Result<bytes::Bytes> {
-        self.send(&Request::new(Method::GET, path.into())).await
-    }
-
-    /// The version that the API server reports, such as `v1.34.3`.
-    pub async fn version(&self) -> Result<String> {
-        Ok(self
-            .decode::<k8s_openapi::apimachinery::pkg::version::Info>(
-                &self.get_path("/version").await?,
-            )?
-            .git_version)
-    }
-
-    /// `None` if the hub does not serve the kind.
-    async fn page(&self, query: &Query, token: &str) -> Result<Option<Page>> {
-        #[derive(Deserialize)]
-        struct List<'a> {
-            #[serde(default)]
-            metadata: ListMeta,
-            #[serde(borrow)]
-            items: Option<Vec<&'a RawValue>>,
-        }
-        let request = Request::collection(Method::GET, query.kind, &query.namespace)
-            .accepting(if query.metadata_only {
-                METADATA_LIST
-            } else {
-                JSON
-            })
-            .with("labelSelector", &query.labels)
-            .with("fieldSelector", &query.fields)
-            .with("limit", PAGE)
-            .with("continue", token);
-        let Some(body) = if_found(self.send(&request).await)? else {
-            return Ok(None);
-        };
-        let List { metadata, items } = self.decode(&body)?;
-        Ok(Some(Page {
-            objects: items
-                .into_iter()
-                .flatten()
-                .map(|raw| self.decode_object(raw.get().as_bytes()))
-                .try_collect()?,
-            next: metadata.continue_.unwrap_or_default(),
-            remaining: metadata
-                .remaining_item_count
-                .unwrap_or(0)
-                .try_into()
-                .unwrap_or(0),
-        }))
-    }
-
-    /// `None` if the hub does not serve the kind.
-    pub async fn list_if_served(&self, query: &Query) -> Result<Option<Vec<Live>>> {
-        let (mut objects, mut token) = (Vec::new(), String::new());
-        loop {
-            match self.page(query, &token).await {
-                // The list outlived its snapshot: start over.
-                Err(error) if error.has_status(StatusCode::GONE) && !token.is_empty() => {
-                    (objects, token) = Default::default()
-                }
-                Err(error) => return Err(error),
-                Ok(None) => return Ok(None),
-                Ok(Some(page)) => {
-                    objects.extend(page.objects);
-                    if page.next.is_empty() {
-                        return Ok(Some(objects));
-                    }
-                    token = page.next;
-                }
-            }
-        }
-    }
-
+    /// One list, for work that makes no plan. A kind that the hub does not serve has no objects.
     pub async fn list(&self, query: impl Into<Query>) -> Result<Vec<Live>> {
-        Ok(self
-            .list_if_served(&query.into())
-            .await?
-            .unwrap_or_default())
+        Ok(self.all_pages(&query.into()).await?.unwrap_or_default())
     }
 
-    /// Lists all at once.
-    pub async fn survey(
-        &self,
-        queries: impl IntoIterator<Item = impl Into<Query>>,
-    ) -> Result<Snapshot> {
-        let mut inventory = Snapshot::default();
-        match self.survey_into(&mut inventory, queries).await?.pop() {
-            Some((_, forbidden)) => Err(forbidden),
-            None => Ok(inventory),
-        }
-    }
-
-    /// Lists all at once, and returns the lists that the user has no right to.
-    pub async fn survey_into(
-        &self,
-        inventory: &mut Snapshot,
-        queries: impl IntoIterator<Item = impl Into<Query>>,
-    ) -> Result<Vec<(Kind, Error)>> {
-        let queries: Vec<Query> = queries.into_iter().map(Into::into).collect();
-        let lists = futures::future::join_all(
-            queries
-                .iter()
-                .map(|query| self.list_if_served(query))
-                .collect_vec(),
-        )
-        .await;
-        let mut denied = Vec::new();
-        for (query, list) in queries.iter().zip(lists) {
-            match list {
-                Err(error) if error.is_forbidden() => denied.push((query.kind, error)),
-                Err(error) => return Err(error),
-                Ok(None) => inventory.mark_unserved(query.kind),
-                Ok(Some(objects)) => {
-                    inventory.insert_all(query.kind, objects);
-                    if query.is_whole() {
-                        inventory.mark_complete(query.kind);
+    async fn ask(&self, snapshot: &mut Snapshot, reads: Vec<Read>) -> Result<Vec<Answer>> {
+        let (mut lists, mut visible) = (Vec::new(), Vec::new());
+        let mut objects = BTreeMap::<Wanted, BTreeSet<Id>>::new();
+        for read in reads {
+            let metadata_only = matches!(read, Read::Outline(_));
+            match read {
+                Read::List(query) => lists.push(self.ask_list(query)),
+                Read::Visible(kind) => visible.push(self.ask_visible(kind)),
+                Read::Object(id) | Read::Outline(id) => {
+                    if id.home().is_some_and(|home| snapshot.is_absent(&home)) {
+                        snapshot.mark_absent(id);
+                        continue;
                     }
+                    let wanted = Wanted {
+                        kind: id.kind,
+                        version: id.kind.version,
+                        metadata_only,
+                    };
+                    objects.entry(wanted).or_default().insert(id);
                 }
             }
         }
-        Ok(denied)
+        let objects = objects.into_iter();
+        let objects = objects.map(|(wanted, ids)| self.ask_objects(wanted, ids));
+        let answers = tokio::try_join!(
+            try_join_all(lists),
+            try_join_all(visible),
+            try_join_all(objects.collect_vec())
+        )?;
+        Ok(<[_; 3]>::from(answers).into_iter().flatten().collect())
     }
 
-    /// Makes `inventory` know each of `ids`, and returns those that the user may not read.
-    pub async fn load(
-        &self,
-        inventory: &mut Snapshot,
-        ids: impl IntoIterator<Item = Id>,
-    ) -> Result<Vec<(Id, Error)>> {
-        self.load_as(inventory, ids.into_iter().collect(), false)
-            .await
+    async fn ask_list(&self, mut query: Query) -> Result<Answer> {
+        let mut found = self.all_pages(&query).await;
+        if let (Ok(None), Some(older)) = (&found, query.kind.older()) {
+            query.kind = older;
+            found = self.all_pages(&query).await;
+        }
+        Ok(Answer::List(query, keeping_denial(found)?))
     }
 
-    /// As [`Self::load`], for when it only matters whether they exist.
-    pub async fn load_metadata(
-        &self,
-        inventory: &mut Snapshot,
-        ids: Vec<Id>,
-    ) -> Result<Vec<(Id, Error)>> {
-        self.load_as(inventory, ids, true).await
-    }
-
-    /// As [`Self::load`], for when nothing may stay unknown.
-    pub async fn load_all(
-        &self,
-        inventory: &mut Snapshot,
-        ids: impl IntoIterator<Item = Id>,
-    ) -> Result<()> {
-        self.load(inventory, ids)
-            .await?
-            .pop()
-            .map_or(Ok(()), |(_, forbidden)| Err(forbidden))
-    }
-
-    async fn load_as(
-        &self,
-        inventory: &mut Snapshot,
-        ids: Vec<Id>,
-        metadata_only: bool,
-    ) -> Result<Vec<(Id, Error)>> {
-        let mut by_kind = BTreeMap::<_, BTreeSet<Id>>::new();
-        for id in ids {
-            if inventory.is_known(&id) {
-                continue;
-            } else if id.home().is_some_and(|home| inventory.is_absent(&home)) {
-                inventory.mark_absent(id);
-            } else {
-                by_kind
-                    .entry((id.kind, id.kind.version))
-                    .or_default()
-                    .insert(id);
+    /// ACM serves a filtered copy of the kind. Without it, the user's own rules name the objects.
+    async fn ask_visible(&self, kind: Kind) -> Result<Answer> {
+        for listed in [kind].into_iter().chain(kind.filtered()) {
+            match keeping_denial(self.all_pages(&listed.into()).await)? {
+                Ok(Some(objects)) => return Ok(Answer::Visible(kind, objects)),
+                Ok(None) if listed == kind => return Ok(Answer::Visible(kind, Vec::new())),
+                Ok(None) | Err(_) => {}
             }
         }
-        let reads = by_kind
-            .into_iter()
-            .map(|((kind, _), ids)| self.read_kind(kind, ids, metadata_only));
-        let mut denied = Vec::new();
-        for (id, found) in try_join_all(reads.collect_vec())
-            .await?
-            .into_iter()
-            .flatten()
-        {
-            match found {
-                Ok(Some(live)) => inventory.insert(id.kind, live),
-                Ok(None) => inventory.mark_absent(id),
-                Err(error) => denied.push((id, error)),
-            }
-        }
-        Ok(denied)
+        let names = self.names_in_own_rules(kind).await?;
+        let ids = names.iter().map(|name| kind.named(name)).collect();
+        let answers = self.fetch_each(ids, false).await?.into_iter();
+        let found = answers.filter_map(|(_, answer)| answer.ok().flatten());
+        Ok(Answer::Visible(kind, found.collect()))
     }
 
-    /// Lists for as long as that is cheaper than fetching the rest, so the cost follows the job and not the hub.
-    async fn read_kind(
-        &self,
-        kind: Kind,
-        mut ids: BTreeSet<Id>,
-        metadata_only: bool,
-    ) -> Result<Vec<(Id, Result<Option<Live>>)>> {
+    /// Lists for as long as that is cheaper than fetching the rest, so that the cost follows the
+    /// job and not the hub.
+    async fn ask_objects(&self, wanted: Wanted, mut ids: BTreeSet<Id>) -> Result<Answer> {
         let query = Query {
-            metadata_only,
-            ..Query::covering(kind, ids.iter())
+            metadata_only: wanted.metadata_only,
+            ..Query::covering(wanted.kind, ids.iter())
         };
         let (mut found, mut token) = (Vec::new(), String::new());
         while ids.len() > FEW {
             let page = match self.page(&query, &token).await {
-                Err(error) if error.has_status(StatusCode::GONE) => None,
-                other => unless_forbidden(other)?,
+                Err(error) if error.is_forbidden() || error.has_status(StatusCode::GONE) => break,
+                page => page?.unwrap_or_default(),
             };
-            let Some(page) = page else { break };
-            let page = page.unwrap_or(Page {
-                objects: Vec::new(),
-                next: String::new(),
-                remaining: 0,
-            });
-            found.extend(
-                page.objects
-                    .into_iter()
-                    .filter_map(|live| Some((ids.take(&live.id(kind))?, Ok(Some(live))))),
-            );
+            for live in page.objects {
+                if let Some(id) = ids.take(&live.id(wanted.kind)) {
+                    found.push((id, Ok(Some(live))));
+                }
+            }
             if page.next.is_empty() {
-                found.extend(
-                    std::mem::take(&mut ids)
-                        .into_iter()
-                        .map(|id| (id, Ok(None))),
-                );
+                let missing = std::mem::take(&mut ids).into_iter();
+                found.extend(missing.map(|id| (id, Ok(None))));
             } else if page.remaining > ids.len() * LISTED_PER_GET {
                 break;
             }
             token = page.next;
         }
-        let fetch = |id: Id| async move {
-            match self.fetch(&id, metadata_only).await {
-                Err(error) if !error.is_forbidden() => Err(error),
-                answer => Ok((id, answer)),
-            }
-        };
-        found.extend(self.each(ids, fetch).await?);
-        Ok(found)
+        found.extend(self.fetch_each(ids, wanted.metadata_only).await?);
+        Ok(Answer::Objects(wanted, found))
     }
 
-    /// The kinds that the hub serves in these API versions.
-    pub async fn discover(
+    async fn fetch_each(
         &self,
-        api_versions: impl IntoIterator<Item = impl AsRef<str>>,
-    ) -> Result<Vec<Kind>> {
-        let api_versions = api_versions
-            .into_iter()
-            .map(|version| version.as_ref().to_owned())
-            .unique()
-            .collect_vec();
-        let read = |api_version: String| async move {
-            let (group, version) = kinds::split(&api_version);
-            let Some(body) = if_found(self.get_path(&api_path(group, version)).await)? else {
-                return Ok(Vec::new());
-            };
-            let resources = self.decode::<APIResourceList>(&body)?.resources;
-            let whole = resources
-                .iter()
-                .filter(|resource| !resource.name.contains('/'));
-            Ok(whole
-                .map(|resource| {
-                    Kind::new(
-                        &api_version,
-                        &resource.kind,
-                        &resource.name,
-                        resource.namespaced,
-                    )
-                })
-                .collect())
+        ids: BTreeSet<Id>,
+        metadata_only: bool,
+    ) -> Result<Vec<(Id, Result<Option<Live>>)>> {
+        let fetch = |id: Id| async move {
+            let answer = keeping_denial(self.fetch(&id, metadata_only).await)?;
+            Ok((id, answer))
         };
-        Ok(self.each(api_versions, read).await?.concat())
+        self.each(ids, fetch).await
     }
+}
 
-    /// Those of `kinds` that the hub does not serve.
-    pub async fn lacking(&self, kinds: &[Kind]) -> Result<Vec<Kind>> {
-        let served = self
-            .discover(kinds.iter().map(Kind::api_version).collect_vec())
-            .await?;
-        Ok(kinds
-            .iter()
-            .copied()
-            .filter(|kind| !served.contains(kind))
-            .collect())
+/// Splits off the objects that a list among the reads will bring, unless it is denied.
+fn without_overlap(reads: Vec<Read>) -> (Vec<Read>, Vec<Read>) {
+    let (lists, others): (Vec<_>, Vec<_>) = reads
+        .into_iter()
+        .partition(|read| matches!(read, Read::List(_)));
+    let lists = lists.into_iter().sorted().dedup().collect_vec();
+    let is_listed = |read: &Read| {
+        lists.iter().any(|list| match (list, read) {
+            (Read::List(list), Read::Object(id)) => !list.metadata_only && list.would_find(id),
+            (Read::List(list), Read::Outline(id)) => list.would_find(id),
+            _ => false,
+        })
+    };
+    let (later, mut now): (Vec<_>, Vec<_>) = others.into_iter().partition(is_listed);
+    now.extend(lists);
+    (now, later)
+}
+
+/// Fails for any error but a lack of rights.
+fn keeping_denial<T>(answer: Result<T>) -> Result<Result<T>> {
+    match answer {
+        Err(error) if !error.is_forbidden() => Err(error),
+        answer => Ok(answer),
+    }
+}
+
+fn record(snapshot: &mut Snapshot, answer: Answer) {
+    match answer {
+        Answer::List(query, Ok(Some(objects))) => {
+            snapshot.insert_all(query.kind, objects);
+            snapshot.mark_listed(query);
+        }
+        Answer::List(query, Ok(None)) => snapshot.mark_unserved(query.kind),
+        Answer::List(query, Err(refusal)) => snapshot.mark_denied(query.into(), refusal),
+        Answer::Visible(kind, objects) => {
+            snapshot.insert_all(kind, objects);
+            snapshot.mark_visible(kind);
+        }
+        Answer::Objects(wanted, answers) => {
+            for (id, answer) in answers {
+                match answer {
+                    Ok(Some(live)) => snapshot.insert(id.kind, live),
+                    Ok(None) => snapshot.mark_absent(id),
+                    Err(refusal) => snapshot.mark_denied(wanted.read(id), refusal),
+                }
+            }
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! An inventory that follows the hub, on one watch for each query.
+//! A snapshot that follows the hub, on one watch for each query.
 
 use std::{collections::HashSet, time::Duration};
 
@@ -14,17 +14,26 @@ use kube::{
 };
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::{Hub, Query, after};
+use super::{Hub, after, fetch::field_selector};
 use crate::{
-    api::{Id, Kind, Live, Snapshot},
+    api::{Id, Kind, Live, Query, Snapshot},
     error::{Error, Result, unless_forbidden},
 };
 
 /// Changes that come this close together are handled as one.
 const SETTLE: Duration = Duration::from_millis(25);
+/// How long a wait goes without a look at the hub, if nothing changes.
+const GLANCE: Duration = Duration::from_secs(5);
 const POLL: Duration = Duration::from_secs(2);
 
 type Step = watcher::Result<watcher::Event<DynamicObject>>;
+
+/// What a look at the hub came to.
+pub enum Wait<T> {
+    Done(T),
+    /// Completes "timed out waiting for".
+    For(String),
+}
 
 struct Feed {
     query: Query,
@@ -46,7 +55,7 @@ enum FeedState {
 
 pub struct Mirror {
     hub: Hub,
-    pub inventory: Snapshot,
+    pub seen: Snapshot,
     feeds: Vec<Feed>,
     steps: SelectAll<BoxStream<'static, (usize, Step)>>,
     next_poll: Instant,
@@ -112,7 +121,7 @@ impl Hub {
             |selector: &String| Some(selector.clone()).filter(|selector| !selector.is_empty());
         let config = watcher::Config {
             label_selector: stated(&query.labels),
-            field_selector: stated(&query.fields),
+            field_selector: stated(&field_selector(query)),
             ..Default::default()
         };
         watcher(api, config).default_backoff().boxed()
@@ -123,7 +132,9 @@ impl Mirror {
     /// Returns once every feed has been listed.
     async fn start(hub: &Hub, queries: Vec<(Query, Option<Vec<Id>>)>) -> Result<Self> {
         // Watches retry in silence, so a hub that cannot be reached is found out first.
-        hub.version().await?;
+        if !queries.is_empty() {
+            hub.version().await?;
+        }
         let (mut feeds, mut steps) = (Vec::new(), SelectAll::new());
         for (index, (query, wanted)) in queries.into_iter().enumerate() {
             let (watch, stop) = futures::stream::abortable(hub.watch(&query));
@@ -139,7 +150,7 @@ impl Mirror {
         }
         let mut mirror = Self {
             hub: hub.clone(),
-            inventory: Snapshot::default(),
+            seen: Snapshot::default(),
             feeds,
             steps,
             next_poll: Instant::now(),
@@ -162,6 +173,23 @@ impl Mirror {
         }
         mirror.poll().await?;
         Ok(mirror)
+    }
+
+    /// The one way to wait: calls `check` now and after each change, until it is done or the
+    /// deadline has passed.
+    pub async fn until<T>(
+        &mut self,
+        mut check: impl AsyncFnMut(&mut Snapshot) -> Result<Wait<T>>,
+    ) -> Result<T> {
+        loop {
+            let awaited = match check(&mut self.seen).await? {
+                Wait::Done(value) => return Ok(value),
+                Wait::For(awaited) => awaited,
+            };
+            if !self.changed(GLANCE).await? {
+                return Err(Error::timed_out(format!("timed out waiting for {awaited}")));
+            }
+        }
     }
 
     /// Waits until something may have changed, or for `longest`. `false` means that the deadline has passed.
@@ -204,7 +232,7 @@ impl Mirror {
     }
 
     fn take(&mut self, index: usize, step: Step) -> Result<()> {
-        let (feed, inventory) = (&mut self.feeds[index], &mut self.inventory);
+        let (feed, seen) = (&mut self.feeds[index], &mut self.seen);
         let kind = feed.query.kind;
         let live = |mut object: DynamicObject| {
             object.metadata.managed_fields = None;
@@ -215,26 +243,23 @@ impl Mirror {
             Ok(watcher::Event::Init) => feed.listing.clear(),
             Ok(watcher::Event::InitApply(object)) => feed.listing.push(live(object)?),
             Ok(watcher::Event::InitDone) => {
-                feed.held
-                    .drain()
-                    .chain(feed.wanted.iter().flatten().cloned())
-                    .for_each(|id| inventory.mark_absent(id));
-                feed.held = feed.listing.iter().map(|live| live.id(kind)).collect();
-                inventory.insert_all(kind, feed.listing.drain(..));
-                if feed.query.is_whole() {
-                    inventory.mark_complete(kind);
+                for id in feed.held.drain() {
+                    seen.mark_absent(id);
                 }
+                feed.held = feed.listing.iter().map(|live| live.id(kind)).collect();
+                seen.insert_all(kind, feed.listing.drain(..));
+                seen.mark_listed(feed.query.clone());
                 feed.state = FeedState::Watching;
             }
             Ok(watcher::Event::Apply(object)) => {
                 let live = live(object)?;
                 feed.held.insert(live.id(kind));
-                inventory.insert(kind, live);
+                seen.insert(kind, live);
             }
             Ok(watcher::Event::Delete(object)) => {
                 let id = live(object)?.id(kind);
                 feed.held.remove(&id);
-                inventory.mark_absent(id);
+                seen.mark_absent(id);
             }
             // Later on no refusal is final, since a server that is restarting may say anything.
             Err(watcher::Error::InitialListFailed(kube::Error::Api(status)))
@@ -243,7 +268,7 @@ impl Mirror {
                 feed.stop.abort();
                 feed.state = match status.code {
                     404 => {
-                        inventory.mark_unserved(kind);
+                        seen.mark_unserved(kind);
                         FeedState::Watching
                     }
                     403 if feed.wanted.is_some() => FeedState::Polling,
@@ -281,15 +306,8 @@ impl Mirror {
         let ids = polled
             .flat_map(|feed| feed.wanted.iter().flatten().cloned())
             .collect_vec();
-        let mut fresh = Snapshot::default();
-        self.hub.load(&mut fresh, ids.clone()).await?;
-        for id in ids {
-            match fresh.live(&id) {
-                Some(live) => self.inventory.insert(id.kind, live.clone()),
-                None if fresh.is_absent(&id) => self.inventory.mark_absent(id),
-                None => {}
-            }
-        }
+        let fresh = self.hub.snapshot(ids.clone()).await?;
+        self.seen.refresh(&fresh, ids);
         self.next_poll = after(POLL);
         Ok(())
     }

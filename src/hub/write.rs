@@ -12,19 +12,12 @@ use super::{
 use crate::{
     api::{Id, Live, Meta, Object, core::Secret, kinds},
     error::{Error, Result},
+    plan::Deletion,
 };
 
 /// Owns the fields that commands patch. It is not the engine's name, so that the engine leaves those fields.
 const PATCHER: &str = "acm-provision-command";
 const MERGE_PATCH: &str = "application/merge-patch+json";
-
-#[derive(Clone, Copy, Debug, strum::Display)]
-pub enum Deletion {
-    /// What the object owns goes after it.
-    Background,
-    /// What the object owns stays.
-    Orphan,
-}
 
 /// How to send a server-side apply.
 #[derive(Clone, Copy)]
@@ -36,23 +29,25 @@ pub(super) struct Applying<'a> {
 }
 
 impl Hub {
-    /// Bad input promises that nothing was written. Where something was, it is a failure like any other.
+    /// Bad input promises that nothing was written. Where something was, it is a failure like any
+    /// other.
     pub fn honest(&self, error: Error) -> Error {
-        match error {
-            Error::Input(findings) if self.link.written.load(Ordering::Relaxed) => {
-                Error::Failed(findings)
-            }
-            other => other,
+        match self.link.written.load(Ordering::Relaxed) {
+            true => error.into_refusal(),
+            false => error,
         }
     }
 
-    /// `None` in a dry run.
-    async fn write(&self, request: Request) -> Result<Option<Live>> {
-        if self.dry_run {
-            Ok(None)
-        } else {
-            self.decode_object(&self.send(&request).await?).map(Some)
+    /// `None` in a dry run, which sends only rehearsals.
+    async fn write(&self, request: Request, rehearse: bool) -> Result<Option<Live>> {
+        if self.dry_run && !rehearse {
+            return Ok(None);
         }
+        self.link.written.fetch_or(!rehearse, Ordering::Relaxed);
+        let request = request
+            .with("fieldValidation", "Strict")
+            .with("dryRun", if rehearse { "All" } else { "" });
+        self.decode_object(&self.send(&request).await?).map(Some)
     }
 
     pub(super) async fn server_side_apply(
@@ -63,14 +58,9 @@ impl Hub {
     ) -> Result<Option<Live>> {
         let request = Request::object(Method::PATCH, id)?
             .with("fieldManager", how.manager)
-            .with("fieldValidation", "Strict")
             .with("force", if how.force { "true" } else { "" })
-            .with("dryRun", if how.rehearse { "All" } else { "" })
             .body("application/apply-patch+yaml", crate::yaml::to_json(body));
-        self.link
-            .written
-            .fetch_or(!how.rehearse && !self.dry_run, Ordering::Relaxed);
-        self.write(request)
+        self.write(request, how.rehearse)
             .await
             .map_err(|error| redacted(id, body, error))
     }
@@ -92,39 +82,46 @@ impl Hub {
     /// Fails with a conflict if the object exists.
     pub async fn create(&self, object: &Object) -> Result<Option<Live>> {
         let request = Request::collection(Method::POST, object.id.kind, &object.id.namespace);
-        let request = request
-            .with("fieldManager", PATCHER)
-            .with("fieldValidation", "Strict");
-        self.write(request.body(JSON, object.body.to_string()))
+        let request = request.with("fieldManager", PATCHER);
+        self.write(request.body(JSON, object.body.to_string()), false)
             .await
             .map_err(|error| redacted(&object.id, &object.body, error))
     }
 
-    /// A JSON merge patch. With `metadata.resourceVersion` in it, it fails with a conflict if the object has changed.
+    /// A JSON merge patch. With `metadata.resourceVersion` in it, it fails with a conflict if the
+    /// object has changed.
     pub async fn patch(&self, id: &Id, patch: Value) -> Result<Option<Live>> {
-        self.merge(Request::object(Method::PATCH, id)?, &patch)
-            .await
+        self.merge_patch(id, &patch, false).await
+    }
+
+    pub(super) async fn merge_patch(
+        &self,
+        id: &Id,
+        patch: &Value,
+        rehearse: bool,
+    ) -> Result<Option<Live>> {
+        let request = merging(Request::object(Method::PATCH, id)?, patch);
+        self.write(request, rehearse).await
     }
 
     pub async fn patch_status(&self, id: &Id, status: Value) -> Result<Option<Live>> {
-        self.merge(
-            Request::object(Method::PATCH, id)?.below("status"),
-            &json!({"status": status}),
-        )
-        .await
-    }
-
-    async fn merge(&self, request: Request, patch: &Value) -> Result<Option<Live>> {
-        let request = request
-            .with("fieldManager", PATCHER)
-            .with("fieldValidation", "Strict");
-        self.write(request.body(MERGE_PATCH, patch.to_string()))
+        let request = Request::object(Method::PATCH, id)?.below("status");
+        self.write(merging(request, &json!({"status": status})), false)
             .await
     }
 
     /// Deletes the very object that `seen` describes. It is no error if that one is gone.
     pub async fn delete(&self, id: &Id, seen: &Meta) -> Result<()> {
-        self.delete_with(id, seen, Deletion::Background).await
+        if seen.is_deleting() {
+            return Ok(());
+        }
+        match self
+            .delete_exactly(id, &seen.uid, None, Deletion::Background)
+            .await
+        {
+            Err(error) if error.is_conflict() => Ok(()),
+            answer => answer,
+        }
     }
 
     /// Deletes the object only if it is exactly as it was `seen`. `false` if it has changed, or is gone.
@@ -148,20 +145,30 @@ impl Hub {
         }
     }
 
-    pub async fn delete_with(&self, id: &Id, seen: &Meta, deletion: Deletion) -> Result<()> {
-        if self.dry_run || seen.is_deleting() {
+    /// Fails with a conflict if the object has another uid or, where one is given, another version.
+    pub(super) async fn delete_exactly(
+        &self,
+        id: &Id,
+        uid: &str,
+        version: Option<&str>,
+        deletion: Deletion,
+    ) -> Result<()> {
+        if self.dry_run {
             return Ok(());
         }
-        let options =
-            json!({"propagationPolicy": deletion.to_string(), "preconditions": {"uid": seen.uid}});
-        match if_found(
-            self.send(&Request::object(Method::DELETE, id)?.body(JSON, options.to_string()))
-                .await,
-        ) {
-            Err(error) if !error.is_conflict() => Err(error),
-            _ => Ok(()),
-        }
+        self.link.written.store(true, Ordering::Relaxed);
+        let options = json!({
+            "propagationPolicy": deletion.to_string(),
+            "preconditions": {"uid": uid, "resourceVersion": version},
+        });
+        let request = Request::object(Method::DELETE, id)?.body(JSON, options.to_string());
+        if_found(self.send(&request).await).map(drop)
     }
+}
+
+fn merging(request: Request, patch: &Value) -> Request {
+    let request = request.with("fieldManager", PATCHER);
+    request.body(MERGE_PATCH, patch.to_string())
 }
 
 fn redacted(id: &Id, body: &Value, mut error: Error) -> Error {

@@ -12,7 +12,8 @@ use crate::{
         templates::crd,
     },
     error::Result,
-    hub::{Hub, engine::Source, record},
+    hub::{Hub, record},
+    plan::Source,
 };
 
 /// How many patch releases of each minor are on offer.

@@ -10,9 +10,7 @@ use backon::{ExponentialBuilder, Retryable};
 use rattler_conda_types::{Channel, ChannelConfig, Subdir};
 use sha2::{Digest, Sha256};
 
-use super::files::{
-    Lock, {self},
-};
+use super::{files, files::Lock};
 use crate::{
     api::release::Version,
     error::{Error, Result},

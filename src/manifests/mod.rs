@@ -12,5 +12,5 @@ mod walk;
 
 pub use document::Document;
 pub use load::Manifests;
-pub use place::{Placed, is_assumed};
+pub use place::{Placed, defined_kinds, is_assumed};
 pub use walk::files;

@@ -47,14 +47,8 @@ pub struct Placed {
 impl Manifests {
     /// The kinds that CRDs among the manifests bring.
     fn defined_kinds(&self) -> Vec<Kind> {
-        let mut defined = Vec::new();
-        for crd in self.of_kind(kinds::CRD) {
-            let spec = &crd.body["spec"];
-            for version in spec["versions"].as_array().into_iter().flatten() {
-                defined.extend(defined_kind(spec, version));
-            }
-        }
-        defined
+        let crds = self.of_kind(kinds::CRD);
+        crds.flat_map(|crd| defined_kinds(&crd.body)).collect()
     }
 
     fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Document> {
@@ -120,6 +114,13 @@ impl Manifests {
         order::arrange(&mut placed.objects);
         placed
     }
+}
+
+/// A CRD's kind, in each of its versions.
+pub fn defined_kinds(crd: &Value) -> Vec<Kind> {
+    let spec = &crd["spec"];
+    let versions = spec["versions"].as_array().into_iter().flatten();
+    versions.filter_map(|it| defined_kind(spec, it)).collect()
 }
 
 /// One version of a CRD, unless the CRD is incomplete.

@@ -12,9 +12,9 @@ use super::{
 use crate::{
     api::{
         Kind, Snapshot, kinds, labels,
-        ocm::{ManagedCluster, Placement, PlacementDecision},
+        ocm::{ClusterSet, ManagedCluster, Placement, PlacementDecision},
     },
-    error::Result,
+    error::{Finding, Result},
 };
 
 /// The kinds that a decision depends on.
@@ -25,6 +25,12 @@ pub const KINDS: [Kind; 5] = [
     kinds::PLACEMENT_DECISION,
     kinds::PLACEMENT_SCORE,
 ];
+
+/// The clusters and sets that cannot be understood, without which a decision would be wrong.
+pub fn flaws(hub: &Snapshot) -> Vec<Finding> {
+    let clusters = hub.flaws::<ManagedCluster>();
+    clusters.chain(hub.flaws::<ClusterSet>()).collect()
+}
 
 /// What the controller would decide at `now`, for whoever plays it: an expression that costs too much is a
 /// misconfiguration.

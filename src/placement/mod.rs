@@ -11,7 +11,7 @@ mod select;
 #[cfg(test)]
 mod tests;
 
-pub use decide::{KINDS, decide, decide_by, decided};
+pub use decide::{KINDS, decide, decide_by, decided, flaws};
 pub use explain::{Explanation, explain};
 pub use groups::check_strategy;
 pub use outcome::{DecisionGroup, Outcome, SATISFIED};

@@ -1,4 +1,26 @@
 //! From what is wanted and a snapshot of the hub, to writes, deletes and their consequences.
+//! Nothing here reads or writes. Each guard is a function named `check_...` that gives its reason.
 
+mod agreement;
+pub mod credential;
+mod drift;
+pub mod effect;
 pub mod fleet;
+mod judge;
+mod model;
+mod removal;
 pub mod rollout;
+mod saved;
+pub mod sets;
+pub mod single;
+mod step;
+pub mod summary;
+pub mod system;
+mod teardown;
+
+pub use agreement::Agreement;
+pub use judge::Judge;
+pub use model::Plan;
+pub use removal::{Deletion, Removal, Target};
+pub use saved::{Flags, HubIdentity, SavedPlan};
+pub use step::{Action, Applied, Change, Edit, Prior, Source, Step, Write, tally};

@@ -13,11 +13,7 @@ use crate::{
     api::specs::{Fields, to_json},
     schema::{
         Review,
-        shape::{
-            Others,
-            Shape::{self, *},
-            TEXTS,
-        },
+        shape::{Others, Shape, Shape::*, TEXTS},
     },
     yaml::{Content, Node},
 };

@@ -10,7 +10,8 @@ use serde_json::Value;
 use crate::{
     api::{specs::Fields, templates::Topology},
     error::Origin,
-    yaml::{self, Node},
+    yaml,
+    yaml::Node,
 };
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

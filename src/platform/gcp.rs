@@ -13,11 +13,7 @@ use crate::{
     api::specs::to_json,
     schema::{
         Review,
-        shape::{
-            Others,
-            Shape::{self, *},
-            TEXTS,
-        },
+        shape::{Others, Shape, Shape::*, TEXTS},
     },
 };
 

@@ -7,10 +7,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_perc
 use serde_json::Value;
 
 use super::shape;
-use crate::{
-    error::Origin,
-    yaml::{self, Node},
-};
+use crate::{error::Origin, yaml, yaml::Node};
 
 /// Anything shorter would be found in every message.
 const SHORTEST: usize = 3;

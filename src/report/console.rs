@@ -203,6 +203,10 @@ impl Audience for Console {
         }
     }
 
+    fn waits_for_answers(&self) -> bool {
+        !self.assume_yes
+    }
+
     fn confirm(&self, question: &Question) -> Result<()> {
         self.show(Event::Finished);
         self.line(

@@ -1,6 +1,5 @@
 //! Clusters, and changes to a hub, as text.
 
-use anstyle::AnsiColor;
 use itertools::Itertools;
 
 use super::{
@@ -8,29 +7,14 @@ use super::{
     table::{only_if, table},
 };
 use crate::{
-    api::kinds,
-    cluster::state::{Row, State},
-    commands::{
-        cluster::Description,
-        input::Summary,
-        provision::{Applied, Diff},
-    },
-    hub::engine::Action,
+    cluster::{Row, State},
+    commands::{describe::Description, input::Summary, provision::Applied},
+    plan::Action,
     text::{count, harmless},
 };
 
 /// How many clusters in trouble get their next step under the table.
 const MOST_HINTS: usize = 10;
-
-fn kind(row: &Row) -> &'static str {
-    match row.id.kind {
-        kind if kind == kinds::CLUSTER_POOL => "pool",
-        kind if kind == kinds::CLUSTER_CLAIM => "claim",
-        kind if kind == kinds::HOSTED_CLUSTER => "hosted",
-        kind if kind == kinds::MANAGED_CLUSTER => "imported",
-        _ => "cluster",
-    }
-}
 
 fn log(row: &Row) -> String {
     row.log.iter().map(|line| format!("  | {line}\n")).join("")
@@ -41,7 +25,7 @@ impl Readable for Vec<Row> {
         let line = |row: &Row| {
             [
                 row.name.clone(),
-                kind(row).into(),
+                row.id.kind.word().into(),
                 row.verdict.state.to_string(),
                 row.version.clone(),
                 only_if(wide, &row.kubernetes),
@@ -164,32 +148,6 @@ impl Readable for Applied {
                 .map(|change| format!("{} {}{suffix}\n", change.object, change.action))
                 .join(""),
         )
-    }
-}
-
-impl Readable for Diff {
-    fn text(&self, _: bool) -> String {
-        let colour = |line: &str| {
-            let style = match line.as_bytes().first() {
-                Some(b'+') => AnsiColor::Green.on_default(),
-                Some(b'-') => AnsiColor::Red.on_default(),
-                _ => anstyle::Style::new(),
-            };
-            format!("{style}{}{style:#}\n", harmless(line))
-        };
-        let lines = self
-            .changes
-            .iter()
-            .flat_map(|change| change.diff.lines())
-            .map(colour);
-        let consequences = self
-            .consequences
-            .iter()
-            .map(|line| format!("Applying would {}\n", harmless(line)));
-        lines
-            .chain(consequences)
-            .chain(self.totals.map(|totals| format!("Fleet: {totals}\n")))
-            .join("")
     }
 }
 

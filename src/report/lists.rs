@@ -19,7 +19,8 @@ impl Readable for Vec<clusterset::Listed> {
                 Some(members) if wide && !members.is_empty() => members.join(", "),
                 members => members.map_or(0, Vec::len).to_string(),
             };
-            let [clusters, deployments, pools, claims] = clusterset::MEMBER_KINDS.map(members);
+            let [clusters, deployments, pools, claims] =
+                crate::plan::sets::contents::MEMBER_KINDS.map(members);
             [
                 set.name.clone(),
                 clusters,

@@ -6,6 +6,7 @@ pub mod fleet;
 mod format;
 pub mod junit;
 pub mod lists;
+pub mod plan;
 mod stdout;
 mod table;
 pub mod waves;

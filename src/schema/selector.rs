@@ -1,8 +1,8 @@
 //! The keys of a Kubernetes label selector.
 
 use super::shape::{
-    Keys,
-    Shape::{self, Choice, List, Pairs, Record, Text},
+    Keys, Shape,
+    Shape::{Choice, List, Pairs, Record, Text},
     TEXTS,
 };
 

@@ -16,9 +16,8 @@ use crate::{
     },
     cluster::{Entry, KeptDefaults, SecretSource},
     error::{COMMAND, Origin},
-    platform::{
-        Cloud, {self},
-    },
+    platform,
+    platform::Cloud,
     schema::{Review, shape::Shape},
     templates::Catalog,
     text::suggest,

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{
-    group,
-    keys::{self, FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
+    group, keys,
+    keys::{FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
 };
 use crate::{
     api::labels::is_dns_label,
@@ -12,7 +12,8 @@ use crate::{
     error::{Finding, Origin},
     schema::Review,
     text::near_miss,
-    yaml::{self, Node},
+    yaml,
+    yaml::Node,
 };
 
 /// The documents of a file given with `-f`. An empty one is most likely what a failed command left behind.

@@ -1,18 +1,16 @@
 //! One group of the values file.
 
 use super::{
-    entry::{self, Section, Sources},
+    entry,
+    entry::{Section, Sources},
     keys,
 };
 use crate::{
     api::{
-        Labels,
-        labels::{
-            is_dns_label, {self},
-        },
-        ocm::{
-            GroupStrategy, {self},
-        },
+        Labels, labels,
+        labels::is_dns_label,
+        ocm,
+        ocm::GroupStrategy,
         selector::{Operator, Requirement, Selector},
     },
     cluster::{Entry, Group, Submariner},

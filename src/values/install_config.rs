@@ -10,13 +10,7 @@ use crate::{
     platform::{CLOUDS, Cloud, Defaults, Install},
     schema::{
         Review,
-        shape::{
-            Keys, Others,
-            Shape::{
-                *, {self},
-            },
-            TEXTS,
-        },
+        shape::{Keys, Others, Shape, Shape::*, TEXTS},
     },
     yaml::{Content, Node},
 };

@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::install_config::{
-    NETWORKING, PROXY, PUBLISH, per_cloud, {self},
+use super::{
+    install_config,
+    install_config::{NETWORKING, PROXY, PUBLISH, per_cloud},
 };
 use crate::{
     api::credential::{PULL_SECRET_PATH, SSH_KEY_PATH},
@@ -11,11 +12,7 @@ use crate::{
     schema::{
         json,
         selector::{EXPRESSIONS, SELECTOR},
-        shape::{
-            Keys, Others,
-            Shape::{self, *},
-            TEXTS,
-        },
+        shape::{Keys, Others, Shape, Shape::*, TEXTS},
     },
 };
 

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{
     entry::Sources,
-    file, group,
-    keys::{self, GROUPS_KEY, ROOT_KEY},
+    file, group, keys,
+    keys::{GROUPS_KEY, ROOT_KEY},
     names,
 };
 use crate::{

@@ -6,21 +6,20 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use itertools::Itertools;
 
 use super::{
-    credential::{self, Draft},
+    credential,
+    credential::Draft,
     tanzu_keys::{AWS, AZURE, COMMON, Need::Required, SIZES, VSPHERE},
 };
 use crate::{
     api::{specs::to_json, templates::Topology},
     cluster::settings::Range,
     error::{Finding, Origin},
-    platform::{
-        Cloud, {self},
-    },
+    platform,
+    platform::Cloud,
     schema::Review,
     text::suggest,
-    yaml::{
-        Content, Node, {self},
-    },
+    yaml,
+    yaml::{Content, Node},
 };
 
 const PROVIDER: &str = "INFRASTRUCTURE_PROVIDER";

@@ -2,13 +2,13 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Meta, Object, Snapshot, core::Secret, kinds, labels, templates::Topology},
+    api::{Meta, Object, core::Secret, kinds, labels, templates::Topology},
     cluster::{
         Fleet,
         objects::{SecretRole, home, ids},
     },
     error::{Finding, Origin},
-    plan::{fleet as build, fleet::Site},
+    plan::fleet::render,
     platform::{CLOUDS, Defaults},
     schema::Review,
     templates::Catalog,
@@ -32,8 +32,8 @@ fn fleet(layers: &[String]) -> Result<Fleet, Vec<Finding>> {
 }
 
 fn objects(fleet: &Fleet) -> Vec<Object> {
-    let nothing = Snapshot::default();
-    build::objects(fleet, &Site::offline(&nothing, "default"), |object| object).0
+    let rendered = render(fleet, "default", [], |object| object);
+    rendered.unwrap().objects
 }
 
 /// The objects of some layers of YAML.

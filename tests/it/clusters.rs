@@ -143,7 +143,7 @@ fn a_single_cluster_goes_through_the_same_model() {
         ["prod", "a"]
     );
 
-    hub.write("v.yaml", values("prod", "", &[("two", "")]));
+    hub.write("v.yaml", of_fleet("f", values("prod", "", &[("two", "")])));
     hub.ok("apply -f v.yaml --prune --yes");
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["one", "two"]);
     hub.read_only("cluster create two --platform aws --version 4.20.1 --region us-east-1")
@@ -174,7 +174,7 @@ fn secrets_and_the_namespace_outlast_the_cluster() {
     hub.read_only("cluster delete a")
         .exits(3)
         .says("On the hub test (127.0.0.1:")
-        .says("destroy cluster a");
+        .says("a: destroy, with all its data: 6 machines lost");
 
     let writes = hub.writes(|| {
         drop(
@@ -202,25 +202,33 @@ fn secrets_and_the_namespace_outlast_the_cluster() {
 }
 
 #[test]
-fn pruning_asks_and_keeps_to_the_groups_that_are_named() {
+fn pruning_asks_and_keeps_to_its_fleet() {
     let hub = TestHub::new();
-    hub.write("other.yaml", values("other", "", &[("x", "")]));
-    hub.write("v.yaml", values("g", "", &[("a", ""), ("b", "")]));
-    hub.ok("apply -f v.yaml -f other.yaml");
-    hub.write("v.yaml", values("g", "", &[("a", "")]));
-    hub.read_only("apply -f v.yaml").exits(0);
+    hub.write("other.yaml", values("g", "", &[("x", "")]));
+    hub.ok("apply -f other.yaml");
+    hub.read_only("apply -f other.yaml --prune --yes")
+        .exits(2)
+        .says("--prune needs a `fleetName`");
+
+    let list = |clusters: &[_]| hub.write("v.yaml", of_fleet("f", values("g", "", clusters)));
+    list(&[("a", ""), ("b", "")]);
+    hub.ok("apply -f v.yaml --yes");
+    list(&[("a", "")]);
+    hub.read_only("apply -f v.yaml")
+        .exits(0)
+        .says("no longer lists: ClusterDeployment/b/b");
     hub.read_only("diff -f v.yaml --prune")
         .exits(1)
-        .shows("destroy cluster b");
+        .shows("b: destroy");
     hub.read_only("apply -f v.yaml --prune")
         .exits(3)
-        .says("destroy cluster b")
-        .hides("cluster x");
+        .says("b: destroy")
+        .hides("x: destroy");
     hub.ok("apply -f v.yaml --prune --yes");
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["a", "x"]);
     assert_eq!(hub.api.names(MANAGED_CLUSTER), ["a", "x"]);
 
-    hub.write("v.yaml", values("g", "", &[]));
+    list(&[]);
     hub.read_only("apply -f v.yaml --prune --yes")
         .exits(3)
         .says("--force");
@@ -240,7 +248,7 @@ fn a_name_never_stands_for_another_namespaces_claim() {
     }
     hub.read_only("cluster delete dev --yes")
         .exits(2)
-        .says("Pick its namespace with -n");
+        .says("`dev` fits ClusterClaim/a/dev and ClusterClaim/b/dev");
     hub.ok("cluster delete dev -n a --yes");
     assert_eq!(
         ["a", "b"].map(|team| hub.api.has(CLUSTER_CLAIM.id(team, "dev"))),

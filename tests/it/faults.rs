@@ -14,17 +14,8 @@ use crate::support::*;
 
 fn write_fleet(home: &Home, clusters: std::ops::Range<usize>) -> Vec<String> {
     let names: Vec<_> = clusters.map(|n| format!("c{n:02}")).collect();
-    home.write(
-        "v.yaml",
-        values(
-            "g",
-            "",
-            &names
-                .iter()
-                .map(|name| (name.as_str(), ""))
-                .collect::<Vec<_>>(),
-        ),
-    );
+    let entries: Vec<_> = names.iter().map(|name| (name.as_str(), "")).collect();
+    home.write("v.yaml", of_fleet("f", values("g", "", &entries)));
     names
 }
 

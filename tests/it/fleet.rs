@@ -62,14 +62,15 @@ fn an_installed_cluster_is_scaled_and_otherwise_left_as_hive_has_it() {
     hub.write("v.yaml", values("h", "", &[("a", "")]));
     hub.read_only("apply -f v.yaml")
         .exits(3)
-        .says("move a from set g to set h")
+        .says("a: workers 7 → 3; move from set g to set h")
         .says("--yes");
     hub.write(
         "v.yaml",
         "managedClusterGroups: {h: {hostedClusters: {x: {clusterName: a, version: 4.20.1, platform: {kubevirt: {}}}}}}",
     );
-    hub.ok("apply -f v.yaml")
-        .says("is another cluster of this name");
+    hub.read_only("apply -f v.yaml")
+        .exits(3)
+        .says("ClusterDeployment/a/a is another cluster of this name");
     assert!(hub.api.list(HOSTED_CLUSTER).is_empty());
 }
 
@@ -107,7 +108,7 @@ fn what_the_chart_made_gets_no_twin_and_adoption_replaces_nothing() {
     hub.write(
         "v.yaml",
         format!(
-            "{}    clusterDeployments: {{c: {entry}}}\n",
+            "{}    clusterDeployments: {{c: {entry}}}\nfleetName: f\n",
             pool("clusters: [one]")
         ),
     );
@@ -116,7 +117,10 @@ fn what_the_chart_made_gets_no_twin_and_adoption_replaces_nothing() {
         .says("ClusterDeployment/c-g/c-g exists");
     assert_eq!(theirs(), before);
 
-    hub.ok("apply -f v.yaml --adopt");
+    hub.read_only("apply -f v.yaml --adopt")
+        .exits(3)
+        .says("c-g: take over from the tool that made it");
+    hub.ok("apply -f v.yaml --adopt --yes");
     hub.read_only("apply -f v.yaml").exits(0);
     for (before, after) in before.iter().zip(theirs()) {
         assert_eq!(after["metadata"]["labels"][labels::MANAGED], "true");
@@ -165,7 +169,7 @@ fn argo_running_the_chart_needs_a_yes() {
 }
 
 #[test]
-fn an_edit_that_replaces_spares_names_them_and_asks() {
+fn an_edit_that_replaces_spares_says_so_and_asks() {
     let hub = TestHub::new();
     hub.write("v.yaml", pool("size: 1, clusters: [a, b]"));
     hub.ok("apply -f v.yaml")
@@ -178,7 +182,7 @@ fn an_edit_that_replaces_spares_names_them_and_asks() {
     hub.write("v.yaml", pool("clusters: [a, b], openshiftVersion: 4.20.2"));
     hub.read_only("diff -f v.yaml")
         .exits(1)
-        .shows("replace the spares p-g-abcde of pool p-g");
+        .shows("pool p-g: 1 spare replaced, because its version changes");
     hub.read_only("apply -f v.yaml").exits(3);
     hub.ok("apply -f v.yaml --yes");
     assert_eq!(
@@ -357,10 +361,13 @@ fn a_dry_run_of_any_command_writes_nothing() {
     let hub = TestHub::new();
     hub.write(
         "v.yaml",
-        values(
-            "g",
-            "",
-            &[("a", ""), ("b", "template: aws-standalone-cp-4-20")],
+        of_fleet(
+            "f",
+            values(
+                "g",
+                "",
+                &[("a", ""), ("b", "template: aws-standalone-cp-4-20")],
+            ),
         ),
     );
     hub.write("m.yaml", crate::manifests::config_maps(1));
@@ -382,7 +389,7 @@ fn a_dry_run_of_any_command_writes_nothing() {
     hub.ok("clusterset grant g --to-user alice --yes");
     hub.api
         .delete(CLUSTER_TEMPLATE.id("default", "gcp-standalone-cp-4-19"));
-    hub.write("v.yaml", values("g", "", &[("c", "")]));
+    hub.write("v.yaml", of_fleet("f", values("g", "", &[("c", "")])));
     assert_eq!(
         hub.writes(|| drop(create_credential(&hub, "--dry-run").exits(0))),
         [""; 0]

@@ -146,8 +146,6 @@ struct Deletion {
     name: &'static str,
     /// These go, with all that is in those that are namespaces.
     takes: &'static [&'static str],
-    /// A namespace whose other contents may go or stay.
-    may_empty: Option<&'static str>,
     /// Once the first is gone, Hive deletes the ClusterDeployment that the second names.
     hive_follows: Option<(Id, &'static str)>,
 }
@@ -172,8 +170,18 @@ fn deletions() -> [Deletion; 8] {
         // The release labelled this namespace as its own, though someone else had made it.
         Deletion {
             name: "old",
-            takes: &["ClusterDeployment/old/old", "ManagedCluster/old"],
-            may_empty: Some("old"),
+            takes: &[
+                "ClusterDeployment/old/old",
+                "ExternalSecret/old/old-creds",
+                "ExternalSecret/old/old-pull-secret",
+                "ExternalSecret/old/old-ssh-private-key",
+                "KlusterletAddonConfig/old/old",
+                "ManagedCluster/old",
+                "Secret/old/old-admin-kubeconfig",
+                "Secret/old/old-creds",
+                "Secret/old/old-pull-secret",
+                "Secret/old/old-ssh-private-key",
+            ],
             ..Deletion::default()
         },
         Deletion {
@@ -198,7 +206,6 @@ fn deletions() -> [Deletion; 8] {
                 "ManagedCluster/ci-shop-taken",
             ],
             hive_follows: Some((CLUSTER_CLAIM.id("shop-fleet", "jo-shop"), "ci-shop-taken")),
-            ..Deletion::default()
         },
         Deletion {
             name: "ci-shop",
@@ -211,7 +218,6 @@ fn deletions() -> [Deletion; 8] {
                 "Secret/ci-shop-spare/ci-shop-spare-admin-kubeconfig",
             ],
             hive_follows: Some((CLUSTER_POOL.id("shop-fleet", "ci-shop"), "ci-shop-spare")),
-            ..Deletion::default()
         },
         Deletion {
             name: "imported",
@@ -259,12 +265,8 @@ impl Deletion {
 fn deleting_a_cluster_of_any_kind_takes_its_belongings_and_nothing_else() {
     let restored = Restored::from_fixture("hub.jsonl.gz");
     for deletion in deletions() {
-        let mut before = restored.objects();
+        let before = restored.objects();
         let expected = deletion.expected(&before);
-        if let Some(namespace) = deletion.may_empty {
-            let optional = namespace_with_contents(&before, namespace);
-            before.retain(|key, _| expected.contains(key) || !optional.contains(key));
-        }
 
         deletion.run(&restored.hub);
 

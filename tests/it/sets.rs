@@ -38,10 +38,10 @@ fn without_acm_each_kind_is_relabelled_with_its_cluster() {
         .says("Did you mean `new`?");
     hub.read_only("clusterset add new a missing --yes")
         .exits(3)
-        .says("there is no ManagedCluster/missing");
+        .says("there is no cluster `missing`");
     hub.read_only("clusterset add new a")
         .exits(3)
-        .says("move ManagedCluster/a from the set g to new");
+        .says("a: move from set g to set new");
     let add = |member: &str| {
         sorted(hub.writes(|| drop(hub.ok(&format!("clusterset add new {member} --yes")))))
     };

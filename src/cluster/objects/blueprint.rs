@@ -10,7 +10,8 @@ use crate::{
         core::Secret,
         kinds, labels,
         release::Release,
-        specs::{self, Ref, Switch},
+        specs,
+        specs::{Ref, Switch},
     },
     cluster::spec::{Entry, Fleet, Group},
 };

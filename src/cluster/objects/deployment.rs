@@ -7,10 +7,7 @@ use super::{
     secrets::Secrets,
 };
 use crate::{
-    api::{
-        Object,
-        specs::{self, Ref},
-    },
+    api::{Object, specs, specs::Ref},
     cluster::settings::Installation,
 };
 

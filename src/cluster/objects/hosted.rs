@@ -9,8 +9,8 @@ use crate::{
     api::{
         Object,
         core::Secret,
-        labels,
-        specs::{self, Availability, Fields, Publishing, to_json},
+        labels, specs,
+        specs::{Availability, Fields, Publishing, to_json},
     },
     cluster::settings::{HostedSettings, Hosting, Networking},
     platform::settings::{listed, stated},
@@ -47,7 +47,7 @@ impl Blueprint<'_> {
                 "Hosted",
             )
             .annotate(labels::HOSTING_CLUSTER, self.hosting_cluster)
-            .annotate("open-cluster-management/created-via", "hypershift");
+            .annotate(labels::CREATED_VIA, "hypershift");
         HostedObjects {
             cluster: self.primary(&spec, &secrets.objects),
             secrets,

@@ -6,7 +6,7 @@ use crate::{
 };
 
 /// The name of the add-on, and of its config.
-pub(super) const SUBMARINER: &str = "submariner";
+pub const SUBMARINER: &str = "submariner";
 
 /// What one of an entry's Secrets is for.
 #[derive(Clone, Copy, Debug, PartialEq)]

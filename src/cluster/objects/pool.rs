@@ -5,8 +5,8 @@ use super::{
 };
 use crate::{
     api::{
-        Object, kinds,
-        specs::{self, KindRef, Ref},
+        Object, kinds, specs,
+        specs::{KindRef, Ref},
     },
     cluster::spec::Pool,
     error::Origin,

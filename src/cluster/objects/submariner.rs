@@ -3,8 +3,8 @@
 use super::{blueprint::Blueprint, group, ids::SUBMARINER};
 use crate::{
     api::{
-        Id, Object, Policy, kinds,
-        specs::{self, ByCloud, Ref},
+        Id, Object, Policy, kinds, specs,
+        specs::{ByCloud, Ref},
     },
     cluster::spec::{Form, Group},
 };

@@ -1,4 +1,5 @@
 use super::*;
+use crate::cluster::State;
 
 const AVAILABLE: &str = "---\n{kind: ManagedCluster, metadata: {name: a}, status: {conditions: \
                          [{type: ManagedClusterConditionAvailable, status: 'True'}]}}\n";

@@ -3,18 +3,16 @@
 use crate::{
     api::templates::Topology,
     error::{Error, Origin, Result},
-    platform::{
-        CLOUDS, Cloud, {self},
-    },
+    platform,
+    platform::{CLOUDS, Cloud},
     schema::{
         Review,
         shape::{Keys, Shape, Shape::*},
     },
     text::suggest,
     values::keys,
-    yaml::{
-        Node, {self},
-    },
+    yaml,
+    yaml::Node,
 };
 
 const CASE: Keys = &[

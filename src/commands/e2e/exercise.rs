@@ -4,12 +4,8 @@ use serde_json::json;
 
 use crate::{
     api::{Live, Object, kinds, ocm::OnlyConditions},
-    cluster::state::State,
-    commands::{
-        cluster,
-        rollout::{self, Consent, Request},
-        wait,
-    },
+    cluster::{Reference, State},
+    commands::{cluster, rollout, rollout::Request, wait},
     error::{Error, Result},
     hub::Hub,
     plan::rollout::{Goal, Pace, Selection},
@@ -18,7 +14,7 @@ use crate::{
 /// The upgrade of one case's cluster.
 pub fn upgrade<'a>(name: &str, template: &str, system_namespace: &'a str) -> Request<'a> {
     Request {
-        selection: Selection::Clusters(vec![name.into()]),
+        selection: Selection::Clusters(vec![Reference::named(name)]),
         goal: Goal::Template(template.into()),
         system_namespace,
         restart: true,
@@ -38,8 +34,7 @@ pub async fn run(hub: &Hub, name: &str, upgrade: Option<&Request<'_>>) -> Result
         return Ok(());
     };
     let never = std::future::pending();
-    let (_, upgraded) =
-        rollout::run(hub, upgrade, Pace::default(), Consent::Needless, never).await?;
+    let (_, upgraded) = rollout::run(hub, upgrade, Pace::default(), never).await?;
     upgraded?;
     match healthy(hub, name).await?.get_live(&mark.id).await? {
         Some(_) => Ok(()),
@@ -52,11 +47,12 @@ pub async fn run(hub: &Hub, name: &str, upgrade: Option<&Request<'_>>) -> Result
 
 /// A connection to the cluster, once the hub, its API server and all its nodes say that it is ready.
 async fn healthy(hub: &Hub, name: &str) -> Result<Hub> {
-    let id = cluster::find(hub, name).await?.id;
+    let reference = &Reference::named(name);
+    let id = cluster::find(hub, reference).await?.id;
     wait::until(hub, &[id], "ready", |row| row.verdict.state == State::Ready).await?;
     let cluster = Hub::with_kubeconfig(
         name,
-        &cluster::kubeconfig(hub, name).await?,
+        &cluster::kubeconfig(hub, reference).await?,
         hub.limits,
         hub.events.clone(),
     )?;

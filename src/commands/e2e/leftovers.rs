@@ -2,10 +2,10 @@
 
 use super::config::Case;
 use crate::{
-    api::{Meta, kinds, labels, templates::Topology},
-    commands::presence::{self, Whereabouts},
+    api::{Meta, Query, kinds, labels, templates::Topology},
+    commands::{presence, presence::Whereabouts},
     error::{COMMAND, Result, unless_forbidden},
-    hub::{Hub, Query},
+    hub::Hub,
     platform,
 };
 

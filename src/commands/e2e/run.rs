@@ -12,11 +12,10 @@ use super::{
 };
 use crate::{
     api::templates::Topology,
+    cluster::Reference,
     commands::{
-        presence::Presence,
-        provision::{self, Options},
-        rollout::{self, Request},
-        teardown, templates,
+        cluster, fleet::Options, presence::Presence, provision, rollout, rollout::Request,
+        templates,
     },
     error::{COMMAND, Error, Result},
     hub::{Hub, after},
@@ -52,7 +51,8 @@ pub async fn run(
     for case in cases {
         let events = hub
             .events
-            .prefixed(format!("{} {}", case.provider, case.topology));
+            .prefixed(format!("{} {}", case.provider, case.topology))
+            .unasked();
         let mut hub = hub.anywhere().telling(events);
         hub.namespace = NAMESPACE.into();
         let run = CaseRun {
@@ -160,10 +160,8 @@ impl CaseRun<'_> {
 
     async fn remove(&self, upgrade: Option<&Request<'_>>) -> Result<()> {
         let hub = &self.hub.until(after(CLEANUP));
-        if let Some(removal) = teardown::plan(hub, &self.name).await? {
-            hub.events.step(format!("Deleting {}", self.name));
-            teardown::run(hub, vec![removal]).await?;
-        }
+        hub.events.step(format!("Deleting {}", self.name));
+        cluster::delete(hub, &Reference::named(&self.name), false).await?;
         if let Some(upgrade) = upgrade
             && let Err(error) = rollout::forget(hub, upgrade).await
         {

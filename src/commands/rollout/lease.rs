@@ -6,7 +6,9 @@
 use std::time::Duration;
 
 use k8s_openapi::{
-    api::coordination::v1::{self as coordination, LeaseSpec},
+    api::coordination::v1::{
+        LeaseSpec, {self as coordination},
+    },
     apimachinery::pkg::apis::meta::v1::MicroTime,
     jiff::Timestamp,
 };
@@ -16,7 +18,10 @@ use tokio::time::{Instant, sleep};
 use super::fence::{Fence, Moment};
 use crate::{
     api::{Id, Live, Meta, Object, kinds, labels},
-    commands::presence::{self, Presence, Whereabouts},
+    commands::{
+        presence,
+        presence::{Presence, Whereabouts},
+    },
     error::{Error, Result},
     hub::{Hub, after},
     plan::rollout::change::{Seen, body},

@@ -11,5 +11,5 @@ mod waves;
 mod write;
 
 pub use read::{Request, plan, unambiguous};
-pub use run::{Consent, forget, run};
+pub use run::{forget, run};
 pub use status::status;

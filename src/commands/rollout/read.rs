@@ -5,25 +5,25 @@ use std::{collections::HashMap, time::Duration};
 use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 
-use super::store::{self, Stored};
+use super::{store, store::Stored};
 use crate::{
     api::{
-        Kind, Snapshot,
-        hive::ClusterClaim,
-        kinds,
+        Kind, Query, Snapshot, kinds,
         ocm::{ManagedCluster, Placement},
     },
-    cluster::state::{self, Cluster},
-    commands::{self, cluster, clusterset, templates},
+    cluster::ClusterKind,
+    commands,
+    commands::{cluster, clusterset, templates},
     error::{Error, Result},
-    hub::{Hub, Query},
+    hub::Hub,
     placement,
     plan::rollout::{
         Goal, Selection,
         record::{Phase, Record},
-        route,
-        view::{self, RolloutView},
-        waves::{self, Group, Selected, Templates},
+        route, view,
+        view::RolloutView,
+        waves,
+        waves::{Group, Selected, Templates},
     },
 };
 
@@ -52,9 +52,13 @@ pub struct Proposal {
 
 pub fn watched() -> Vec<Kind> {
     let mut watched = vec![kinds::CLUSTER_IMAGE_SET];
-    watched.extend(state::KINDS);
+    watched.extend(ClusterKind::state_kinds());
     watched.retain(|kind| *kind != kinds::CLUSTER_POOL);
     watched
+}
+
+pub async fn fleet(hub: &Hub) -> Result<Snapshot> {
+    hub.snapshot(watched()).await?.whole()
 }
 
 /// The same words must never find the record of another namespace's Placement.
@@ -70,8 +74,7 @@ pub async fn unambiguous(hub: &Hub, selection: Selection) -> Result<Selection> {
 
 /// What `run` would do.
 pub async fn plan(hub: &Hub, request: &Request<'_>) -> Result<RolloutView> {
-    let fleet = hub.survey(watched()).await?;
-    Ok(propose(hub, request, &fleet).await?.view)
+    Ok(propose(hub, request, &fleet(hub).await?).await?.view)
 }
 
 /// Goes on with an unfinished run of this request, or plans a new one.
@@ -98,16 +101,12 @@ async fn new_record(hub: &Hub, request: &Request<'_>, fleet: &Snapshot) -> Resul
     let Request {
         selection, goal, ..
     } = request;
-    let clusters: HashMap<_, _> = state::clusters(fleet)
-        .into_iter()
-        .map(|cluster| (cluster.name, cluster))
-        .collect();
-    let mut selected = select(hub, selection, fleet, &clusters).await?;
+    let mut selected = select(hub, selection, fleet).await?;
     for own in selected.leave_out_hub(fleet) {
         hub.events
             .notice(format!("{own} is the hub itself, and is left out"));
     }
-    let groups = selected.among(selection, &clusters)?;
+    let groups = selected.among(selection, fleet)?;
     let members = groups.iter().flat_map(|group| &group.members).collect_vec();
     if members.iter().any(|cluster| cluster.hosted.is_none()) && fleet.lacks(kinds::CLUSTER_CURATOR)
     {
@@ -137,20 +136,14 @@ async fn new_record(hub: &Hub, request: &Request<'_>, fleet: &Snapshot) -> Resul
     Ok(record)
 }
 
-async fn select(
-    hub: &Hub,
-    selection: &Selection,
-    fleet: &Snapshot,
-    clusters: &HashMap<&str, Cluster<'_>>,
-) -> Result<Selected> {
+async fn select(hub: &Hub, selection: &Selection, fleet: &Snapshot) -> Result<Selected> {
     let mut members = Vec::new();
     match selection {
-        Selection::Clusters(names) => {
-            for name in names {
-                let known = clusters.get(name.as_str()).map(|cluster| cluster.name);
-                match known.or_else(|| claimed(fleet, name)) {
-                    Some(name) => members.push(name.into()),
-                    None => return Err(cluster::unknown(hub, name).await),
+        Selection::Clusters(references) => {
+            for reference in references {
+                match reference.resolve(hub.scope(), fleet)? {
+                    Some(id) => members.push(waves::name_in_rollout(&id, fleet)?),
+                    None => return Err(cluster::not_found(hub, reference, fleet).await),
                 }
             }
         }
@@ -185,14 +178,6 @@ async fn select(
     })
 }
 
-/// The cluster of the one claim that has this name.
-fn claimed<'a>(fleet: &'a Snapshot, name: &str) -> Option<&'a str> {
-    let claims = fleet
-        .all::<ClusterClaim>()
-        .filter(|claim| claim.name() == name);
-    claims.exactly_one().ok()?.cluster()
-}
-
 /// How long the hub's controller gets to catch up with a Placement or a label that has just changed.
 const CATCH_UP: Duration = Duration::from_secs(5);
 
@@ -216,9 +201,8 @@ async fn decision_groups(hub: &Hub, placement: &Placement) -> Result<Vec<Group<S
             break;
         }
         tokio::time::sleep(CATCH_UP / 10).await;
-        world = hub
-            .survey([Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace)])
-            .await?;
+        let decisions = Query::all(kinds::PLACEMENT_DECISION).within(&placement.metadata.namespace);
+        world = hub.snapshot([decisions]).await?.whole()?;
         outcome = placement::decided(&world, placement);
     }
     match outcome.misconfigured {

@@ -3,36 +3,31 @@
 use std::{collections::HashSet, time::Duration};
 
 use super::{
-    lease::{self, Lease},
+    lease,
+    lease::Lease,
     read::{Proposal, Request, propose, watched},
-    store::{self, Recorder},
+    store,
+    store::Recorder,
     waves,
 };
 use crate::{
-    api::{Object, Policy, kinds, labels},
+    api::{Object, Policy, Query, kinds, labels},
     error::{Error, Result},
-    hub::{Hub, Mirror, Query, after, engine::Source},
-    plan::rollout::{
-        Pace,
-        record::{Phase, Record},
-        view::{self, RolloutView},
+    hub::{Hub, Mirror, after},
+    plan::{
+        Source,
+        rollout::{
+            Pace,
+            record::{Phase, Record},
+            view,
+            view::RolloutView,
+        },
     },
     text::some_of,
 };
 
 /// Letting go gets this long of its own, since the deadline may be what ended the run.
 const RELEASE: Duration = Duration::from_secs(10);
-
-/// Who agrees to the upgrade.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Consent {
-    /// A person, to exactly the waves that are shown.
-    Asked,
-    /// The user has said yes beforehand. The waves are shown all the same.
-    Given,
-    /// Nobody need: the caller made these clusters itself.
-    Needless,
-}
 
 /// Returns the rollout as it ended, with the error if it did not succeed.
 ///
@@ -41,16 +36,14 @@ pub async fn run(
     hub: &Hub,
     request: &Request<'_>,
     pace: Pace,
-    consent: Consent,
     interrupted: impl Future<Output = Error>,
 ) -> Result<(RolloutView, Result<()>)> {
     let system = request.system_namespace;
     let mirror = hub.mirror(watched()).await?;
-    let proposal = propose(hub, request, &mirror.inventory).await?;
+    let proposal = propose(hub, request, &mirror.seen).await?;
     let mut run = Run {
         hub,
         request,
-        consent,
         mirror,
         proposal,
     };
@@ -70,10 +63,7 @@ pub async fn run(
     if result.is_ok() {
         store::forget_old(hub, system).await?;
     }
-    Ok((
-        view::of(&run.proposal.record, &run.mirror.inventory),
-        result,
-    ))
+    Ok((view::of(&run.proposal.record, &run.mirror.seen), result))
 }
 
 /// Removes all trace of a rollout whose clusters the caller is about to delete.
@@ -88,16 +78,12 @@ pub async fn forget(hub: &Hub, request: &Request<'_>) -> Result<()> {
 struct Run<'a> {
     hub: &'a Hub,
     request: &'a Request<'a>,
-    consent: Consent,
     mirror: Mirror,
     proposal: Proposal,
 }
 
 impl Run<'_> {
     async fn ask(&mut self) -> Result<()> {
-        if self.consent == Consent::Needless {
-            return Ok(());
-        }
         let Some((action, waves)) = self.proposal.view.question() else {
             self.hub
                 .events
@@ -105,7 +91,7 @@ impl Run<'_> {
             return Ok(());
         };
         self.hub.confirm(action, waves)?;
-        if self.consent == Consent::Asked {
+        if self.hub.events.waits_for_answers() {
             self.read_again().await?;
         }
         Ok(())
@@ -115,9 +101,9 @@ impl Run<'_> {
     async fn read_again(&mut self) -> Result<()> {
         self.mirror = self.hub.mirror(watched()).await?;
         let quiet = self.hub.telling(self.hub.events.muted());
-        let now = propose(&quiet, self.request, &self.mirror.inventory).await?;
+        let now = propose(&quiet, self.request, &self.mirror.seen).await?;
         let changed = now.view.differences(&self.proposal.view);
-        if self.consent == Consent::Asked && !changed.is_empty() {
+        if self.hub.events.waits_for_answers() && !changed.is_empty() {
             return Err(Error::failed(
                 format!(
                     "the waves or versions are no longer those shown, for {}; nothing was upgraded",

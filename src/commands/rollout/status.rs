@@ -1,17 +1,14 @@
 //! The rollouts that the hub has a record of.
 
-use super::{
-    lease,
-    read::watched,
-    store::{self, Stored},
-};
+use super::{lease, read::fleet, store, store::Stored};
 use crate::{
     error::Result,
     hub::Hub,
     plan::rollout::{
         Selection,
         record::{Phase, Record},
-        view::{self, RolloutView},
+        view,
+        view::RolloutView,
     },
 };
 
@@ -21,8 +18,7 @@ pub async fn status(
     system_namespace: &str,
     selection: Option<&Selection>,
 ) -> Result<Vec<RolloutView>> {
-    let (records, fleet) =
-        tokio::try_join!(store::all(hub, system_namespace), hub.survey(watched()))?;
+    let (records, fleet) = tokio::try_join!(store::all(hub, system_namespace), fleet(hub))?;
     let mut views = Vec::new();
     for Stored { mut record, .. } in records {
         if selection.is_some_and(|selection| !concerns(&record, selection)) {
@@ -40,7 +36,10 @@ pub async fn status(
 
 fn concerns(record: &Record, selection: &Selection) -> bool {
     match selection {
-        Selection::Clusters(names) => record.clusters().any(|cluster| names.contains(cluster)),
+        Selection::Clusters(references) => {
+            let is_named = |cluster: &String| references.iter().any(|it| it.name == *cluster);
+            record.clusters().any(is_named)
+        }
         other => other.to_string() == record.selection,
     }
 }

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::lease::Lease;
 use crate::{
-    api::{Id, Live, Meta, Object, core::ConfigMap, kinds, labels},
+    api::{Id, Live, Meta, Object, Query, core::ConfigMap, kinds, labels},
     error::{Error, Result},
-    hub::{Hub, Query},
+    hub::Hub,
     plan::rollout::{
         change::{Seen, body},
         record::{Phase, Record},

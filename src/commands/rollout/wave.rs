@@ -1,26 +1,21 @@
 //! Upgrading the clusters of one wave, and watching them soak.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    time::Duration,
-};
+use std::{collections::BTreeMap, time::Duration};
 
 use itertools::Itertools;
 use tokio::time::Instant;
 
-use super::{
-    fence::Fence,
-    write::{self, Outcome},
-};
+use super::{fence::Fence, write, write::Outcome};
 use crate::{
     api::{Snapshot, release},
-    cluster::state::{self, Cluster},
+    cluster::Cluster,
     error::{Error, Result},
     hub::{Hub, Mirror, after},
     plan::rollout::{
         Pace, change,
         record::{Record, Wave},
-        step::{self, Attempt, Step, Write},
+        step,
+        step::{Attempt, Step, Write},
     },
     text::some_of,
 };
@@ -103,7 +98,7 @@ impl<'a> WaveRun<'a> {
         let total = self.wave.clusters.len();
         let task = self.hub.events.task(title, total);
         loop {
-            let (due, waiting) = self.judge(&mirror.inventory);
+            let (due, waiting) = self.judge(&mirror.seen);
             if self.open.is_empty() || (self.in_flight() == 0 && self.is_past_budget()) {
                 return Ok(());
             }
@@ -114,7 +109,7 @@ impl<'a> WaveRun<'a> {
             let writes = self.admit(due);
             let longest = Duration::from_millis(if writes.is_empty() { 5000 } else { 200 });
             if self.fence.is_open() {
-                self.send(&mirror.inventory, writes).await?;
+                self.send(&mirror.seen, writes).await?;
             }
             if !mirror.changed(longest).await? {
                 return Err(Error::timed_out(format!(
@@ -199,15 +194,8 @@ impl<'a> WaveRun<'a> {
     /// Closes the clusters that are done or have failed. Returns the writes that are due, and what the rest wait for.
     fn judge(&mut self, fleet: &Snapshot) -> (Vec<(&'a str, Write)>, Vec<String>) {
         let (mut due, mut waiting) = (Vec::new(), Vec::new());
-        let hosted: HashMap<_, _> = state::hosted_clusters(fleet)
-            .map(|cluster| (cluster.name, cluster))
-            .collect();
         for (name, mut open) in std::mem::take(&mut self.open) {
-            let Some(cluster) = hosted
-                .get(name)
-                .copied()
-                .or_else(|| Cluster::named(fleet, name))
-            else {
+            let Some(cluster) = Cluster::named(fleet, name) else {
                 self.hub
                     .events
                     .notice(format!("{name} is no longer on the hub, and is left out"));
@@ -288,11 +276,12 @@ impl<'a> WaveRun<'a> {
             if !mirror.changed(left.min(Duration::from_secs(1))).await? {
                 return Err(Error::timed_out("timed out while a wave was soaking"));
             }
-            for cluster in state::clusters(&mirror.inventory) {
-                let is_soaking = self.wave.clusters.contains_key(cluster.name)
-                    && !self.failed.contains_key(cluster.name);
-                if is_soaking && let Some(why) = step::obstacle(&cluster) {
-                    self.fail(cluster.name, format!("while soaking, {why}"));
+            for name in self.wave.clusters.keys() {
+                if !self.failed.contains_key(name)
+                    && let Some(cluster) = Cluster::named(&mirror.seen, name)
+                    && let Some(why) = step::obstacle(&cluster)
+                {
+                    self.fail(name, format!("while soaking, {why}"));
                 }
             }
         }

@@ -1,13 +1,14 @@
 //! What a plan would change, line by line, with no Secret value in it.
 
+use itertools::Itertools;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Action, Change, Plan, Step};
+use super::rehearse::Rehearsal;
 use crate::{
     api::{Live, Snapshot, kinds, labels},
-    error::{Error, Result},
-    hub::Hub,
+    plan::{Action, Change, Plan, Step},
     yaml,
 };
 
@@ -19,51 +20,58 @@ pub struct Difference {
     pub diff: String,
 }
 
-impl Plan {
-    /// The server works out each update, so its defaults never show as changes.
-    pub async fn differences(&self, hub: &Hub, inventory: &Snapshot) -> Result<Vec<Difference>> {
-        let compare = async |step: &Step| {
-            let id = &step.desired.id;
-            let before = inventory.live(id).map(Live::to_json);
-            let after = match before {
-                None => None,
-                Some(_) => self
-                    .send(hub, step, true)
-                    .await
-                    .map_err(|error| Error::Failed(vec![step.refused(error)]))?,
-            };
-            let mut sides = [
-                before.unwrap_or_default(),
-                after.map_or_else(|| step.desired.body(), |live| live.to_json()),
-            ];
-            if id.kind == kinds::SECRET {
-                mask(&mut sides);
+/// The server works out each update, so its defaults never show as changes.
+pub fn differences(plan: &Plan, seen: &Snapshot, rehearsal: &Rehearsal) -> Vec<Difference> {
+    let writes = plan.writes().collect_vec().into_par_iter();
+    let found = writes.filter_map(|step| difference(step, seen, rehearsal));
+    let mut differences: Vec<_> = found.collect();
+    differences.sort_by(|a, b| a.change.object.cmp(&b.change.object));
+    differences
+}
+
+fn difference(step: &Step, seen: &Snapshot, rehearsal: &Rehearsal) -> Option<Difference> {
+    let id = &step.id;
+    let before = seen.live(id).map(Live::to_json).unwrap_or_default();
+    let after = match rehearsal.updated.get(id) {
+        Some(live) => live.to_json(),
+        None => laid_over(before.clone(), step.applied()?.body()),
+    };
+    let mut sides = [before, after];
+    if id.kind == kinds::SECRET {
+        mask(&mut sides);
+    }
+    let [before, after] = sides.map(shown);
+    if before == after {
+        return None;
+    }
+    let old = match step.action {
+        Action::Created => "/dev/null".into(),
+        _ => format!("{id} (on the hub)"),
+    };
+    let lines = similar::TextDiff::from_lines(&before, &after);
+    Some(Difference {
+        change: Change {
+            object: id.clone(),
+            action: step.action,
+        },
+        diff: lines
+            .unified_diff()
+            .header(&old, &id.to_string())
+            .to_string(),
+    })
+}
+
+/// What an apply would most likely leave, where the server has not said.
+fn laid_over(live: Value, wanted: Value) -> Value {
+    match (live, wanted) {
+        (Value::Object(mut live), Value::Object(wanted)) => {
+            for (key, value) in wanted {
+                let under = live.remove(&key).unwrap_or_default();
+                live.insert(key, laid_over(under, value));
             }
-            let [before, after] = sides.map(shown);
-            let diff = similar::TextDiff::from_lines(&before, &after);
-            let old = if step.action == Action::Created {
-                "/dev/null".into()
-            } else {
-                format!("{id} (on the hub)")
-            };
-            let diff = diff
-                .unified_diff()
-                .header(&old, &id.to_string())
-                .to_string();
-            Ok((before != after).then(|| Difference {
-                change: Change {
-                    object: id.clone(),
-                    action: step.action,
-                },
-                diff,
-            }))
-        };
-        let found = hub
-            .each(self.steps.iter().filter(|step| step.writes()), &compare)
-            .await?;
-        let mut differences: Vec<_> = found.into_iter().flatten().collect();
-        differences.sort_by(|a, b| a.change.object.cmp(&b.change.object));
-        Ok(differences)
+            live.into()
+        }
+        (_, wanted) => wanted,
     }
 }
 

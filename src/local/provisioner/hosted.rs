@@ -10,13 +10,7 @@ use super::{
     pass::{Pass, START_FAILED, condition, one_line},
 };
 use crate::{
-    api::{
-        hive::ClusterImageSet,
-        hypershift::HostedCluster,
-        release::{
-            Version, {self},
-        },
-    },
+    api::{hive::ClusterImageSet, hypershift::HostedCluster, release, release::Version},
     error::Result,
     local::binaries::kubernetes_minor,
 };

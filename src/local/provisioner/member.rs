@@ -11,10 +11,8 @@ use crate::{
         Id, Meta, Object,
         core::Secret,
         hive::ClusterImageSet,
-        kinds, labels,
-        ocm::{
-            ManagedCluster, {self},
-        },
+        kinds, labels, ocm,
+        ocm::ManagedCluster,
         release::{Version, is_one_step},
     },
     error::Result,

@@ -13,9 +13,8 @@ use crate::{
         ocm::{ClusterSet, ClusterSetBinding, Placement, PlacementDecision},
     },
     error::Result,
-    placement::{
-        DecisionGroup, {self},
-    },
+    placement,
+    placement::DecisionGroup,
 };
 
 const UNMANAGED: &str = "cluster.open-cluster-management.io/experimental-scheduling-disable";

@@ -8,12 +8,11 @@ use serde_json::{Value, json};
 use super::pass::{MANAGER, Pass, condition, truth};
 use crate::{
     api::{
-        Live, Object,
+        Live, Object, Query,
         hive::{ClusterClaim, ClusterDeployment, ClusterPool, PowerState},
         includes, kinds, labels,
     },
     error::Result,
-    hub::Query,
 };
 
 const POOL_FINALIZER: &str = "hive.openshift.io/clusters";
@@ -37,7 +36,7 @@ impl Pass {
         ];
         let seen = self
             .hub
-            .survey(
+            .snapshot(
                 kinds
                     .map(Query::all)
                     .into_iter()
@@ -52,8 +51,7 @@ impl Pass {
         for namespace in fresh.seen.all_live(kinds::NAMESPACE) {
             if fresh
                 .seen
-                .named::<ClusterDeployment>(&namespace.meta.name)
-                .is_none()
+                .is_absent(&kinds::CLUSTER_DEPLOYMENT.named(&namespace.meta.name))
             {
                 fresh
                     .hub

@@ -13,7 +13,7 @@ use tokio::task::{JoinHandle, LocalSet};
 use super::pass::{LIMIT_VARIABLE, Pass, Provisioner, condition};
 use crate::{
     api::{Kind, Meta, hive::ClusterDeployment, hypershift::HostedCluster, kinds},
-    cluster::state,
+    cluster::ClusterKind,
     error::Result,
     events::Events,
     hub::Limits,
@@ -71,7 +71,7 @@ impl Provisioner {
             kinds::PLACEMENT,
             kinds::CLUSTER_ADDON,
         ];
-        let watched: HashSet<Kind> = state::KINDS
+        let watched: HashSet<Kind> = ClusterKind::state_kinds()
             .into_iter()
             .chain(placement::KINDS)
             .chain(more)
@@ -83,7 +83,7 @@ impl Provisioner {
             let pass = Arc::new(Pass {
                 provisioner: self.clone(),
                 hub: self.hub.clone(),
-                seen: mirror.inventory.clone(),
+                seen: mirror.seen.clone(),
             });
             // What happened while a piece of work ran has not been handled yet.
             let mut pause = TICK;
@@ -123,7 +123,9 @@ impl Pass {
             ));
         }
         // A cluster whose object went without its finalizer.
-        let owned: HashSet<_> = work.iter().map(|(name, _)| name.clone()).collect();
+        let objects = [kinds::CLUSTER_DEPLOYMENT, kinds::HOSTED_CLUSTER].into_iter();
+        let objects = objects.flat_map(|kind| self.seen.all_live(kind));
+        let owned: HashSet<_> = objects.map(|live| name(&live.meta)).collect();
         let sees_all =
             !self.seen.lacks(kinds::CLUSTER_DEPLOYMENT) && !self.seen.lacks(kinds::HOSTED_CLUSTER);
         for plane in self.provisioner.local.members() {

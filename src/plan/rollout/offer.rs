@@ -5,7 +5,7 @@ use crate::{
         Snapshot,
         release::{Release, Releases, Wanted, is_one_step},
     },
-    cluster::state::Cluster,
+    cluster::Cluster,
 };
 
 pub enum Offer {

@@ -4,11 +4,11 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::api::release::Wanted;
+use crate::{api::release::Wanted, cluster::Reference};
 
 #[derive(Clone)]
 pub enum Selection {
-    Clusters(Vec<String>),
+    Clusters(Vec<Reference>),
     Group(String),
     ClusterSet(String),
     Placement(String),
@@ -18,7 +18,10 @@ pub enum Selection {
 impl fmt::Display for Selection {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match self {
-            Self::Clusters(names) => write!(f, "{}", names.iter().sorted().dedup().join(" ")),
+            Self::Clusters(references) => {
+                let typed = references.iter().map(Reference::to_string);
+                f.write_str(&typed.sorted().dedup().join(" "))
+            }
             Self::Group(name) => write!(f, "--group {name}"),
             Self::ClusterSet(name) => write!(f, "--clusterset {name}"),
             Self::Placement(name) => write!(f, "--placement {name}"),

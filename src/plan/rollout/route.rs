@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{Snapshot, release::Wanted, templates::Topology},
-    cluster::state::Cluster,
+    cluster::Cluster,
     error::Finding,
     templates::Catalog,
     text::{some_of, suggest},

@@ -13,7 +13,7 @@ use crate::{
         ocm::Curation,
         release::{Release, Version, Wanted},
     },
-    cluster::state::{Cluster, State},
+    cluster::{Cluster, State},
 };
 
 /// How long a cluster may take to list its updates after an upgrade or a change of channel.

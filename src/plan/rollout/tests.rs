@@ -170,7 +170,7 @@ fn a_record_of_format_1_is_read_whole() {
 
 #[test]
 fn every_patch_names_the_object_that_it_was_decided_on() {
-    use super::change::{self, Change};
+    use super::{change, change::Change};
     use crate::api::{kinds, release::Release};
 
     let object = |kind: &str, version: u8| {

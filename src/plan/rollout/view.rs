@@ -8,15 +8,12 @@ use serde::Serialize;
 
 use super::{
     record::{Hop, Phase, Record},
-    step::{
-        Attempt, Step, Write, {self},
-    },
+    step,
+    step::{Attempt, Step, Write},
 };
 use crate::{
     api::Snapshot,
-    cluster::state::{
-        Cluster, {self},
-    },
+    cluster::Cluster,
     text::{count, some_of},
 };
 
@@ -154,14 +151,10 @@ struct Place<'a> {
 }
 
 pub fn of(record: &Record, hub: &Snapshot) -> RolloutView {
-    let clusters: HashMap<_, _> = state::clusters(hub)
-        .into_iter()
-        .map(|cluster| (cluster.name, cluster))
-        .collect();
     let view = |(name, route): (&String, &usize)| {
-        let (cluster, hops) = (clusters.get(name.as_str()), record.route(*route));
+        let (cluster, hops) = (Cluster::named(hub, name), record.route(*route));
         let (state, cause) = cluster.map_or((Progress::Gone, String::new()), |cluster| {
-            progress(record, hub, cluster, hops)
+            progress(record, hub, &cluster, hops)
         });
         ClusterView {
             name: name.clone(),

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     api::{Snapshot, ocm::ManagedCluster},
-    cluster::state::Cluster,
+    cluster::{Cluster, ClusterId},
     error::{COMMAND, Error, Finding, Result},
     templates::Catalog,
     text::some_of,
@@ -35,6 +35,25 @@ pub struct Templates<'a> {
     pub catalogs: HashMap<&'a str, Catalog>,
 }
 
+/// A rollout knows its clusters by name, as ACM does. A claim stands for its cluster.
+pub fn name_in_rollout(id: &ClusterId, fleet: &Snapshot) -> Result<String> {
+    let Some(cluster) = id.cluster(fleet) else {
+        let problem = format!("{id} is no running cluster");
+        return Err(Error::failed(
+            problem,
+            "Name a cluster, or a claim that has one.",
+        ));
+    };
+    if Cluster::named(fleet, cluster.name).is_none_or(|known| known.id() != cluster.id()) {
+        let problem = format!("{id} shares its name, and is not the cluster that ACM knows by it");
+        return Err(Error::failed(
+            problem,
+            "Upgrade it from the cluster itself.",
+        ));
+    }
+    Ok(cluster.name.into())
+}
+
 impl Selected {
     /// Takes the hub itself out, and returns its names.
     pub fn leave_out_hub(&mut self, fleet: &Snapshot) -> Vec<String> {
@@ -50,14 +69,14 @@ impl Selected {
     pub fn among<'a>(
         self,
         selection: &Selection,
-        clusters: &HashMap<&str, Cluster<'a>>,
+        fleet: &'a Snapshot,
     ) -> Result<Vec<Group<Cluster<'a>>>> {
         let mut groups = Vec::new();
         for Group { name, members } in self.groups {
             let known = members
                 .iter()
-                .filter_map(|name| clusters.get(name.as_str()));
-            let members: Vec<_> = known.copied().collect();
+                .filter_map(|name| Cluster::named(fleet, name));
+            let members: Vec<_> = known.collect();
             if !members.is_empty() {
                 groups.push(Group { name, members });
             }

@@ -165,7 +165,7 @@ impl Curator {
         let run = move || {
             let mut mirror = block_on(hub.mirror([CLUSTER_CURATOR])).unwrap();
             while !stopped.load(Ordering::SeqCst) {
-                let curators = mirror.inventory.all::<ClusterCurator>();
+                let curators = mirror.seen.all::<ClusterCurator>();
                 let due: Vec<_> = curators
                     .filter_map(|curator| Some((curator, jobs.lock().unwrap().advance(curator)?)))
                     .collect();

@@ -5,11 +5,11 @@ use std::{ops::Deref, time::Duration};
 use acm_provision::{
     api::{Kind, Object},
     error::Origin,
-    hub::{Hub, Limits, Login, engine::Source},
-    local::{
-        Plane, {self},
-    },
+    hub::{Hub, Limits, Login},
+    local,
+    local::Plane,
     manifests::{Document, Manifests},
+    plan::Source,
     yaml,
 };
 

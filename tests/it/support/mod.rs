@@ -3,6 +3,7 @@
 mod controllers;
 mod hub;
 mod relay;
+mod terminal;
 
 use std::{
     path::{Path, PathBuf},
@@ -97,6 +98,11 @@ pub fn values(group: &str, group_extra: &str, clusters: &[(&str, &str)]) -> Stri
         "managedClusterGroups:\n  {group}:\n    {group_extra}\n    clusterDeployments:\n{}",
         clusters.iter().map(entry).collect::<String>()
     )
+}
+
+/// The values, as those of the named fleet.
+pub fn of_fleet(name: &str, values: impl std::fmt::Display) -> String {
+    format!("{values}\nfleetName: {name}\n")
 }
 
 /// A user's working directory, with a local hub of its own that ends with it.

@@ -1,0 +1,213 @@
+//! From what a user typed to the one cluster that it means.
+
+use std::{fmt, str::FromStr};
+
+use itertools::Itertools;
+
+use super::{
+    ClusterId, ClusterKind,
+    ClusterKind::{Claim, Deployment, Hosted, Imported, Pool},
+    registration,
+};
+use crate::{
+    api::{Query, Read, Snapshot, kinds, labels},
+    error::{Error, Result},
+};
+
+/// Up to this many names are each asked for by name.
+const FEW: usize = 8;
+/// The kinds that have a ManagedCluster of their own name.
+const REGISTERED: &[ClusterKind] = &[Deployment, Hosted, Imported];
+const REGISTRATION_WORDS: [&str; 2] = ["managedcluster", "mcl"];
+const WORDS: [(&[&str], &[ClusterKind]); 7] = [
+    (&["clusterdeployment", "deployment", "cd"], &[Deployment]),
+    (&["hostedcluster", "hosted", "hc"], &[Hosted]),
+    (&["clusterpool", "pool", "cp"], &[Pool]),
+    (&["clusterclaim", "claim"], &[Claim]),
+    (&["imported"], &[Imported]),
+    (&["cluster"], REGISTERED),
+    (&REGISTRATION_WORDS, REGISTERED),
+];
+
+/// `NAME`, `KIND/NAME` or `KIND/NAMESPACE/NAME`.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub name: String,
+    pub kinds: &'static [ClusterKind],
+    pub namespace: Option<String>,
+    /// Whether the kind was given as ManagedCluster, which stands for the cluster behind it.
+    pub names_registration: bool,
+    typed: String,
+}
+
+/// The working namespace.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope<'a> {
+    pub namespace: &'a str,
+    /// Whether the user gave it with `-n`.
+    pub is_stated: bool,
+}
+
+impl FromStr for Reference {
+    type Err = String;
+
+    fn from_str(typed: &str) -> Result<Self, String> {
+        let (kind, namespace, name) = match typed.split('/').collect_vec()[..] {
+            [name] => (None, None, name),
+            [kind, name] => (Some(kind), None, name),
+            [kind, namespace, name] => (Some(kind), Some(namespace), name),
+            _ => return Err("write NAME, KIND/NAME or KIND/NAMESPACE/NAME".into()),
+        };
+        if !labels::is_dns_name(name) || !namespace.is_none_or(labels::is_dns_label) {
+            return Err("names have lower-case letters, digits and dashes".into());
+        }
+        let word = kind.map(singular);
+        let kinds = match word.as_deref() {
+            Some(word) => kinds_called(word)?,
+            None => &ClusterKind::ALL,
+        };
+        Ok(Self {
+            name: name.into(),
+            kinds,
+            namespace: namespace.map(Into::into),
+            names_registration: word.is_some_and(|word| REGISTRATION_WORDS.contains(&&*word)),
+            typed: typed.into(),
+        })
+    }
+}
+
+/// As kubectl reads a kind: in any case, plural or not, with or without its group.
+fn singular(kind: &str) -> String {
+    let name = kind.split('.').next().unwrap_or_default().to_lowercase();
+    name.strip_suffix('s').unwrap_or(&name).into()
+}
+
+fn kinds_called(word: &str) -> Result<&'static [ClusterKind], String> {
+    let found = WORDS.iter().find(|(words, _)| words.contains(&word));
+    found.map(|(_, kinds)| *kinds).ok_or_else(|| {
+        let known = ClusterKind::ALL.map(|kind| kind.api().name).join(", ");
+        format!("the kind is none of {known}")
+    })
+}
+
+impl From<&ClusterId> for Reference {
+    fn from(id: &ClusterId) -> Self {
+        let index = ClusterKind::ALL.iter().position(|kind| *kind == id.kind);
+        Self {
+            name: id.name.clone(),
+            kinds: index.map_or(&[], |index| &ClusterKind::ALL[index..=index]),
+            namespace: Some(id.namespace.clone()).filter(|namespace| !namespace.is_empty()),
+            names_registration: false,
+            typed: id.to_string(),
+        }
+    }
+}
+
+impl fmt::Display for Reference {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.typed)
+    }
+}
+
+impl Reference {
+    /// Whatever has this name.
+    pub fn named(name: &str) -> Self {
+        Self {
+            name: name.into(),
+            kinds: &ClusterKind::ALL,
+            namespace: None,
+            names_registration: false,
+            typed: name.into(),
+        }
+    }
+
+    /// What resolving them needs next: every cluster of these names, whatever its kind.
+    pub fn reads(references: &[Self], scope: Scope, hub: &Snapshot) -> Vec<Read> {
+        let mut reads = Vec::new();
+        for Self {
+            name, namespace, ..
+        } in references
+        {
+            reads.push(kinds::MANAGED_CLUSTER.named(name).into());
+            for kind in ClusterKind::built().map(ClusterKind::api) {
+                let filter = if references.len() <= FEW { name } else { "" };
+                let everywhere = Query::all(kind).named(filter);
+                if hub.is_denied(everywhere.clone()) {
+                    let likely = [namespace.as_deref().unwrap_or(scope.namespace), name];
+                    let likely = likely.into_iter().filter(|it| labels::is_dns_label(it));
+                    reads.extend(likely.map(|namespace| kind.id(namespace, name).into()));
+                } else {
+                    reads.push(everywhere.into());
+                }
+            }
+        }
+        reads
+    }
+
+    /// Whether the cluster fits what was typed, wherever `-n` points.
+    pub fn fits(&self, cluster: &ClusterId) -> bool {
+        cluster.name == self.name
+            && self.kinds.contains(&cluster.kind)
+            && (self.namespace.as_ref()).is_none_or(|namespace| *namespace == cluster.namespace)
+    }
+
+    pub fn candidates(&self, hub: &Snapshot) -> Vec<ClusterId> {
+        let mut candidates = namesakes(hub, &self.name);
+        candidates.retain(|cluster| self.fits(cluster));
+        if self.names_registration {
+            candidates.retain(|cluster| registration::of(hub, cluster).is_some());
+        }
+        candidates
+    }
+
+    /// The one cluster that is meant, if there is any. Between several, nothing is guessed.
+    pub fn resolve(&self, scope: Scope, hub: &Snapshot) -> Result<Option<ClusterId>> {
+        self.choose(scope, self.candidates(hub))
+    }
+
+    /// As [`Self::resolve`], among clusters that fit.
+    pub fn choose(&self, scope: Scope, mut meant: Vec<ClusterId>) -> Result<Option<ClusterId>> {
+        drop_parts(&mut meant);
+        meant.retain(|cluster| scope.admits(cluster));
+        let is_here = |cluster: &ClusterId| scope.is_stated && cluster.namespace == scope.namespace;
+        if meant.iter().any(is_here) {
+            meant.retain(is_here);
+        }
+        if meant.len() > 1 {
+            let problem = format!("`{self}` fits {}", meant.iter().join(" and "));
+            let remedy = "Name the one that you mean in full, as it is written here.";
+            return Err(Error::usage(problem, remedy));
+        }
+        Ok(meant.pop())
+    }
+}
+
+impl Scope<'_> {
+    /// A stated namespace excludes all others, except one that is named after its cluster.
+    pub fn admits(self, cluster: &ClusterId) -> bool {
+        !self.is_stated || cluster.namespace == self.namespace || cluster.has_own_namespace()
+    }
+}
+
+/// Every cluster of this name.
+pub fn namesakes(hub: &Snapshot, name: &str) -> Vec<ClusterId> {
+    let mut clusters = Vec::new();
+    for kind in ClusterKind::built() {
+        let found = hub.namesakes(kind.api(), name).into_iter();
+        clusters.extend(found.map(|live| kind.id_of(live)));
+    }
+    drop_parts(&mut clusters);
+
+    let managed = hub.find(kinds::MANAGED_CLUSTER, "", name);
+    let owner = managed.map(|managed| registration::owner(hub, managed));
+    clusters.extend(owner.filter(|owner| owner.kind == Imported));
+    clusters
+}
+
+/// HyperShift's Agent provider keeps a deployment for a hosted cluster beside its control plane.
+fn drop_parts(namesakes: &mut Vec<ClusterId>) {
+    let hosted = namesakes.iter().filter(|cluster| cluster.kind == Hosted);
+    let part = |it: &ClusterId| Deployment.id(&format!("{}-{}", it.namespace, it.name), &it.name);
+    let parts = hosted.map(part).collect_vec();
+    namesakes.retain(|cluster| !parts.contains(cluster));
+}

@@ -1,0 +1,264 @@
+//! How an entry's objects meet those on the hub: never a frozen field, and never a surprise on
+//! adoption.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{digests::Digests, remarks::Remarks, site::Context};
+use crate::{
+    api::{Id, Live, Object, Snapshot, includes, kinds, labels, specs::to_json},
+    cluster::{
+        ClusterId, Entry, Group, SecretSource,
+        objects::{InstallConfigSecret, Secrets},
+    },
+    error::Finding,
+    plan::{
+        Source, drift,
+        effect::{Consequence, Effect},
+    },
+};
+
+/// One entry that is being planned.
+pub(super) struct Build<'a, 'hub> {
+    pub context: &'a Context<'hub>,
+    pub group: &'a Group,
+    pub entry: &'a Entry,
+    pub id: ClusterId,
+    pub live: Option<&'a Live>,
+}
+
+/// A field of a spec that cannot change, with the entry's key for it if it has one.
+pub(super) type Frozen = (&'static str, Option<&'static str>);
+
+/// Makes a field of the spec what it is on the hub.
+pub(super) fn carry(object: &mut Object, live: &Value, field: &str) {
+    let Some(spec) = object.body["spec"].as_object_mut() else {
+        return;
+    };
+    match live["spec"].get(field) {
+        Some(value) => spec.insert(field.into(), value.clone()),
+        None => spec.remove(field),
+    };
+}
+
+/// Whether applying `object` would give a field of the live spec another value.
+pub(super) fn changes(object: &Object, live: &Value, field: &str) -> bool {
+    let wanted = object.body["spec"].get(field);
+    wanted.is_some_and(|value| !includes(&live["spec"][field], value))
+}
+
+/// As [`changes`], or would take a part of the field away.
+pub(super) fn changes_or_drops(object: &Object, live: &Value, field: &str) -> bool {
+    let owned = drift::owned_fields(live, Source::Fleet.manager());
+    let owned = owned.and_then(|owned| owned["f:spec"].get(format!("f:{field}")));
+    let wanted = &object.body["spec"][field];
+    changes(object, live, field) || owned.is_some_and(|owned| drift::drops(wanted, owned))
+}
+
+impl<'a> Build<'a, '_> {
+    pub fn hub(&self) -> &'a Snapshot {
+        self.context.site.hub
+    }
+
+    pub fn effect(&self, consequence: Consequence) -> Effect {
+        Effect::new(&self.id, self.live.map(|live| &live.meta), consequence)
+    }
+
+    /// The object as the hub has it.
+    pub fn on_hub(&self, id: &Id) -> Option<Value> {
+        self.hub().live(id).map(Live::to_json)
+    }
+
+    fn annotation(&self, key: &str) -> Option<&str> {
+        self.live?.meta.annotation(key)
+    }
+
+    pub fn is_adopted(&self) -> bool {
+        let is_foreign = self.live.is_some_and(|live| !live.meta.is_ours());
+        is_foreign || self.annotation(labels::ADOPTED).is_some()
+    }
+
+    /// An adopted entry that names no source for its Secrets keeps those that it has.
+    pub fn keeps_its_secrets(&self) -> bool {
+        self.is_adopted() && matches!(&self.entry.secrets, SecretSource::Store(it) if it.is_empty())
+    }
+
+    pub fn secrets(&self, secrets: Secrets, remarks: &mut Remarks) -> Vec<Object> {
+        if secrets.keyless && self.live.is_none() {
+            remarks.keyless.push(self.entry.name.clone());
+        }
+        remarks.withheld.extend(secrets.withheld);
+        if self.keeps_its_secrets() {
+            Vec::new()
+        } else {
+            secrets.objects
+        }
+    }
+
+    pub fn install_config(
+        &self,
+        secret: InstallConfigSecret,
+        remarks: &mut Remarks,
+    ) -> Option<Object> {
+        match secret {
+            InstallConfigSecret::Built(object) => return Some(object),
+            InstallConfigSecret::Withheld(id) => remarks.withheld.push(id),
+            InstallConfigSecret::Refused(finding) => remarks.errors.push(finding),
+        }
+        None
+    }
+
+    /// A cluster's template changes only by an upgrade. A pool builds from the one that the entry
+    /// names now.
+    pub fn first_template(&self) -> Option<String> {
+        match self.annotation(labels::FIRST_TEMPLATE) {
+            Some(recorded) if self.entry.pool().is_none() => Some(recorded.into()),
+            _ => Some(format!(
+                "{}/{}",
+                self.context.site.namespace,
+                self.entry.template.as_ref()?
+            )),
+        }
+    }
+
+    /// Another template has other defaults, and naming it after an upgrade is no mistake.
+    fn changed_template(&self) -> bool {
+        let first = self.first_template();
+        let first = first.as_deref().and_then(|path| path.split_once('/'));
+        let stated = self.entry.template.as_deref();
+        stated.is_some() && stated != first.map(|(_, name)| name)
+    }
+
+    fn report_frozen(&self, key: &str, remarks: &mut Remarks) {
+        let (origin, name) = (self.entry.origin_of(key), &self.entry.name);
+        let key = if key == "compute" { "workers" } else { key };
+        let problem =
+            format!("`{key}` of {name} differs from what it was created with, and cannot change");
+        if self.changed_template() {
+            remarks
+                .notices
+                .push(origin.finding(problem, "The cluster keeps what it has."));
+        } else {
+            let remedy = "Put it back, or create a new cluster under another name.";
+            remarks.errors.push(origin.finding(problem, remedy));
+        }
+    }
+
+    /// Keeps `fields` of the spec as they are in `live`, and reports those that would change.
+    pub fn freeze(
+        &self,
+        object: &mut Object,
+        live: &Value,
+        fields: &[Frozen],
+        remarks: &mut Remarks,
+    ) {
+        for (field, key) in fields {
+            let changed = changes(object, live, field);
+            if let Some(key) = key.filter(|_| changed && !self.is_adopted()) {
+                self.report_frozen(key, remarks);
+            }
+            // An adopted object may have more than we would write, and its maker may let go of that.
+            if changed || self.is_adopted() {
+                carry(object, live, field);
+            }
+        }
+    }
+
+    /// Records what the cluster is installed with, and reports later edits. Returns whether there
+    /// are none.
+    pub fn hold_settings(
+        &self,
+        object: &mut Object,
+        settings: &Value,
+        has_started: bool,
+        remarks: &mut Remarks,
+    ) -> bool {
+        let stated = Digests::of(settings);
+        let recorded = match self.annotation(labels::INSTALLED_WITH) {
+            Some(recorded) if has_started => Digests::parse(recorded),
+            _ => stated.clone(),
+        };
+        for section in stated.differing(&recorded) {
+            self.report_frozen(section, remarks);
+        }
+        object.set(
+            &["metadata", "annotations", labels::INSTALLED_WITH],
+            recorded.to_string(),
+        );
+        stated == recorded
+    }
+
+    /// Those of the `stated` fields whose lines have not changed since adoption, and which so stay
+    /// as they were found.
+    pub fn kept_since_adoption(&self, object: &mut Object, stated: &Value) -> Digests {
+        if !self.is_adopted() {
+            return Digests::default();
+        }
+        let stated = Digests::of(stated);
+        let kept = match self.annotation(labels::ADOPTED) {
+            Some(recorded) => Digests::parse(recorded).shared_with(&stated),
+            None => stated,
+        };
+        object.set(
+            &["metadata", "annotations", labels::ADOPTED],
+            kept.to_string(),
+        );
+        kept
+    }
+
+    /// The pool of workers, unless writing it would rescale a cluster against its owner's will.
+    /// `autoscaling` is the field by which the pool scales itself.
+    pub fn scaled(
+        &self,
+        cluster: &mut Object,
+        workers: Object,
+        live: Option<&Value>,
+        autoscaling: &str,
+        remarks: &mut Remarks,
+    ) -> Option<Object> {
+        if self.live.is_none() {
+            return Some(workers);
+        }
+        let to = self.entry.worker_count();
+        let stated = to_json(&BTreeMap::from([("workers", to)]));
+        let is_kept = self
+            .kept_since_adoption(cluster, &stated)
+            .contains("workers");
+        if live.is_some_and(|live| live["spec"].get(autoscaling).is_some()) {
+            remarks.notices.push(self.entry.origin.finding(
+                format!(
+                    "{} autoscales, so the worker count is not applied",
+                    workers.id
+                ),
+                format!("Remove its `{autoscaling}` to scale it from this file."),
+            ));
+            return None;
+        } else if is_kept {
+            return None;
+        } else if live.is_none() && self.is_adopted() && workers.id.kind == kinds::MACHINE_POOL {
+            remarks.notices.push(self.unknown_workers());
+            return Some(workers);
+        }
+        let from = live.and_then(|live| live["spec"]["replicas"].as_u64());
+        let from = from.map_or(0, |from| from.try_into().unwrap_or(u32::MAX));
+        if from != to {
+            let effect = self.effect(Consequence::Scale { from, to });
+            remarks
+                .effects
+                .push(effect.gaining(i64::from(to) - i64::from(from)));
+        }
+        Some(workers)
+    }
+
+    fn unknown_workers(&self) -> Finding {
+        let name = &self.entry.name;
+        self.entry.origin.finding(
+            format!(
+                "{name} was installed without a MachinePool, so Hive does not know its workers"
+            ),
+            "Label its worker MachineSets `hive.openshift.io/machine-pool=worker`, and the count \
+             takes effect.",
+        )
+    }
+}

@@ -1,0 +1,263 @@
+//! One entry, from the values file to the objects that the hub should have.
+
+use super::{
+    build::Build,
+    deployment, hosted, logins, ownership,
+    ownership::Obstacle,
+    pool, release,
+    remarks::Remarks,
+    site::{Context, Credentials},
+};
+use crate::{
+    api::{Meta, Object, Policy, hive::ClusterPool, kinds, release::Release},
+    cluster::{ClusterId, Entry, Form, Group, Totals, objects::Blueprint, registration},
+    error::{Finding, Origin},
+    plan::effect::{Consequence, Holder},
+    text::count,
+};
+
+/// The objects of one cluster, pool or claim.
+pub(super) struct Part {
+    pub owner: ClusterId,
+    pub objects: Vec<Object>,
+}
+
+/// Nothing, if the entry is left out or refused, for a reason that is added to `remarks`.
+pub(super) fn parts(
+    context: &Context,
+    group: &Group,
+    entry: &Entry,
+    remarks: &mut Remarks,
+) -> Vec<Part> {
+    let parts = admit(context, group, entry, remarks).and_then(|build| build.parts(remarks));
+    parts.unwrap_or_else(|obstacle| {
+        report(obstacle, group, &entry.origin, remarks);
+        Vec::new()
+    })
+}
+
+fn report(obstacle: Obstacle, group: &Group, origin: &Origin, remarks: &mut Remarks) {
+    match obstacle {
+        Obstacle::LeftOut(Finding {
+            problem, remedy, ..
+        }) if group.declared => {
+            remarks.left_out += 1;
+            remarks.notices.push(origin.finding(problem, remedy));
+        }
+        Obstacle::LeftOut(refusal) | Obstacle::Refused(refusal) => remarks.refuse(origin, refusal),
+    }
+}
+
+/// Finds the entry's cluster, and checks that the file may have it.
+fn admit<'a, 'hub>(
+    context: &'a Context<'hub>,
+    group: &'a Group,
+    entry: &'a Entry,
+    remarks: &mut Remarks,
+) -> Result<Build<'a, 'hub>, Obstacle> {
+    let hub = context.site.hub;
+    let id = context.site.locate(context.fleet, group, entry)?;
+    let build = Build {
+        context,
+        group,
+        entry,
+        live: id.live(hub),
+        id,
+    };
+    let Some(live) = build.live else {
+        ownership::check_no_chart_twin(hub, entry)?;
+        ownership::check_name_is_free(hub, &build.id)?;
+        return Ok(build);
+    };
+    ownership::check_single_takes_nothing(group, &build.id.object(), &live.meta)?;
+    let holder = ownership::holder(context, group, &live.meta);
+    if let Some(holder) = &holder {
+        ownership::check_may_take(context, &build.id.object(), holder)?;
+    }
+    ownership::check_registration_is_its_own(hub, &build.id, build.is_adopted())?;
+    remarks
+        .effects
+        .extend(holder.map(|it| build.effect(Consequence::Take(it))));
+    Ok(build)
+}
+
+impl Build<'_, '_> {
+    fn parts(&self, remarks: &mut Remarks) -> Result<Vec<Part>, Obstacle> {
+        let Self { context, entry, .. } = *self;
+        let credential = logins::credential(&context.site, entry, remarks);
+        let Some(release) = release::of(context, entry, &self.id, remarks)? else {
+            return Ok(Vec::new());
+        };
+        self.note_size(&release, remarks);
+        self.note_set(remarks);
+        if entry.hosting().is_none() && release == Release::public(release.version.clone()) {
+            remarks
+                .releases
+                .insert(release.image_set.clone(), release.clone());
+        }
+        let blueprint = Blueprint {
+            fleet: context.fleet,
+            group: self.group,
+            entry,
+            id: self.id.object(),
+            release,
+            credential,
+            template: self.first_template(),
+            external_secret: context.external_secret,
+            hosting_cluster: context.hosting_cluster,
+            offline: context.site.credentials == Credentials::Withheld,
+        };
+        let (mut objects, claims) = match &entry.form {
+            Form::Deployment(installation) => {
+                let fresh = blueprint.deployment(installation);
+                (
+                    deployment::objects(self, fresh, installation, remarks),
+                    Vec::new(),
+                )
+            }
+            Form::Hosted(hosting) => (
+                hosted::objects(self, blueprint.hosted(hosting), remarks),
+                Vec::new(),
+            ),
+            Form::Pool(settings) => {
+                pool::objects(self, blueprint.pool(settings), settings, remarks)
+            }
+        };
+        logins::hold(self, &mut objects, remarks);
+        self.take_what_is_there(&mut objects, remarks)?;
+
+        let owner = self.id.clone();
+        let mut parts = vec![Part { owner, objects }];
+        for claim in claims {
+            let owner = pool::claim_id(&claim);
+            let origin = claim.origin.clone().unwrap_or_else(|| entry.origin.clone());
+            match pool::claim(self, &blueprint, &owner, claim, remarks) {
+                Ok(objects) => parts.push(Part { owner, objects }),
+                Err(obstacle) => report(obstacle, self.group, &origin, remarks),
+            }
+        }
+        remarks
+            .targets
+            .extend(parts.iter().map(|part| part.owner.clone()));
+        Ok(parts)
+    }
+
+    /// Adds it to the bill, and tells of it if it is new.
+    fn note_size(&self, release: &Release, remarks: &mut Remarks) {
+        let entry = self.entry;
+        let pool = entry.pool().and(
+            self.hub()
+                .get::<ClusterPool>(&self.id.namespace, &self.id.name),
+        );
+        let sizes = pool.map(|pool| (pool.spec.size, pool.spec.running_count));
+        let totals = Totals::of_entry(self.group, entry, sizes);
+        remarks.totals.absorb(totals);
+        if self.live.is_some() {
+            return;
+        }
+        let mut place = format!("on {}", entry.cloud.name);
+        if let Some(region) = entry.region() {
+            place += &format!(" in {region}");
+        }
+        let mut machines = totals.machines;
+        if let Some(pool) = entry.pool() {
+            let spares = pool.size.unwrap_or(0);
+            place += &format!(", with {}", count(spares, "spare"));
+            machines = entry.machines().saturating_mul(spares.into());
+        }
+        let version = Some(release.version.to_string());
+        let effect = self.effect(Consequence::Create { place, version });
+        remarks
+            .effects
+            .push(effect.gaining(machines.try_into().unwrap_or(i64::MAX)));
+    }
+
+    /// Tells if it would change its set.
+    fn note_set(&self, remarks: &mut Remarks) {
+        let wanted = &self.group.name;
+        let Some(live) = self.live else {
+            remarks.joins.insert(wanted.clone());
+            return;
+        };
+        let managed = registration::of(self.hub(), &self.id);
+        let current = managed.unwrap_or(live).meta.cluster_set();
+        if current == Some(wanted) {
+            return;
+        }
+        if let Err(error) = self.check_may_change_set(current) {
+            return remarks.errors.push(error);
+        }
+        remarks
+            .joins
+            .extend(current.into_iter().chain([&**wanted]).map(Into::into));
+        remarks.effects.push(self.effect(Consequence::Move {
+            from: current.map(Into::into),
+            to: Some(wanted.clone()),
+        }));
+    }
+
+    fn check_may_change_set(&self, current: Option<&str>) -> Result<(), Finding> {
+        if self.entry.pool().is_none() || !self.context.site.has_acm {
+            return Ok(());
+        }
+        let name = &self.entry.name;
+        let current = current.map_or("no set".into(), |set| format!("the set `{set}`"));
+        Err(self.entry.origin.finding(
+            format!("pool {name} is in {current}, and ACM never lets a pool change its set"),
+            "Rename the pool, to build a new one in this group.",
+        ))
+    }
+
+    /// Decides for each of its objects that exists whether it may be written, and as whose.
+    fn take_what_is_there(
+        &self,
+        objects: &mut [Object],
+        remarks: &mut Remarks,
+    ) -> Result<(), Obstacle> {
+        let (hub, mut holders) = (self.hub(), Vec::new());
+        for object in objects {
+            let Some(live) = hub.live(&object.id) else {
+                continue;
+            };
+            ownership::check_is_its_own(hub, &self.id, object)?;
+            if object.id.kind == kinds::NAMESPACE && live.meta.entry().is_none() {
+                // It was not made for this cluster, so it must never look as if it was.
+                if live.meta.is_ours() {
+                    object.policy = Policy::Seed;
+                }
+            } else if self.is_adopted() {
+                object.policy = Policy::Adopt;
+            } else if object.policy != Policy::Adopt && ownership::is_anothers_part(hub, object) {
+                ownership::check_may_share(self.context, &object.id)?;
+                if self.context.site.flags.adopt {
+                    object.policy = Policy::Adopt;
+                }
+                holders.push(Holder::AnotherTool);
+            } else if self.live.is_none()
+                && let Some(holder) = self.holder_of_leftover(&live.meta)
+            {
+                ownership::check_single_takes_nothing(self.group, &object.id, &live.meta)?;
+                ownership::check_may_take(self.context, &object.id, &holder)?;
+                holders.push(holder);
+            }
+        }
+        holders.dedup();
+        let effects = holders
+            .into_iter()
+            .map(|it| self.effect(Consequence::Take(it)));
+        remarks.effects.extend(effects);
+        Ok(())
+    }
+
+    /// Who began the cluster that is not there, if it was not this entry.
+    fn holder_of_leftover(&self, meta: &Meta) -> Option<Holder> {
+        if !meta.is_removable() {
+            return None;
+        }
+        let other_group = meta
+            .group()
+            .filter(|group| *group != self.group.name || !self.group.declared);
+        let holder = ownership::holder(self.context, self.group, meta);
+        holder.or(other_group.map(|group| Holder::Group(group.into())))
+    }
+}

@@ -1,0 +1,159 @@
+//! What planning a fleet reads. It takes a few rounds, since each shows what the next must ask for.
+
+use itertools::Itertools;
+
+use super::{prune, site::Site, unlisted};
+use crate::{
+    api::{Kind, Query, Read, hive::ClusterDeployment, kinds},
+    cluster::{
+        ClusterId, ClusterKind, Entry, Fleet, Group, SecretSource, claim,
+        imported::mesh_objects,
+        objects,
+        objects::{SecretRole, home, submariner::broker_id},
+    },
+};
+
+/// What ACM adds to Hive and OCM. A cluster works without them.
+pub(super) const EXTRAS: [Kind; 4] = [
+    kinds::KLUSTERLET_ADDON_CONFIG,
+    kinds::CLUSTER_ADDON,
+    kinds::SUBMARINER_CONFIG,
+    kinds::BROKER,
+];
+
+/// The API versions in which the hub must be asked what it serves.
+pub fn api_versions(fleet: &Fleet) -> Vec<String> {
+    let mut asked = vec![kinds::CLUSTER_SET, kinds::PLACEMENT];
+    let variety = |(group, entry): &(&Group, &Entry)| (entry.kind(), group.submariner.is_some());
+    for (group, entry) in fleet.entries().unique_by(variety) {
+        asked.extend([
+            entry.kind(),
+            // Any new cluster must be held against the deployment of its name.
+            kinds::CLUSTER_DEPLOYMENT,
+            kinds::MANAGED_CLUSTER,
+            kinds::KLUSTERLET_ADDON_CONFIG,
+        ]);
+        asked.extend(
+            [kinds::EXTERNAL_SECRET]
+                .into_iter()
+                .chain(kinds::EXTERNAL_SECRET.older()),
+        );
+        asked.extend(group.submariner.iter().flat_map(|_| EXTRAS));
+    }
+    asked.iter().map(Kind::api_version).unique().collect()
+}
+
+/// Those that depend on nothing, and can go out while the hub is asked what it serves.
+pub fn first(fleet: &Fleet, namespace: &str) -> Vec<Read> {
+    let mut reads = vec![kinds::CLUSTER_IMAGE_SET.into()];
+    for kind in fleet
+        .entries()
+        .map(|(_, entry)| entry.cluster_kind())
+        .unique()
+    {
+        let listed: &[Kind] = match kind {
+            ClusterKind::Hosted => &[kinds::HOSTED_CLUSTER, kinds::MANAGED_CLUSTER],
+            ClusterKind::Pool => &[
+                kinds::CLUSTER_POOL,
+                kinds::CLUSTER_CLAIM,
+                kinds::CLUSTER_DEPLOYMENT,
+                kinds::MANAGED_CLUSTER,
+            ],
+            _ => &[],
+        };
+        reads.extend(listed.iter().map(|kind| Read::from(*kind)));
+    }
+    for group in &fleet.groups {
+        reads.push(kinds::CLUSTER_SET.named(&group.name).into());
+        reads.push(kinds::NAMESPACE.named(&group.namespace).into());
+    }
+    for (group, entry) in fleet.entries() {
+        reads.push(entry.kind().id(home(group, entry), &entry.name).into());
+        reads.extend(entry.credential(namespace).map(Read::Object));
+        if entry.pool().is_none() {
+            reads.push(kinds::NAMESPACE.named(&entry.name).into());
+            reads.push(kinds::MANAGED_CLUSTER.named(&entry.name).into());
+        }
+    }
+    reads.extend(fleet.label().into_iter().flat_map(unlisted::reads));
+    reads
+}
+
+/// All others, as far as `site.hub` shows them by now.
+pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
+    let mut reads = Vec::new();
+    for group in &fleet.groups {
+        let fresh = objects::group::objects(group, super::group::has_set(group, site.hub));
+        let own = [fresh.namespace, fresh.set, fresh.binding, fresh.placement];
+        reads.extend(own.into_iter().flatten().map(|object| object.id.into()));
+        if group.submariner.is_some() {
+            let broker = broker_id(group);
+            reads.extend(broker.home().into_iter().chain([broker]).map(Read::Object));
+        }
+    }
+    let mut creates = false;
+    for (group, entry) in fleet.entries() {
+        if let Ok(id) = site.locate(fleet, group, entry) {
+            creates |= of_entry(site, group, entry, &id, &mut reads);
+        }
+    }
+    reads.retain(|read| !matches!(read, Read::Object(id) if !site.serves(id.kind)));
+    if creates {
+        let roaming = [kinds::HOSTED_CLUSTER, kinds::CLUSTER_POOL];
+        reads.extend(roaming.map(|kind| Query::all(kind).metadata().into()));
+        reads.push(kinds::ARGO_APPLICATION.into());
+    }
+    if site.flags.prune {
+        reads.extend(prune::reads(fleet, site));
+    }
+    reads
+}
+
+/// Returns whether the entry has something that is yet to be created.
+fn of_entry(
+    site: &Site,
+    group: &Group,
+    entry: &Entry,
+    id: &ClusterId,
+    reads: &mut Vec<Read>,
+) -> bool {
+    let (hub, external_secret) = (site.hub, site.external_secret());
+    let own = objects::ids(group, entry, &id.namespace, external_secret);
+    reads.extend(own.into_iter().map(Read::Object));
+    if id.live(hub).is_none() {
+        if entry.pool().is_none() {
+            let twins = [&entry.name, &entry.chart_name].into_iter().dedup();
+            reads.extend(twins.map(|name| kinds::CLUSTER_DEPLOYMENT.named(name).into()));
+        }
+        return true;
+    }
+    // A Secret may have come from the other source until now.
+    for role in SecretRole::all_of(entry) {
+        let source = external_secret.id(&id.namespace, role.name(entry));
+        match entry.secrets {
+            SecretSource::Credential { .. } => reads.push(source.into()),
+            SecretSource::Store(_) if role.is_login() && hub.is_absent(&source) => {
+                reads.push(kinds::SECRET.id(&source.namespace, source.name).into());
+            }
+            SecretSource::Store(_) => {}
+        }
+    }
+    let mut creates = false;
+    for (name, _) in entry.pool().iter().flat_map(|pool| &pool.claims) {
+        let claim = ClusterKind::Claim.id(&id.namespace, name);
+        creates |= claim.live(hub).is_none();
+        let Some(cluster) = claim::assigned(hub, &claim) else {
+            continue;
+        };
+        reads.push(cluster.object().into());
+        if hub.named::<ClusterDeployment>(&cluster.name).is_some() {
+            reads.push(kinds::MANAGED_CLUSTER.named(&cluster.name).into());
+            let mesh = group
+                .submariner
+                .iter()
+                .flat_map(|_| mesh_objects(&cluster.name));
+            reads.extend(mesh.map(Read::Object));
+        }
+    }
+    creates
+}

@@ -1,0 +1,116 @@
+//! The release that an entry's objects name. A cluster keeps the one that it was created with. A
+//! pool keeps its pick for as long as the entry admits it.
+
+use super::{
+    remarks::{OffVersion, Remarks},
+    site::{Context, Credentials},
+};
+use crate::{
+    api::{
+        Meta,
+        hive::{ClusterDeployment, ClusterPool},
+        hypershift::HostedCluster,
+        labels, release,
+        release::{Release, Version, Wanted},
+    },
+    cluster::{Cluster, ClusterId, Entry, Form},
+    error::Finding,
+    plan::effect::{Consequence, Effect},
+};
+
+/// Stands for a version that nothing on the hub tells.
+const UNKNOWN: Version = Version::new(0, 0, 0);
+
+/// `None` if there is none, for a reason that is added to `remarks`. Fails if the entry's object
+/// cannot be understood, since all that follows would take it for an empty one.
+pub(super) fn of(
+    context: &Context,
+    entry: &Entry,
+    id: &ClusterId,
+    remarks: &mut Remarks,
+) -> Result<Option<Release>, Finding> {
+    let (hub, namespace, name) = (context.site.hub, &id.namespace, &id.name);
+    let mut first_version = |meta: &Meta| {
+        let cluster = Cluster::new(hub, id.kind, meta);
+        note_version(entry, &cluster, remarks);
+        cluster.first_version().unwrap_or(UNKNOWN)
+    };
+    let kept = match entry.form {
+        Form::Deployment(_) => hub
+            .known::<ClusterDeployment>(namespace, name)?
+            .map(|it| Release {
+                image_set: it.spec.provisioning.image_set_ref.name.clone(),
+                ..Release::public(first_version(&it.metadata))
+            }),
+        Form::Hosted(_) => hub
+            .known::<HostedCluster>(namespace, name)?
+            .map(|it| Release {
+                image_set: String::new(),
+                image: it.spec.release.image.clone(),
+                version: first_version(&it.metadata),
+            }),
+        Form::Pool(_) => hub
+            .known(namespace, name)?
+            .and_then(|it| pick_of(it, entry)),
+    };
+    Ok(kept.or_else(|| fresh(context, entry, remarks)))
+}
+
+fn pick_of(pool: &ClusterPool, entry: &Entry) -> Option<Release> {
+    let image_set = &pool.spec.image_set_ref.name;
+    let recorded = pool.metadata.annotation(labels::VERSION);
+    let recorded = recorded.and_then(|version| version.parse().ok());
+    let picked = recorded.or_else(|| release::version_of_image_set(image_set))?;
+    entry.version.admits(&picked).then(|| Release {
+        image_set: image_set.clone(),
+        ..Release::public(picked)
+    })
+}
+
+fn note_version(entry: &Entry, cluster: &Cluster, remarks: &mut Remarks) {
+    let running = cluster.running_version().or(cluster.first_version());
+    let Some(running) = running.filter(|running| !entry.version.admits(running)) else {
+        return;
+    };
+    if !entry.version.precedes(&Wanted::Exact(running.clone())) {
+        let upgrade = Consequence::Upgrade {
+            from: running.to_string(),
+            to: entry.version.to_string(),
+        };
+        remarks
+            .effects
+            .push(Effect::new(&cluster.id(), Some(cluster.meta), upgrade));
+    }
+    remarks.off_version.push(OffVersion {
+        name: entry.name.clone(),
+        running,
+        stated: entry.version.clone(),
+        origin: entry.version_origin.clone(),
+    });
+}
+
+fn fresh(context: &Context, entry: &Entry, remarks: &mut Remarks) -> Option<Release> {
+    let (releases, architecture) = (&context.releases, entry.architecture());
+    let offline = context.site.credentials == Credentials::Withheld;
+    let version = match &entry.version {
+        Wanted::Exact(version) => Some(version.clone()),
+        _ if offline => None,
+        minor => minor.pick(releases.versions(architecture)),
+    };
+    let Some(version) = version else {
+        let minor = &entry.version;
+        let problem = match offline {
+            true => format!("only a hub can pick a release of {minor}"),
+            false => format!("the hub has no ClusterImageSet for {minor}"),
+        };
+        let remedy = format!(
+            "Add an exact version beside the template, such as `openshiftVersion: {minor}.1`."
+        );
+        remarks
+            .errors
+            .push(entry.version_origin.finding(problem, remedy));
+        return None;
+    };
+    let offered = releases.find(&version, architecture).cloned();
+    Some(offered.unwrap_or_else(|| Release::public(version)))
+}

@@ -1,0 +1,164 @@
+//! Removing a cluster with all that belongs to it. No finalizer is ever stripped, and Secrets go
+//! last, since Hive needs them to destroy what is in the cloud.
+
+use std::collections::HashSet;
+
+use super::{
+    effect::{Consequence, Effect, Subject},
+    model::Plan,
+    removal::Removal,
+    step::{Edit, Step},
+};
+use crate::{
+    api::{Id, Read, Snapshot, kinds, labels},
+    cluster::{
+        ClusterId, ClusterKind,
+        conduct::{Census, Dismantling, Stage},
+        estate::Estate,
+    },
+    error::Finding,
+};
+
+pub struct Teardown<'a> {
+    hub: &'a Snapshot,
+    census: Census<'a>,
+    pub estate: Estate<'a>,
+}
+
+impl<'a> Teardown<'a> {
+    /// What removing the cluster needs next, beside [`Estate::reads`].
+    pub fn reads(hub: &Snapshot, cluster: &ClusterId) -> Vec<Read> {
+        let mut reads = (cluster.kind.conduct().teardown_reads)(hub, cluster);
+        reads.push(Read::Outline(kinds::NAMESPACE.named(&cluster.name)));
+        reads
+    }
+
+    pub fn new(hub: &'a Snapshot) -> Self {
+        Self {
+            hub,
+            census: Census::new(hub),
+            estate: Estate::new(hub),
+        }
+    }
+
+    /// `doomed` holds all that goes in the same run.
+    pub fn of_cluster(
+        &self,
+        cluster: &ClusterId,
+        doomed: &HashSet<ClusterId>,
+    ) -> Result<Plan, Finding> {
+        let dismantle = cluster.kind.conduct().dismantle;
+        let dismantling = dismantle(&self.census, cluster, doomed)?;
+        let mut plan = Plan::default();
+        plan.effects.push(self.effect(&dismantling));
+
+        let mut belongings = self.estate.belongings(cluster);
+        let is_ours = cluster.live(self.hub).is_some_and(|it| it.meta.is_ours());
+        if cluster.kind == ClusterKind::Imported && is_ours {
+            // It is all that is left of a cluster that we made.
+            belongings.extend(self.estate.leftovers(&cluster.name));
+        }
+        self.spare_shared_namespace(&cluster.name, Some(cluster), &mut belongings, &mut plan);
+
+        let managed = kinds::MANAGED_CLUSTER.named(&cluster.name);
+        let mut stages = dismantling.stages;
+        let detaches = stages.iter().any(|stage| stage.deletes.contains(&managed));
+        if detaches && dismantling.subject == *cluster {
+            plan.steps
+                .extend(self.retention(cluster, is_ours, &belongings));
+        }
+        stages.extend(clearing(belongings));
+        stages.push(Stage::default().awaiting(detaches.then_some(managed)));
+        plan.remove(Removal::new(self.hub, stages));
+        Ok(plan)
+    }
+
+    /// `leftovers` are among those of the entry `name`.
+    pub fn of_leftovers(&self, name: &str, mut leftovers: Vec<Id>) -> Plan {
+        let mut plan = Plan::default();
+        self.spare_shared_namespace(name, None, &mut leftovers, &mut plan);
+        if !leftovers.is_empty() {
+            let subject = Subject::Remains(name.into());
+            plan.effects
+                .push(Effect::new(subject, None, Consequence::Clear));
+            plan.remove(Removal::new(self.hub, clearing(leftovers)));
+        }
+        plan
+    }
+
+    fn effect(&self, dismantling: &Dismantling) -> Effect {
+        let subject = &dismantling.subject;
+        let meta = subject.live(self.hub).map(|live| &live.meta);
+        if meta.is_some_and(|meta| meta.is_deleting()) {
+            return Effect::new(subject, meta, Consequence::Clear);
+        }
+        let consequence = Consequence::Remove {
+            fate: dismantling.fate.clone(),
+            namespace: match subject.has_own_namespace() {
+                true => String::new(),
+                false => subject.namespace.clone(),
+            },
+            is_foreign: !meta.is_some_and(|meta| meta.is_ours()),
+        };
+        Effect::new(subject, meta, consequence).losing(dismantling.machines)
+    }
+
+    /// Whether anything but `cluster` lives in the namespace. `None` if that cannot be told.
+    fn is_shared(&self, namespace: &str, cluster: Option<&ClusterId>) -> Option<bool> {
+        let own = cluster.map(ClusterId::object);
+        let residents = self.estate.residents(namespace)?;
+        Some(residents.iter().any(|it| Some(it) != own.as_ref()))
+    }
+
+    /// Deleting a namespace under another cluster would leak that one's cloud resources.
+    fn spare_shared_namespace(
+        &self,
+        name: &str,
+        cluster: Option<&ClusterId>,
+        belongings: &mut Vec<Id>,
+        plan: &mut Plan,
+    ) {
+        let namespace = kinds::NAMESPACE.named(name);
+        if !belongings.contains(&namespace) {
+            return;
+        }
+        let why = match self.is_shared(name, cluster) {
+            Some(false) => return,
+            Some(true) => "it holds more than this cluster",
+            None => "you may not list all that it holds",
+        };
+        belongings.retain(|id| *id != namespace);
+        let problem = format!("the namespace {name} is not deleted, since {why}");
+        plan.notices.push(Finding::new(problem, ""));
+    }
+
+    /// ACM deletes the namespace of a cluster that it loses, with whatever is in it.
+    fn retention(&self, cluster: &ClusterId, is_ours: bool, going: &[Id]) -> Option<Step> {
+        let id = kinds::NAMESPACE.named(&cluster.name);
+        let namespace = self.hub.live(&id).filter(|_| !going.contains(&id))?;
+        let is_made_for_it = self.estate.belongings(cluster).contains(&id);
+        let is_shared = self.is_shared(&cluster.name, Some(cluster)) == Some(true);
+        let is_anothers = is_shared || (is_ours && !is_made_for_it);
+        let is_retained = namespace
+            .meta
+            .annotation(labels::RETAIN_NAMESPACE)
+            .is_some();
+        (is_anothers && !is_retained).then(|| Step::edit(id, namespace, Edit::Retain))
+    }
+}
+
+/// ExternalSecrets would bring their Secrets back, and a namespace takes all that is in it.
+fn clearing(belongings: Vec<Id>) -> [Stage; 3] {
+    let (namespaces, mut rest): (Vec<_>, Vec<_>) = belongings
+        .into_iter()
+        .partition(|id| id.kind == kinds::NAMESPACE);
+    rest.retain(|id| id.home().is_none_or(|home| !namespaces.contains(&home)));
+    let (sources, rest): (Vec<_>, Vec<_>) = rest
+        .into_iter()
+        .partition(|id| id.kind == kinds::EXTERNAL_SECRET);
+    [
+        Stage::delete_and_await(sources),
+        Stage::delete(rest),
+        Stage::delete_and_await(namespaces),
+    ]
+}
