@@ -16,6 +16,7 @@ use crate::{
     report,
     report::Format,
     text::count,
+    yaml,
 };
 
 /// Show what apply would do, one line for each cluster; exits 1 if there is anything
@@ -87,6 +88,7 @@ fn conclude(session: &Session, has_changes: bool, left_out: usize) -> ExitCode {
 
 impl Plan {
     pub async fn run(self, session: &Session) -> Result<ExitCode> {
+        self.out.as_deref().map(check_may_write).transpose()?;
         let (hub, foresight) = foresee(session, &self.wanted).await?;
         let preview = foresight.preview(&hub).await?;
         if let Some(path) = &self.out {
@@ -104,6 +106,24 @@ impl Plan {
             PlanFormat::Yaml => result(Format::Yaml),
         }?;
         Ok(conclude(session, preview.has_changes, preview.left_out))
+    }
+}
+
+/// A slip of the hand must not cost the user a values file.
+fn check_may_write(path: &Path) -> Result<()> {
+    let refuse = |problem: &str| {
+        let problem = format!("--out: `{}` {problem}", path.display());
+        Err(Error::usage(problem, "Give the name of a new file."))
+    };
+    if path == Path::new("-") {
+        return refuse("is where the result goes");
+    }
+    if !path.metadata().is_ok_and(|it| it.is_file() && it.len() > 0) {
+        return Ok(());
+    }
+    match yaml::read_text(path).is_ok_and(|text| SavedPlan::format_of(&text).is_ok()) {
+        true => Ok(()),
+        false => refuse("exists, and is not a saved plan"),
     }
 }
 

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     api::{
-        Id, Kind, Meta, Read, Snapshot,
+        Id, Kind, Meta, Read,
         hive::ClusterDeployment,
         kinds, labels, ocm,
         ocm::{Curation, OpenShiftInfo},
@@ -182,7 +182,10 @@ fn dismantle(
     id: &ClusterId,
     _: &HashSet<ClusterId>,
 ) -> Result<Dismantling, Finding> {
-    check_nothing_is_behind(census.hub, id)?;
+    // One of ours whose cluster we may not see would lose its Secrets while it runs.
+    if let Some(managed) = id.live(census.hub).filter(|live| live.meta.is_ours()) {
+        registration::check_known(census.hub, managed)?;
+    }
     let mut stages = detach(census, id)?;
     stages.push(Stage::default().awaiting([id.object()]));
     Ok(Dismantling {
@@ -191,13 +194,4 @@ fn dismantle(
         machines: Some(0),
         stages,
     })
-}
-
-/// One whose deployment we may not read would lose its Secrets while it runs.
-fn check_nothing_is_behind(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
-    let is_ours = id.live(hub).is_some_and(|live| live.meta.is_ours());
-    if is_ours {
-        hub.known_live(&kinds::CLUSTER_DEPLOYMENT.named(&id.name))?;
-    }
-    Ok(())
 }

@@ -211,3 +211,69 @@ fn drop_parts(namesakes: &mut Vec<ClusterId>) {
     let parts = hosted.map(part).collect_vec();
     namesakes.retain(|cluster| !parts.contains(cluster));
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HUB: &str = "
+{kind: ClusterDeployment, metadata: {name: a, namespace: a}}
+---
+{kind: ManagedCluster, metadata: {name: a}}
+---
+{kind: ClusterClaim, metadata: {name: a, namespace: x}}
+---
+{kind: ClusterPool, metadata: {name: p, namespace: x}}
+---
+{kind: HostedCluster, metadata: {name: h, namespace: x}}
+---
+{kind: ClusterDeployment, metadata: {name: h, namespace: x-h}}
+---
+{kind: ManagedCluster, metadata: {name: i}}
+";
+
+    fn meant(typed: &str, stated: Option<&str>) -> String {
+        let scope = Scope {
+            namespace: stated.unwrap_or("x"),
+            is_stated: stated.is_some(),
+        };
+        let reference: Reference = typed.parse().unwrap();
+        match reference.resolve(scope, &Snapshot::of_whole_hub(HUB)) {
+            Ok(cluster) => cluster.iter().join(""),
+            Err(several) => format!("exit {}", several.exit_code()),
+        }
+    }
+
+    #[test]
+    fn a_name_stands_for_one_cluster_or_for_none() {
+        for (typed, stated, expected) in [
+            ("a", None, "exit 2"),
+            ("a", Some("x"), "ClusterClaim/x/a"),
+            ("a", Some("y"), "ClusterDeployment/a/a"),
+            ("cluster/a", Some("x"), "ClusterDeployment/a/a"),
+            (
+                "ClusterClaims.hive.openshift.io/a",
+                None,
+                "ClusterClaim/x/a",
+            ),
+            ("claim/x/a", None, "ClusterClaim/x/a"),
+            ("claim/y/a", None, ""),
+            ("mcl/a", None, "ClusterDeployment/a/a"),
+            ("imported/a", None, ""),
+            ("p", None, "ClusterPool/x/p"),
+            ("p", Some("y"), ""),
+            ("h", None, "HostedCluster/x/h"),
+            ("mcl/h", None, ""),
+            ("i", Some("y"), "ManagedCluster/i"),
+        ] {
+            assert_eq!(meant(typed, stated), expected, "{typed} in {stated:?}");
+        }
+    }
+
+    #[test]
+    fn only_names_and_known_kinds_are_taken() {
+        for typed in ["", "A", "../a", "pod/a", "cd/a.b/c", "cd/a/b/c", "cd//a"] {
+            assert!(typed.parse::<Reference>().is_err(), "{typed}");
+        }
+    }
+}

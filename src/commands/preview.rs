@@ -243,8 +243,8 @@ pub async fn check_hub(hub: &Hub, saved: &SavedPlan) -> Result<()> {
     }
     Err(Error::failed(
         format!(
-            "the plan was made for {}, and this is another: {}",
-            saved.hub.name, hub.name
+            "the plan was made for {}, and this is another hub, or one that was rebuilt",
+            saved.hub.name
         ),
         "Nothing was written. Pick that hub with --context, or plan again.",
     ))
@@ -257,6 +257,15 @@ pub async fn hold_to(hub: &Hub, saved: &SavedPlan, plans: &[&Plan]) -> Result<Co
     let differences = saved.differences(plans, &deleted);
     if differences.is_empty() {
         consent::tell(hub, plans);
+        let steps = plans.iter().flat_map(|plan| plan.writes());
+        let secrets = steps.filter(|step| step.id.kind == kinds::SECRET && step.owner.is_none());
+        let secrets = some_of(secrets.map(|step| &step.id));
+        if !secrets.is_empty() {
+            hub.events.notice(format!(
+                "a saved plan holds no Secret's values, so only the keys of these were compared: \
+                 {secrets}"
+            ));
+        }
         return Ok(Consent::GIVEN);
     }
     let mut named = differences.iter().take(MOST_DIFFERENCES).join("\n  ");

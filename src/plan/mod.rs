@@ -17,6 +17,8 @@ mod step;
 pub mod summary;
 pub mod system;
 mod teardown;
+#[cfg(test)]
+mod tests;
 
 pub use agreement::Agreement;
 pub use judge::Judge;

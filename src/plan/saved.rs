@@ -157,17 +157,22 @@ impl SavedPlan {
         }
     }
 
-    pub fn parse(text: &str, origin: &Origin) -> Result<Self, Finding> {
+    /// Fails unless the text is a saved plan, of whichever release.
+    pub fn format_of(text: &str) -> serde_json::Result<u32> {
         #[derive(Deserialize)]
         struct Head {
             format: u32,
         }
+        serde_json::from_str(text).map(|Head { format }| format)
+    }
+
+    pub fn parse(text: &str, origin: &Origin) -> Result<Self, Finding> {
         let remedy = format!("Write one with `{COMMAND} plan --out FILE`, and do not edit it.");
         let unreadable = |error: serde_json::Error| {
             let line = origin.at(error.line());
             line.finding("this is not a saved plan", &remedy)
         };
-        let Head { format } = serde_json::from_str(text).map_err(unreadable)?;
+        let format = Self::format_of(text).map_err(unreadable)?;
         if format != FORMAT {
             let problem = format!("the plan has format {format}, and this release reads {FORMAT}");
             return Err(origin.finding(problem, "Use the release that made it, or plan again."));

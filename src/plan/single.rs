@@ -11,7 +11,7 @@ use super::{
 use crate::{
     api::{Id, Read, Snapshot, hive::PowerState, labels},
     cluster::{
-        ClusterId, ClusterKind, Reference, Scope,
+        ClusterId, ClusterKind, Reference, Row, Scope,
         conduct::Census,
         estate::{Estate, site_of},
     },
@@ -158,9 +158,12 @@ pub fn power(id: &ClusterId, power: PowerState, hub: &Snapshot) -> Result<Plan> 
 /// For a cluster that is in no state for what was asked.
 pub fn not_ready(id: &ClusterId, hub: &Snapshot, what: &str) -> Error {
     let row = id.row(&Census::new(hub));
-    let state = row.map(|row| format!(": it is {} {}", row.verdict.state, row.verdict.cause));
+    let state = row.map(|Row { verdict, .. }| match verdict.cause.as_str() {
+        "" => format!(": it is {}", verdict.state),
+        cause => format!(": it is {} ({cause})", verdict.state),
+    });
     Error::failed(
-        format!("{id} {what}{}", state.unwrap_or_default().trim_end()),
+        format!("{id} {what}{}", state.unwrap_or_default()),
         format!("Follow it with `{COMMAND} status --watch`."),
     )
 }

@@ -97,7 +97,8 @@ pub fn markdown(preview: &Preview) -> String {
             .bill()
             .map(|bill| format!("\n{}.\n", escaped(&bill))),
     );
-    let notices = preview.notices.iter().map(ToString::to_string);
+    let notices = preview.notices.iter();
+    let notices = notices.map(|notice| notice.to_string().replace("\n  ", ". "));
     text += &list(
         "Notices",
         notices.map(|it| redact::unmistakable(&it).into_owned()),

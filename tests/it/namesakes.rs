@@ -46,6 +46,7 @@ fn a_claim_and_a_cluster_of_one_name_are_told_apart() {
         "cluster resume a-g",
         "cluster kubeconfig a-g",
         "cluster describe a-g",
+        "upgrade status a-g",
         "upgrade run a-g --to 4.20.2 --yes",
     ] {
         hub.read_only(command)

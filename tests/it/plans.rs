@@ -93,6 +93,9 @@ fn a_saved_plan_is_applied_exactly_or_not_at_all() {
     saved["hub"]["uid"] = json!("another");
     hub.write("saved", saved.to_string());
     hub.read_only(apply).exits(3).says("this is another");
+    hub.read_only("plan -f v.yaml --out v.yaml")
+        .exits(2)
+        .says("`v.yaml` exists, and is not a saved plan");
     hub.write("saved", "{\n\"format\": 1,\n");
     hub.read_only(apply)
         .exits(2)

@@ -19,6 +19,12 @@ pub async fn status(
     selection: Option<&Selection>,
 ) -> Result<Vec<RolloutView>> {
     let (records, fleet) = tokio::try_join!(store::all(hub, system_namespace), fleet(hub))?;
+    if let Some(Selection::Clusters(references)) = selection {
+        // One that is gone may still be in a record, but none may stand for several.
+        for reference in references {
+            reference.resolve(hub.scope(), &fleet)?;
+        }
+    }
     let mut views = Vec::new();
     for Stored { mut record, .. } in records {
         if selection.is_some_and(|selection| !concerns(&record, selection)) {

@@ -1,5 +1,7 @@
 //! One entry, from the values file to the objects that the hub should have.
 
+use itertools::Itertools;
+
 use super::{
     build::Build,
     deployment, hosted, logins, ownership,
@@ -9,7 +11,7 @@ use super::{
     site::{Context, Credentials},
 };
 use crate::{
-    api::{Meta, Object, Policy, hive::ClusterPool, kinds, release::Release},
+    api::{Id, Meta, Object, Policy, hive::ClusterPool, kinds, release::Release},
     cluster::{ClusterId, Entry, Form, Group, Totals, objects::Blueprint, registration},
     error::{Finding, Origin},
     plan::effect::{Consequence, Holder},
@@ -67,6 +69,7 @@ fn admit<'a, 'hub>(
     let Some(live) = build.live else {
         ownership::check_no_chart_twin(hub, entry)?;
         ownership::check_name_is_free(hub, &build.id)?;
+        ownership::check_no_hidden_twin(hub, &build.id)?;
         return Ok(build);
     };
     ownership::check_single_takes_nothing(group, &build.id.object(), &live.meta)?;
@@ -74,6 +77,7 @@ fn admit<'a, 'hub>(
     if let Some(holder) = &holder {
         ownership::check_may_take(context, &build.id.object(), holder)?;
     }
+    ownership::check_not_from_a_pool(hub, &build.id)?;
     ownership::check_registration_is_its_own(hub, &build.id, build.is_adopted())?;
     remarks
         .effects
@@ -216,10 +220,16 @@ impl Build<'_, '_> {
     ) -> Result<(), Obstacle> {
         let (hub, mut holders) = (self.hub(), Vec::new());
         for object in objects {
+            for id in [Some(object.id.clone()), self.other_source(&object.id)]
+                .iter()
+                .flatten()
+            {
+                ownership::check_is_its_own(hub, &self.id, id)?;
+                holders.extend(self.take_leftover(id)?);
+            }
             let Some(live) = hub.live(&object.id) else {
                 continue;
             };
-            ownership::check_is_its_own(hub, &self.id, object)?;
             if object.id.kind == kinds::NAMESPACE && live.meta.entry().is_none() {
                 // It was not made for this cluster, so it must never look as if it was.
                 if live.meta.is_ours() {
@@ -233,31 +243,39 @@ impl Build<'_, '_> {
                     object.policy = Policy::Adopt;
                 }
                 holders.push(Holder::AnotherTool);
-            } else if self.live.is_none()
-                && let Some(holder) = self.holder_of_leftover(&live.meta)
-            {
-                ownership::check_single_takes_nothing(self.group, &object.id, &live.meta)?;
-                ownership::check_may_take(self.context, &object.id, &holder)?;
-                holders.push(holder);
             }
         }
-        holders.dedup();
         let effects = holders
             .into_iter()
+            .unique()
             .map(|it| self.effect(Consequence::Take(it)));
         remarks.effects.extend(effects);
         Ok(())
     }
 
-    /// Who began the cluster that is not there, if it was not this entry.
-    fn holder_of_leftover(&self, meta: &Meta) -> Option<Holder> {
-        if !meta.is_removable() {
-            return None;
-        }
-        let other_group = meta
-            .group()
-            .filter(|group| *group != self.group.name || !self.group.declared);
+    /// A Secret and the ExternalSecret of its name would fill the same place.
+    fn other_source(&self, id: &Id) -> Option<Id> {
+        let kinds = [kinds::SECRET, self.context.external_secret];
+        let other = kinds.iter().find(|kind| **kind != id.kind)?;
+        let is_one = kinds.contains(&id.kind);
+        is_one.then(|| other.id(&id.namespace, &id.name))
+    }
+
+    /// Who made the object for a cluster that is not there, if it was not this entry.
+    fn take_leftover(&self, id: &Id) -> Result<Option<Holder>, Obstacle> {
+        let meta = self.hub().live(id).map(|live| &live.meta);
+        let is_left = |meta: &&Meta| meta.is_removable() && meta.entry().is_some();
+        let Some(meta) = meta.filter(is_left).filter(|_| self.live.is_none()) else {
+            return Ok(None);
+        };
+        ownership::check_single_takes_nothing(self.group, id, meta)?;
+        let other_group = meta.group().filter(|group| *group != self.group.name);
         let holder = ownership::holder(self.context, self.group, meta);
-        holder.or(other_group.map(|group| Holder::Group(group.into())))
+        let holder = holder.or(other_group.map(|group| Holder::Group(group.into())));
+        if let Some(holder) = &holder {
+            ownership::check_may_take(self.context, id, holder)?;
+            ownership::check_users_are_known(self.hub(), &self.id)?;
+        }
+        Ok(holder)
     }
 }

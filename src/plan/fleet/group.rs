@@ -36,8 +36,12 @@ pub(super) fn objects(context: &Context, group: &Group, remarks: &mut Remarks) -
         let Some(live) = site.hub.live(&object.id) else {
             continue;
         };
-        if let Err(refusal) = check_is_no_clusters(group, object, &live.meta) {
-            remarks.refusals.push(refusal);
+        if object.id.kind == kinds::NAMESPACE && is_anothers(context, group, &live.meta) {
+            object.policy = Policy::Seed;
+            remarks
+                .refusals
+                .extend(check_lives_there(site.hub, group, &live.meta).err());
+            continue;
         }
         let holder = take(context, group, object, &live.meta, remarks);
         holders.extend(holder.filter(|holder| !holders.contains(holder)));
@@ -51,18 +55,30 @@ pub(super) fn objects(context: &Context, group: &Group, remarks: &mut Remarks) -
     objects
 }
 
-/// A cluster's namespace goes with the cluster, and would take the group's pools along.
-fn check_is_no_clusters(group: &Group, object: &Object, meta: &Meta) -> Result<(), Finding> {
-    match meta.entry() {
-        Some(cluster) if object.id.kind == kinds::NAMESPACE => Err(group.origin.finding(
-            format!(
-                "the namespace {} belongs to the cluster {cluster}",
-                meta.name
-            ),
-            "Give the group another `namespace`.",
-        )),
-        _ => Ok(()),
+/// Whether the namespace was made for a cluster, or for another group of another fleet.
+fn is_anothers(context: &Context, group: &Group, namespace: &Meta) -> bool {
+    let holder = ownership::holder(context, group, namespace);
+    let is_kept = matches!(holder, Some(Holder::Fleet(_))) && !context.site.flags.adopt;
+    namespace.entry().is_some() || (is_kept && namespace.group() != Some(&group.name))
+}
+
+/// A group may stay in another's namespace, and not move into one: it would go with that cluster,
+/// or be open to that set's admins.
+fn check_lives_there(hub: &Snapshot, group: &Group, namespace: &Meta) -> Result<(), Finding> {
+    if hub
+        .live(&kinds::PLACEMENT.id(&group.namespace, &group.name))
+        .is_some()
+    {
+        return Ok(());
     }
+    let whose = match namespace.entry() {
+        Some(cluster) => format!("the cluster {cluster}"),
+        None => format!("the group {}", namespace.group().unwrap_or_default()),
+    };
+    Err(group.origin.finding(
+        format!("the namespace {} belongs to {whose}", namespace.name),
+        "Give the group another `namespace`.",
+    ))
 }
 
 /// Leaves the object as it is if the file may not have it. Returns from whom it is taken.

@@ -17,8 +17,6 @@ mod remarks;
 mod renames;
 mod site;
 mod steps;
-#[cfg(test)]
-mod tests;
 mod unlisted;
 
 pub use planner::{Rendered, check_is_a_hub, kept_defaults, outline, plan, render};

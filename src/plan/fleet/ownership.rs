@@ -3,7 +3,7 @@
 
 use super::site::Context;
 use crate::{
-    api::{Id, Live, Meta, Object, Snapshot, kinds, labels},
+    api::{Id, Live, Meta, Object, Snapshot, hive::ClusterDeployment, kinds, labels},
     cluster::{ClusterId, ClusterKind, Entry, Group, estate, namesakes, registration},
     error::{COMMAND, Finding},
     plan::effect::Holder,
@@ -125,6 +125,32 @@ fn is_left_from(hub: &Snapshot, id: &ClusterId, managed: &Live) -> bool {
         && registration::is_hosted(hub, managed) == (id.kind == ClusterKind::Hosted)
 }
 
+/// A hosted cluster may be in any namespace. Its ManagedCluster shows that it is there, to a user
+/// who may not look for it.
+pub(super) fn check_no_hidden_twin(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
+    let managed = hub.live(&kinds::MANAGED_CLUSTER.named(&id.name));
+    match managed.filter(|_| id.kind != ClusterKind::Pool) {
+        Some(managed) if managed.meta.is_ours() => registration::check_known(hub, managed),
+        _ => Ok(()),
+    }
+}
+
+/// A pool's cluster goes with its claim, whoever else has listed it.
+pub(super) fn check_not_from_a_pool(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
+    let deployment = ClusterKind::Deployment == id.kind;
+    let deployment = hub
+        .named::<ClusterDeployment>(&id.name)
+        .filter(|_| deployment);
+    let unlisted = deployment.filter(|it| it.metadata.entry() != Some(&id.name));
+    match unlisted.and_then(ClusterDeployment::pool) {
+        Some(pool) => Err(Finding::new(
+            format!("{id} belongs to {pool}"),
+            "List its claim among the `clusters` of that pool instead.",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// A cluster that exists must not relabel the ManagedCluster of a namesake.
 pub(super) fn check_registration_is_its_own(
     hub: &Snapshot,
@@ -152,12 +178,8 @@ pub(super) fn check_registration_is_its_own(
 }
 
 /// An object of ours that is there already must have been made for this cluster.
-pub(super) fn check_is_its_own(
-    hub: &Snapshot,
-    id: &ClusterId,
-    object: &Object,
-) -> Result<(), Finding> {
-    let live = hub.live(&object.id).filter(|live| live.meta.is_removable());
+pub(super) fn check_is_its_own(hub: &Snapshot, id: &ClusterId, part: &Id) -> Result<(), Finding> {
+    let live = hub.live(part).filter(|live| live.meta.is_removable());
     let Some(meta) = live.map(|live| &live.meta) else {
         return Ok(());
     };
@@ -168,7 +190,7 @@ pub(super) fn check_is_its_own(
         // What exists has been using it, so only a newcomer is kept off.
         _ if id.live(hub).is_some() => return Ok(()),
         _ => {
-            let users = estate::users(hub, &id.name, &object.id).into_iter();
+            let users = estate::users(hub, &id.name, part).into_iter();
             let mut running = users.filter(|user| user.kind != ClusterKind::Imported);
             match running.next() {
                 Some(user) => user.to_string(),
@@ -177,9 +199,19 @@ pub(super) fn check_is_its_own(
         }
     };
     Err(Finding::new(
-        format!("{id} needs {}, which belongs to {whose}", object.id),
+        format!("{id} needs {part}, which belongs to {whose}"),
         "Choose another name.",
     ))
+}
+
+/// What looks left over may be in use by a pool or a hosted cluster that we may not see.
+pub(super) fn check_users_are_known(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
+    if id.kind != ClusterKind::Deployment {
+        for kind in [kinds::CLUSTER_POOL, kinds::HOSTED_CLUSTER] {
+            hub.known_live(&kind.id(&id.namespace, &id.name))?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether it is another tool's Secret or pool of machines, on which we have never written.

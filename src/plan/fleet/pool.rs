@@ -19,7 +19,10 @@ use crate::{
         objects::{Blueprint, PoolObjects},
     },
     error::Finding,
-    plan::effect::{Consequence, Effect, Holder},
+    plan::{
+        Source, drift,
+        effect::{Consequence, Effect, Holder},
+    },
 };
 
 /// The fields whose change has Hive replace every spare, each in the words of the values file.
@@ -187,7 +190,41 @@ pub(super) fn claim(
         object.origin = origin.clone();
         objects.push(object);
     }
+    if !build.context.site.has_acm {
+        let moves = hold_set(build, &mut objects);
+        let effect = |it| Effect::new(id, Some(&live.metadata), it);
+        remarks.effects.extend(moves.map(effect));
+    }
     Ok(objects)
+}
+
+/// Without ACM, nothing else keeps a claim and its cluster in the set of their pool.
+fn hold_set(build: &Build, objects: &mut [Object]) -> Option<Consequence> {
+    let (set, mut movement) = (&build.group.name, None);
+    let is_member = |object: &&mut Object| ClusterKind::of(object.id.kind).is_some();
+    for object in objects.iter_mut().filter(is_member) {
+        let Some(live) = build.hub().live(&object.id) else {
+            continue;
+        };
+        let current = live.meta.cluster_set();
+        if current != Some(set) {
+            movement = Some(Consequence::Move {
+                from: current.map(Into::into),
+                to: Some(set.clone()),
+            });
+        }
+        // A label that we have once applied would go if we left it out.
+        let key = live
+            .meta
+            .labels
+            .keys()
+            .filter(|key| *key == labels::CLUSTER_SET);
+        let is_owned = !drift::owned_labels(live, Source::Fleet.manager(), key).is_empty();
+        if is_owned || current != Some(set) {
+            object.set(&["metadata", "labels", labels::CLUSTER_SET], &**set);
+        }
+    }
+    movement
 }
 
 fn check_stays_in_its_pool(build: &Build, claim: &ClusterClaim) -> Result<(), Finding> {

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::{
     remarks::Remarks,
     site::Site,
-    unlisted::{Listed, MESH_KINDS, Unlisted},
+    unlisted::{Listed, Unlisted},
 };
 use crate::{
-    api::{Id, Meta, Query, Read, Snapshot, kinds, labels},
+    api::{Id, Meta, Read, Snapshot, kinds, labels},
     cluster::{
         Cluster, ClusterId, ClusterKind, Fleet,
         conduct::Stage,
@@ -38,15 +38,8 @@ pub fn check_is_named(fleet: &Fleet) -> Result<()> {
     ))
 }
 
-/// The lists without which nothing may be pruned.
-fn lists(hub: &Snapshot) -> Vec<Read> {
-    let mut reads = Estate::reads(hub, labels::GROUP, &[]);
-    reads.extend(MESH_KINDS.map(|kind| Query::all(kind).named(SUBMARINER).metadata().into()));
-    reads
-}
-
 pub(super) fn reads(fleet: &Fleet, site: &Site) -> Vec<Read> {
-    let mut reads = lists(site.hub);
+    let mut reads = Estate::reads(site.hub, labels::GROUP, &[]);
     let listed = Listed::of(fleet, site);
     for (id, _) in listed.lacks(site.hub, |meta| meta.fleet() == fleet.label()) {
         reads.extend(Teardown::reads(site.hub, &id));

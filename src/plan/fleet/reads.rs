@@ -91,20 +91,39 @@ pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
             reads.extend(broker.home().into_iter().chain([broker]).map(Read::Object));
         }
     }
-    let mut creates = false;
+    let mut new = Vec::new();
     for (group, entry) in fleet.entries() {
-        if let Ok(id) = site.locate(fleet, group, entry) {
-            creates |= of_entry(site, group, entry, &id, &mut reads);
+        if let Ok(id) = site.locate(fleet, group, entry)
+            && of_entry(site, group, entry, &id, &mut reads)
+        {
+            new.push(id);
         }
     }
     reads.retain(|read| !matches!(read, Read::Object(id) if !site.serves(id.kind)));
-    if creates {
-        let roaming = [kinds::HOSTED_CLUSTER, kinds::CLUSTER_POOL];
-        reads.extend(roaming.map(|kind| Query::all(kind).metadata().into()));
+    if !new.is_empty() {
+        reads.extend(namesakes(site, &new));
         reads.push(kinds::ARGO_APPLICATION.into());
     }
     if site.flags.prune {
         reads.extend(prune::reads(fleet, site));
+    }
+    reads
+}
+
+/// The hosted clusters and pools that may have a new cluster's name: anywhere, or else beside it.
+fn namesakes(site: &Site, new: &[ClusterId]) -> Vec<Read> {
+    let mut reads = Vec::new();
+    for kind in [kinds::HOSTED_CLUSTER, kinds::CLUSTER_POOL] {
+        let everywhere = Query::all(kind).metadata();
+        if site.hub.is_denied(everywhere.clone()) {
+            let beside = |id: &ClusterId| Read::Outline(kind.id(&id.namespace, &id.name));
+            reads.extend(
+                new.iter()
+                    .filter(|id| id.kind != ClusterKind::Deployment)
+                    .map(beside),
+            );
+        }
+        reads.push(everywhere.into());
     }
     reads
 }
@@ -120,14 +139,7 @@ fn of_entry(
     let (hub, external_secret) = (site.hub, site.external_secret());
     let own = objects::ids(group, entry, &id.namespace, external_secret);
     reads.extend(own.into_iter().map(Read::Object));
-    if id.live(hub).is_none() {
-        if entry.pool().is_none() {
-            let twins = [&entry.name, &entry.chart_name].into_iter().dedup();
-            reads.extend(twins.map(|name| kinds::CLUSTER_DEPLOYMENT.named(name).into()));
-        }
-        return true;
-    }
-    // A Secret may have come from the other source until now.
+    // A Secret may have come from the other source until now, or be a namesake's.
     for role in SecretRole::all_of(entry) {
         let source = external_secret.id(&id.namespace, role.name(entry));
         match entry.secrets {
@@ -137,6 +149,13 @@ fn of_entry(
             }
             SecretSource::Store(_) => {}
         }
+    }
+    if id.live(hub).is_none() {
+        if entry.pool().is_none() {
+            let twins = [&entry.name, &entry.chart_name].into_iter().dedup();
+            reads.extend(twins.map(|name| kinds::CLUSTER_DEPLOYMENT.named(name).into()));
+        }
+        return true;
     }
     let mut creates = false;
     for (name, _) in entry.pool().iter().flat_map(|pool| &pool.claims) {

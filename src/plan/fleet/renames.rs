@@ -2,14 +2,17 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use crate::cluster::{ClusterId, ClusterKind};
+use crate::{
+    api::labels,
+    cluster::{ClusterId, ClusterKind},
+};
 
 /// Something that a cluster keeps through a renaming.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Look {
     /// Its name without its group's, which it keeps when the group is renamed.
     Stem(ClusterKind, String),
-    /// Its group, cloud and region, which it keeps when its entry is renamed.
+    /// Its group with its cloud and region, or a claim's pool, which it keeps when it is renamed.
     Place(ClusterKind, [String; 3]),
 }
 
@@ -19,10 +22,16 @@ type Looks = [Look; 2];
 impl Look {
     pub fn of<'a>(id: &ClusterId, group: &str, label: impl Fn(&str) -> Option<&'a str>) -> Looks {
         let stem = id.name.strip_suffix(&format!("-{group}"));
-        let [cloud, region] = ["cloud", "region"].map(|key| label(key).unwrap_or_default());
+        let (kind, keys) = match id.kind {
+            ClusterKind::Claim => (id.kind, [labels::ENTRY; 2]),
+            // All that the user may see of a cluster can be its ManagedCluster.
+            ClusterKind::Imported => (ClusterKind::Deployment, ["cloud", "region"]),
+            kind => (kind, ["cloud", "region"]),
+        };
+        let [first, second] = keys.map(|key| label(key).unwrap_or_default());
         [
-            Self::Stem(id.kind, stem.unwrap_or(&id.name).into()),
-            Self::Place(id.kind, [group, cloud, region].map(Into::into)),
+            Self::Stem(kind, stem.unwrap_or(&id.name).into()),
+            Self::Place(kind, [group, first, second].map(Into::into)),
         ]
     }
 }
@@ -51,7 +60,9 @@ pub(super) fn pair<N, O>(mut new: Vec<(Looks, N)>, old: Vec<(Looks, O)>) -> Vec<
 
 pub(super) fn remedy(old: &ClusterId) -> String {
     match old.kind {
-        ClusterKind::Pool => "To keep the old one, put back its name and its group's.".into(),
+        ClusterKind::Pool | ClusterKind::Claim => {
+            "To keep the old one, put back its name and its group's.".into()
+        }
         _ => format!(
             "To keep the old one, set `clusterName: {}` in the entry.",
             old.name

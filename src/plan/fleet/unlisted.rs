@@ -8,7 +8,7 @@ use crate::{
     api::{Id, Kind, Meta, Query, Read, Snapshot, kinds, labels, ocm::DEFAULT_SET},
     cluster::{
         ClusterId, ClusterKind, Fleet,
-        objects::{home, submariner::broker_id},
+        objects::{SUBMARINER, home, submariner::broker_id},
         registration,
     },
     error::Finding,
@@ -32,11 +32,9 @@ const MOST_RENAMES: usize = 8;
 pub(super) fn reads(fleet: &str) -> Vec<Read> {
     let owned = |kind| Query::all(kind).labelled(format!("{}={fleet}", labels::FLEET));
     let clusters = ClusterKind::built().map(ClusterKind::api);
-    let others = GROUP_KINDS.into_iter().chain(MESH_KINDS);
-    clusters
-        .chain(others)
-        .map(|kind| owned(kind).metadata().into())
-        .collect()
+    let mesh = MESH_KINDS.map(|kind| Query::all(kind).named(SUBMARINER));
+    let queries = clusters.chain(GROUP_KINDS).map(owned).chain(mesh);
+    queries.map(|query| query.metadata().into()).collect()
 }
 
 /// All that the file lists.
@@ -155,17 +153,12 @@ impl<'a> Unlisted<'a> {
             mesh: BTreeMap::new(),
             of_groups: BTreeMap::new(),
         };
-        for (id, live) in MESH_KINDS.into_iter().flat_map(owned) {
-            let has_mesh = live
-                .meta
-                .entry()
-                .and_then(|entry| listed.has_mesh.get(entry));
-            if has_mesh == Some(&false) {
-                unlisted
-                    .mesh
-                    .entry(&live.meta.namespace)
-                    .or_default()
-                    .push(id);
+        for (id, live) in MESH_KINDS.into_iter().flat_map(|it| hub.all_with_ids(it)) {
+            let (meta, entry) = (&live.meta, live.meta.entry().unwrap_or_default());
+            // A cluster that came from another fleet may have brought it along.
+            let is_brought = meta.is_removable() && listed.has_site(entry, &id.namespace);
+            if (is_fleets(meta) || is_brought) && listed.has_mesh.get(entry) == Some(&false) {
+                unlisted.mesh.entry(&meta.namespace).or_default().push(id);
             }
         }
         for (id, live) in GROUP_KINDS.into_iter().flat_map(owned) {
@@ -205,8 +198,13 @@ impl<'a> Unlisted<'a> {
         let mut new = Vec::new();
         for (group, entry) in fleet.entries() {
             let id = entry.cluster_kind().id(home(group, entry), &entry.name);
-            if created.contains(&id) {
-                let label = |key: &str| entry.labels.get(key).map(String::as_str);
+            let claims = entry.pool().into_iter().flat_map(|pool| &pool.claims);
+            let claims = claims.map(|(name, _)| ClusterKind::Claim.id(&id.namespace, name));
+            let label = |key: &str| match key {
+                labels::ENTRY => Some(entry.name.as_str()),
+                key => entry.labels.get(key).map(String::as_str),
+            };
+            for id in claims.chain([id.clone()]).filter(|id| created.contains(id)) {
                 new.push((Look::of(&id, &group.name, label), (id, &entry.origin)));
             }
         }

@@ -1,0 +1,96 @@
+//! The guards of the `clusterset` commands.
+
+use serde_json::json;
+
+use super::{
+    guards::{refuses, tells},
+    hub::Hub,
+    script::ANYWHERE,
+};
+use crate::{
+    api::kinds,
+    error::Result,
+    plan::{
+        Plan,
+        sets::{
+            grants::{Grant, Role},
+            life,
+            members::Transfer,
+        },
+    },
+};
+
+/// Cluster `a-g` and pool `p-g` in the set `g`, the empty set `h`, and the selecting set `all`.
+fn hub() -> Hub {
+    let selector = json!({"spec": {"clusterSelector": {"selectorType": "LabelSelector", "labelSelector": {}}}});
+    Hub::of("g: {clusterDeployments: {a: {AWS}}, clusterPools: {p: {AWS}}}")
+        .with(kinds::CLUSTER_SET.named("h"), json!({}))
+        .with(kinds::CLUSTER_SET.named("all"), selector)
+}
+
+fn transfer(joins: bool, set: &str, member: &str, has_acm: bool) -> Result<Plan> {
+    let transfer = Transfer {
+        set,
+        joins,
+        members: &[member.parse().unwrap()],
+        scope: ANYWHERE,
+    };
+    transfer.plan(&hub().gather(|seen| transfer.reads(seen)), has_acm)
+}
+
+#[test]
+fn only_an_exclusive_set_is_joined_and_default_is_never_left() {
+    tells(
+        transfer(true, "h", "a-g", true),
+        "a-g: move from set g to set h",
+    );
+    refuses(transfer(true, "all", "a-g", true), "by a label selector");
+    tells(transfer(false, "g", "a-g", true), "a-g: take out of set g");
+    refuses(transfer(false, "h", "a-g", true), "is in the set g, not h");
+    refuses(transfer(false, "default", "a-g", true), "is in `default`");
+}
+
+#[test]
+fn not_pinned() {
+    refuses(transfer(true, "h", "p-g", true), "ACM fixes the set of");
+    assert!(transfer(true, "g", "p-g", true).unwrap().is_empty());
+    tells(transfer(true, "h", "p-g", false), "pool p-g: move");
+}
+
+#[test]
+fn a_set_goes_only_if_it_is_empty_and_not_the_hubs_own() {
+    let delete = |name, force| {
+        let seen = hub().gather(|seen| life::delete_reads(seen, name, "default"));
+        life::delete(&seen, name, force, true)
+    };
+    tells(delete("h", false), "set h: delete");
+    refuses(delete("g", false), "still has:\n  ManagedCluster/a-g");
+    tells(delete("g", true), "set g: delete, and end the access");
+    for own in ["default", "global"] {
+        refuses(delete(own, true), "would create it again");
+    }
+}
+
+#[test]
+fn has_role() {
+    let grant = |set, role| {
+        let grant = Grant {
+            set,
+            role,
+            subjects: &[],
+            has_acm: true,
+        };
+        grant
+            .plan(&hub().gather(|seen| grant.reads(seen, "default")))
+            .is_ok()
+    };
+    let asked = [
+        ("g", Role::Admin),
+        ("all", Role::View),
+        ("all", Role::Admin),
+    ];
+    assert_eq!(
+        asked.map(|(set, role)| grant(set, role)),
+        [true, true, false]
+    );
+}
