@@ -1,4 +1,5 @@
-//! Times the product and its peers in turn, each on a fresh hub, and prints the table of `docs/performance.md`.
+//! Times the product and its peers in turn, each on a fresh hub, and prints the table of
+//! `docs/performance.md`.
 //!
 //! `cargo bench -- WORD...` runs the rows whose name holds one of the words.
 

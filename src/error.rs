@@ -10,12 +10,14 @@ use itertools::Itertools;
 
 /// How the docs spell the command.
 pub const KUBECTL_COMMAND: &str = "kubectl acm-provision";
-/// Starts a hint: the command as the user called it, with the flags that picked the hub, so that the hint can be pasted.
+/// Starts a hint: the command as the user called it, with the flags that picked the hub, so that
+/// the hint can be pasted.
 pub const COMMAND: Invocation = Invocation { with_hub: true };
 /// Starts a hint that picks its own hub.
 pub const PROGRAM: Invocation = Invocation { with_hub: false };
 
-/// Hints are spelt as they are written, since afterwards nothing tells ours from a user's text that looks alike.
+/// Hints are spelt as they are written, since afterwards nothing tells ours from a user's text that
+/// looks alike.
 pub struct Invocation {
     with_hub: bool,
 }
@@ -57,7 +59,8 @@ impl Origin {
         }
     }
 
-    /// A file by its path, unless that is a file's content, given where its path belongs: that may be a credential.
+    /// A file by its path, unless that is a file's content, given where its path belongs: that may
+    /// be a credential.
     pub fn of_path(path: &Path) -> Self {
         let text = path.to_string_lossy();
         let is_content =

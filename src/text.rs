@@ -65,8 +65,8 @@ pub fn tail(log: &str, lines: usize) -> Vec<&str> {
     log.lines().tail(lines).collect()
 }
 
-/// Whether it steers a terminal, reorders the text around it, or cannot be seen: Unicode's controls but for the line
-/// break and the tab, its format characters, and its blank fillers.
+/// Whether it steers a terminal, reorders the text around it, or cannot be seen: Unicode's controls
+/// but for the line break and the tab, its format characters, and its blank fillers.
 pub fn is_invisible(character: char) -> bool {
     matches!(
         character,

@@ -40,7 +40,8 @@ impl Secret {
         secret
     }
 
-    /// Moves a Secret's `stringData` into `data`, as the server would, so that it compares with what is stored.
+    /// Moves a Secret's `stringData` into `data`, as the server would, so that it compares with
+    /// what is stored.
     pub fn fold_string_data(body: &mut Value) {
         let Some(fields) = body.as_object_mut() else {
             return;

@@ -1,4 +1,5 @@
-//! The keys of an ACM credential that every cloud shares, and the keys by which an entry names paths in a secret store.
+//! The keys of an ACM credential that every cloud shares, and the keys by which an entry names
+//! paths in a secret store.
 
 pub const PULL_SECRET: &str = "pullSecret";
 pub const PRIVATE_KEY: &str = "ssh-privatekey";

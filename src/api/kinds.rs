@@ -16,7 +16,8 @@ pub struct Kind {
 }
 
 impl Kind {
-    /// A kind met in the input or on the hub. A run meets few, so their names may live as long as it does.
+    /// A kind met in the input or on the hub. A run meets few, so their names may live as long as
+    /// it does.
     pub fn new(api_version: &str, name: &str, plural: &str, namespaced: bool) -> Self {
         let (group, version) = split(api_version);
         let [group, version, name, plural] =

@@ -31,11 +31,13 @@ pub const CREDENTIAL: &str = "acm-provision.io/credential";
 pub const VERSION: &str = "acm-provision.io/version";
 /// Annotation: the `NAMESPACE/NAME` of the template that the cluster was created from.
 pub const FIRST_TEMPLATE: &str = "acm-provision.io/first-template";
-/// Annotation on a ManagedCluster: the `NAMESPACE/NAME` of the template that it was last upgraded to.
+/// Annotation on a ManagedCluster: the `NAMESPACE/NAME` of the template that it was last upgraded
+/// to.
 pub const TEMPLATE: &str = "acm-provision.io/template";
 /// Annotation: digests of the install-config's sections at install time.
 pub const INSTALLED_WITH: &str = "acm-provision.io/installed-with";
-/// Annotation: the built-in defaults that a cluster or pool was made with, unless they are the first release's.
+/// Annotation: the built-in defaults that a cluster or pool was made with, unless they are the
+/// first release's.
 pub const DEFAULTS: &str = "acm-provision.io/defaults";
 /// Annotation: digests of the fields that adoption left as they were, until their lines change.
 pub const ADOPTED: &str = "acm-provision.io/adopted";

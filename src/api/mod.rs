@@ -1,4 +1,5 @@
-//! The parts of Kubernetes', Hive's, OCM's and our own types that we use, and the states that they add up to.
+//! The parts of Kubernetes', Hive's, OCM's and our own types that we use, and the states that they
+//! add up to.
 
 pub mod core;
 pub mod credential;

@@ -184,7 +184,8 @@ pub enum Curation {
 }
 
 impl ClusterCurator {
-    /// `None` unless it was asked for `version`. A result that names another version is that of an earlier run.
+    /// `None` unless it was asked for `version`. A result that names another version is that of an
+    /// earlier run.
     pub fn curation(&self, version: &str) -> Option<Curation> {
         if self.spec.desired_curation != "upgrade" || self.spec.upgrade.desired_update != version {
             return None;

@@ -70,7 +70,8 @@ pub fn of(kind: Kind, live: &Live) -> Readiness {
             Readiness::Waiting(cause)
         }
     };
-    // Custom kinds may give these field names any type, so only the conventional two are read from them.
+    // Custom kinds may give these field names any type, so only the conventional two are read from
+    // them.
     let Reported {
         conditions,
         observed_generation,

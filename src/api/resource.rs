@@ -10,7 +10,8 @@ use super::{Id, Kind, labels};
 
 pub type Labels = BTreeMap<String, String>;
 
-/// Declares structs that read a part of an object and pass over the rest. Whatever is absent is the default.
+/// Declares structs that read a part of an object and pass over the rest. Whatever is absent is the
+/// default.
 macro_rules! views {
     ($($(#[$attribute:meta])* $name:ident { $($(#[$field_attribute:meta])* $field:ident: $type:ty),* $(,)? })*) => {$(
         #[derive(Clone, Debug, Default, serde::Deserialize)]

@@ -1,6 +1,7 @@
 //! The `spec` of each kind that we write. The views beside this file are for reading.
 //!
-//! An object's text is hashed into an annotation, so a field that appears or goes rewrites it on every hub.
+//! An object's text is hashed into an annotation, so a field that appears or goes rewrites it on
+//! every hub.
 
 use std::collections::BTreeMap;
 

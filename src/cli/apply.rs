@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::{ArgAction, Args};
 
 use super::{
-    examples,
     flags::{Files, Ownership, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
@@ -29,7 +29,8 @@ use crate::{
 pub struct Apply {
     #[command(flatten)]
     wanted: Wanted,
-    /// Apply without asking if the plan is still the one that `plan --out` saved there; its flags hold
+    /// Apply without asking if the plan is still the one that `plan --out` saved there; its flags
+    /// hold
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// Wait until the clusters are ready

@@ -1,8 +1,9 @@
 use clap::Args;
 
 use super::{
-    apply, examples,
+    apply,
     flags::{Files, Ownership, Waiting, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
@@ -17,6 +18,7 @@ use crate::{
     hub::Hub,
     local,
     local::LocalHub,
+    manifests::system::DEFAULT_NAMESPACE,
 };
 
 /// Ready a hub, apply the system manifests to it, and provision the fleet
@@ -38,13 +40,11 @@ pub struct Bootstrap {
 
 impl Bootstrap {
     pub async fn run(self, session: &Session) -> Result<()> {
-        let input = self
-            .files
-            .read(outlook(session, system::DEFAULT_NAMESPACE)?)?;
+        let input = self.files.read(outlook(session, DEFAULT_NAMESPACE)?)?;
         main_job(
             session,
             &input,
-            system::DEFAULT_NAMESPACE,
+            DEFAULT_NAMESPACE,
             self.ownership.options(self.waiting.wait),
             &self.writing,
         )
@@ -52,7 +52,8 @@ impl Bootstrap {
     }
 }
 
-/// A local hub that is yet to be created holds no surprise, so all input can be judged before it starts.
+/// A local hub that is yet to be created holds no surprise, so all input can be judged before it
+/// starts.
 pub fn outlook<'a>(session: &'a Session, default_namespace: &'a str) -> Result<Outlook<'a>> {
     let is_new = session.global.local && !LocalHub::locate()?.exists();
     let system_namespace = session

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::{
-    apply, examples, flags,
+    apply, flags,
     flags::{Reporting, Waiting, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
@@ -22,7 +23,8 @@ use crate::{
 #[command(after_help = examples(&["cluster describe east"]))]
 pub enum Cluster {
     Create(Box<Create>),
-    /// Show a cluster, pool or claim in full; after a failed install, the end of the installer's log
+    /// Show a cluster, pool or claim in full; after a failed install, the end of the installer's
+    /// log
     #[command(after_help = examples(&["cluster describe east"]))]
     Describe {
         #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
@@ -92,7 +94,8 @@ pub struct Create {
     /// The domain for its DNS names [default: the credential's]
     #[arg(long, value_name = "DOMAIN")]
     base_domain: Option<String>,
-    /// An ACM credential [default: the namespace's only one for the platform, else the secret store]
+    /// An ACM credential [default: the namespace's only one for the platform, else the secret
+    /// store]
     #[arg(long, value_name = "NAME")]
     credentials: Option<String>,
     /// How many workers [default: 3]

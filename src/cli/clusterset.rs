@@ -5,8 +5,9 @@ use clap::{
 use strum::{VariantArray, VariantNames};
 
 use super::{
-    examples, flags,
+    flags,
     flags::{Reporting, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{

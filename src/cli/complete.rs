@@ -11,7 +11,9 @@ use clap_complete::{
 use itertools::Itertools;
 
 use super::{
-    examples, host,
+    help::Tree,
+    help::examples,
+    host,
     host::Host,
     session,
     session::{Global, Session},
@@ -34,7 +36,8 @@ const NO_FILES: u8 = 4;
 #[derive(Args)]
 #[command(after_help = examples(&["completion kubectl > ~/.local/bin/kubectl_complete-acm_provision", "completion bash"]))]
 pub struct Completion {
-    /// `kubectl` gives the executable that kubectl looks for on PATH; a shell's script completes the binary's own name
+    /// `kubectl` gives the executable that kubectl looks for on PATH; a shell's script completes
+    /// the binary's own name
     #[arg(value_parser = ["kubectl", "bash", "zsh", "fish", "elvish", "powershell"])]
     shell: String,
 }
@@ -60,7 +63,7 @@ impl Completion {
 }
 
 /// Answers if this run is a request for completions.
-pub fn answer(host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
+pub fn answer(tree: Tree, host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
     if std::env::var_os(VARIABLE).is_some() {
         let words = arguments
             .iter()
@@ -68,7 +71,8 @@ pub fn answer(host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
             .skip(2)
             .cloned()
             .collect_vec();
-        let answered = CompleteEnv::with_factory(|| with_live_names(host, &words)).var(VARIABLE);
+        let answered =
+            CompleteEnv::with_factory(|| with_live_names(tree, host, &words)).var(VARIABLE);
         return answered
             .try_complete(arguments, std::env::current_dir().ok().as_deref())
             .unwrap_or(true)
@@ -86,7 +90,7 @@ pub fn answer(host: &Host, arguments: &[OsString]) -> Option<ExitCode> {
     let line = [&[OsString::new()], &words[..]].concat();
     let directory = std::env::current_dir().ok();
     let found = clap_complete::engine::complete(
-        &mut with_live_names(host, &words),
+        &mut with_live_names(tree, host, &words),
         line,
         words.len(),
         directory.as_deref(),
@@ -140,7 +144,7 @@ enum Named {
 }
 
 /// The commands, with the hub that `words` pick as the source of names.
-fn with_live_names(host: &Host, words: &[OsString]) -> clap::Command {
+fn with_live_names(tree: Tree, host: &Host, words: &[OsString]) -> clap::Command {
     fn attach(command: clap::Command, session: &Session) -> clap::Command {
         let command = command.mut_args(|flag| {
             let Some(named) = flag
@@ -160,7 +164,7 @@ fn with_live_names(host: &Host, words: &[OsString]) -> clap::Command {
         });
         command.mut_subcommands(|inner| attach(inner, session))
     }
-    let command = super::command(host);
+    let command = tree(host);
     let typed = std::iter::once(OsString::new()).chain(words.iter().dropping_back(1).cloned());
     let matches = command
         .clone()

@@ -3,8 +3,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::{
-    examples, flags,
+    flags,
     flags::{Reporting, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
@@ -33,7 +34,8 @@ pub enum Credentials {
     },
 }
 
-/// Store a cloud's login and a pull secret, from local files, as an ACM credential in the working namespace
+/// Store a cloud's login and a pull secret, from local files, as an ACM credential in the working
+/// namespace
 #[derive(Args)]
 #[command(after_help = examples(&[
     "credentials create aws-prod --provider aws --login-file ~/.aws/credentials --pull-secret-file pull-secret.json",

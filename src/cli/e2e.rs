@@ -4,21 +4,23 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use clap::Args;
 
 use super::{
-    bootstrap, examples,
+    bootstrap,
     flags::{Additional, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
     commands,
     commands::{
         e2e,
-        e2e::{Case, CaseResult, Settings},
+        e2e::{CaseResult, Settings},
         fleet::Options,
         input::Input,
-        system,
     },
     error::{Error, Finding, Origin, Result},
+    manifests::system::DEFAULT_NAMESPACE,
     report::junit,
+    values::e2e::{Case, read as read_cases},
     yaml,
 };
 
@@ -46,7 +48,7 @@ pub struct E2e {
 impl E2e {
     fn cases(&self) -> Result<Vec<Case>> {
         if let Some(file) = &self.config {
-            return e2e::config::read(&yaml::read_text(file)?, &Origin::whole(file.display()));
+            return read_cases(&yaml::read_text(file)?, &Origin::whole(file.display()));
         }
         let origin = Origin::whole(format!("${CONFIG_VARIABLE}"));
         let unset = |_| {
@@ -62,12 +64,13 @@ impl E2e {
         let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| {
             origin.finding("is not base64", "Set it to the output of `base64 FILE`.")
         })?;
-        e2e::config::read(&yaml::decode(&bytes, &origin)?, &origin)
+        read_cases(&yaml::decode(&bytes, &origin)?, &origin)
     }
 
     pub async fn run(self, session: &Session) -> Result<()> {
         let cases = self.cases();
-        // Whatever ends the run from here on, no report says that it passed. A bad path shows now, too.
+        // Whatever ends the run from here on, no report says that it passed. A bad path shows now,
+        // too.
         self.report_unfinished("it is still going, or it was stopped")?;
         let results = match self.results(session, cases).await {
             Ok(Some(results)) => results,
@@ -104,7 +107,7 @@ impl E2e {
         cases: Result<Vec<Case>>,
     ) -> Result<Option<Vec<CaseResult>>> {
         let cases = cases?;
-        let outlook = bootstrap::outlook(session, system::DEFAULT_NAMESPACE)?;
+        let outlook = bootstrap::outlook(session, DEFAULT_NAMESPACE)?;
         let input = Input::read(&[], &self.additional.manifests, outlook)?;
         input.announce(&session.events);
         let Some(hub) = bootstrap::ready_hub(session, &input, &self.writing).await? else {

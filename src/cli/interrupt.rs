@@ -1,4 +1,5 @@
-//! Ctrl-C, a cancelled job, a closed terminal: each ends the command at once, unless it has something to undo first.
+//! Ctrl-C, a cancelled job, a closed terminal: each ends the command at once, unless it has
+//! something to undo first.
 
 use std::{
     sync::{
@@ -73,7 +74,8 @@ impl Interrupts {
         wake.send(()).is_ok()
     }
 
-    /// Ends at the first signal, which then leaves the process running, and shows `meanwhile`. A second one ends it.
+    /// Ends at the first signal, which then leaves the process running, and shows `meanwhile`. A
+    /// second one ends it.
     pub async fn caught(&self, meanwhile: &'static str) {
         let (wake, woken) = oneshot::channel();
         *self.catcher.lock().unwrap_or_else(PoisonError::into_inner) =

@@ -1,6 +1,6 @@
 use clap::{Args, Subcommand};
 
-use super::{examples, flags::Reporting, session::Session};
+use super::{flags::Reporting, help::examples, session::Session};
 use crate::{
     error::Result,
     events::Question,

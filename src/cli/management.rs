@@ -3,8 +3,9 @@ use std::{ffi::OsString, process::ExitCode};
 use clap::{Args, Subcommand};
 
 use super::{
-    bootstrap, examples,
+    bootstrap,
     flags::{Files, Ownership, Waiting, Writing},
+    help::examples,
     offline,
     session::Session,
 };
@@ -15,7 +16,7 @@ use crate::{
     local,
     schema::Review,
     text::near_miss,
-    values::{AcmSettings, Values, tanzu},
+    values::{AcmSettings, sources::ManagementSource},
 };
 
 const SYSTEM_NAMESPACE: &str = "tkg-system";
@@ -67,7 +68,8 @@ impl ManagementCluster {
 fn hand_on(verb: &str) -> Result<ExitCode> {
     let remedy =
         "Only `create` is ours. VMware's verbs are under `tanzu kubernetes management-cluster`.";
-    // All words go on as they were typed: without a flag that picks its target, `delete` might hit another.
+    // All words go on as they were typed: without a flag that picks its target, `delete` might hit
+    // another.
     let typed: Vec<_> = std::env::args_os().skip(1).collect();
     let is_plain = typed
         .first()
@@ -95,41 +97,29 @@ fn hand_on(verb: &str) -> Result<ExitCode> {
 
 impl Create {
     async fn run(self, session: &Session) -> Result<()> {
-        let Some(first) = self.files.values.first() else {
+        if self.files.values.is_empty() {
             return Err(Error::usage(
                 "there is no input",
                 "Pass -f with a Tanzu mc.yaml or a values file.",
             ));
-        };
-        let documents = self
-            .files
-            .values
-            .iter()
-            .map(|file| crate::values::documents(file))
-            .collect::<Result<Vec<_>, _>>()?
-            .concat();
+        }
         let namespace = session
             .global
             .system_namespace
             .as_deref()
             .unwrap_or(SYSTEM_NAMESPACE);
         let manifests = &self.files.additional.manifests;
-        match documents.as_slice() {
-            [file] if tanzu::is_config(file) => {
+        let mut review = Review::default();
+        match ManagementSource::read(&self.files.values, &mut review)? {
+            ManagementSource::Tanzu(file) => {
                 self.create(
                     session,
-                    Management::read(file, manifests, namespace, session.global.local)?,
+                    Management::read(&file, manifests, namespace, session.global.local)?,
                     namespace,
                 )
                 .await
             }
-            _ => {
-                let mut review = Review::default();
-                let values = Values::layered(
-                    documents,
-                    &crate::error::Origin::whole(first.display()),
-                    &mut review,
-                );
+            ManagementSource::Values(values) => {
                 let input = Input::of(
                     values,
                     manifests,

@@ -3,16 +3,14 @@
 use clap::Args;
 
 use super::{
-    examples,
     flags::{Files, Reporting},
+    help::examples,
     session::Session,
 };
 use crate::{
-    commands::{
-        input::{Input, Outlook},
-        system,
-    },
+    commands::input::{Input, Outlook},
     error::Result,
+    manifests::system::DEFAULT_NAMESPACE,
     plan::fleet::keyless_notice,
     report,
     report::Format,
@@ -45,7 +43,7 @@ fn system_namespace(session: &Session) -> &str {
         .global
         .system_namespace
         .as_deref()
-        .unwrap_or(system::DEFAULT_NAMESPACE)
+        .unwrap_or(DEFAULT_NAMESPACE)
 }
 
 /// The input lasts as long as the process: freeing a large fleet would take a tenth of the run.

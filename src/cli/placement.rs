@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Subcommand;
 
-use super::{examples, flags::Reporting, session::Session};
+use super::{flags::Reporting, help::examples, session::Session};
 use crate::{
     commands::{placement, placement::Preview},
     error::Result,

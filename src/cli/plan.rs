@@ -7,7 +7,7 @@ use std::{
 
 use clap::{Args, ValueEnum};
 
-use super::{apply::Wanted, examples, flags::Reporting, session::Session};
+use super::{apply::Wanted, flags::Reporting, help::examples, session::Session};
 use crate::{
     commands::preview::Foresight,
     error::{Error, Result},

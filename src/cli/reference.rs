@@ -3,22 +3,22 @@
 use clap::Command;
 use itertools::Itertools;
 
-use super::host::Host;
+use super::{help::Tree, host::Host};
 
 /// A command and all below it, each with its usage line's name.
-fn tree(command: &Command) -> Vec<Command> {
+fn flattened(command: &Command) -> Vec<Command> {
     let below = command
         .get_subcommands()
         .filter(|inner| !inner.is_hide_set() && inner.get_name() != "help");
     std::iter::once(command.clone())
-        .chain(below.flat_map(tree))
+        .chain(below.flat_map(flattened))
         .collect()
 }
 
-fn commands(host: &Host) -> Vec<Command> {
-    let mut root = super::command(host).term_width(0).max_term_width(0);
+fn commands(tree: Tree, host: &Host) -> Vec<Command> {
+    let mut root = tree(host).term_width(0).max_term_width(0);
     root.build();
-    tree(&root)
+    flattened(&root)
 }
 
 fn name(command: &Command) -> String {
@@ -36,8 +36,8 @@ fn page(heading: &str, help: impl std::fmt::Display) -> String {
     )
 }
 
-/// `docs/commands.md`. The options of every command stand once, at the top.
-pub fn manual() -> String {
+/// The options of every command stand once, at the top.
+pub fn manual(tree: Tree) -> String {
     let section = |(index, command): (usize, Command)| {
         let heading = name(&command);
         let mut command = command.mut_args(|flag| match index {
@@ -47,7 +47,7 @@ pub fn manual() -> String {
         });
         page(&heading, command.render_help())
     };
-    let sections = commands(&Host::Kubectl)
+    let sections = commands(tree, &Host::Kubectl)
         .into_iter()
         .enumerate()
         .map(section)
@@ -58,8 +58,8 @@ pub fn manual() -> String {
 }
 
 /// One file for each command, named after its path, as `tanzu generate-all-docs` expects.
-pub(super) fn tanzu_pages() -> Vec<(String, String)> {
-    let mapped = commands(&Host::Tanzu { mapped: true }).into_iter();
+pub(super) fn tanzu_pages(tree: Tree) -> Vec<(String, String)> {
+    let mapped = commands(tree, &Host::Tanzu { mapped: true }).into_iter();
     let mapped = mapped.filter(|command| name(command).starts_with("tanzu management-cluster"));
     let file = |mut command: Command| {
         (
@@ -68,7 +68,7 @@ pub(super) fn tanzu_pages() -> Vec<(String, String)> {
         )
     };
     let root = ("tanzu.md".into(), "## tanzu\n\n* [tanzu acm-provision](tanzu_acm-provision.md)\n* [tanzu management-cluster](tanzu_management-cluster.md)\n".into());
-    commands(&Host::Tanzu { mapped: false })
+    commands(tree, &Host::Tanzu { mapped: false })
         .into_iter()
         .chain(mapped)
         .map(file)
@@ -79,10 +79,11 @@ pub(super) fn tanzu_pages() -> Vec<(String, String)> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::cli::root::tree;
 
     #[test]
     fn every_command_has_an_example() {
-        for command in commands(&Host::Kubectl) {
+        for command in commands(tree, &Host::Kubectl) {
             let examples = command
                 .get_after_help()
                 .map(ToString::to_string)

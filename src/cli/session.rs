@@ -12,6 +12,7 @@ use crate::{
     hub::{Hub, Limits, after},
     local,
     local::LocalHub,
+    manifests::system::DEFAULT_NAMESPACE,
     plan::Change,
     report::{Console, Format, Readable},
 };
@@ -29,14 +30,16 @@ pub struct Global {
     /// Answer yes to every question
     #[arg(short, long, global = true)]
     pub yes: bool,
-    /// Give up after this long, such as 45m [default: 90m; 15m with --local; 8h for e2e; none for upgrade run and --watch]
+    /// Give up after this long, such as 45m [default: 90m; 15m with --local; 8h for e2e; none for
+    /// upgrade run and --watch]
     #[arg(short, long, global = true, value_name = "DURATION", value_parser = flags::duration)]
     timeout: Option<Duration>,
     /// Show each object; twice, or with a number from 2 up, each request too
     #[arg(short, long, alias = "v", global = true, value_name = "N", action = ArgAction::Append)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "1")]
     verbose: Vec<u8>,
-    /// Where additional manifests, templates and rollout records live [default: the one that bootstrap recorded]
+    /// Where additional manifests, templates and rollout records live [default: the one that
+    /// bootstrap recorded]
     #[arg(long, global = true, value_name = "NAMESPACE", value_parser = flags::name, hide_short_help = true)]
     pub system_namespace: Option<String>,
     /// The most requests in flight
@@ -161,7 +164,7 @@ impl Session {
         system::namespace(
             hub,
             self.global.system_namespace.as_deref(),
-            system::DEFAULT_NAMESPACE,
+            DEFAULT_NAMESPACE,
         )
         .await
     }

@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 
 use clap::Args;
 
-use super::{examples, flags::Reporting, session::Session};
+use super::{flags::Reporting, help::examples, session::Session};
 use crate::{
     cluster::{Reference, Row, State},
     commands::{cluster, clusterset, status},

@@ -5,7 +5,10 @@ use std::path::PathBuf;
 use clap::Subcommand;
 use serde_json::Value;
 
-use super::{VERSION, reference};
+use super::{
+    help::{Tree, VERSION},
+    reference,
+};
 use crate::{
     error::{Error, Origin, Result},
     report, yaml,
@@ -25,14 +28,14 @@ pub enum Protocol {
 }
 
 impl Protocol {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, tree: Tree) -> Result<()> {
         match self {
             Self::Info => report::print([format!("{}\n", info()?)]),
             // Everything is in the binary.
             Self::PostInstall => Ok(()),
             Self::GenerateDocs { docs_dir } => {
                 std::fs::create_dir_all(&docs_dir).map_err(Error::io(&docs_dir))?;
-                let mut pages = reference::tanzu_pages()
+                let mut pages = reference::tanzu_pages(tree)
                     .into_iter()
                     .map(|(name, text)| (docs_dir.join(name), text));
                 pages.try_for_each(|(path, text)| {

@@ -1,8 +1,8 @@
 use clap::Subcommand;
 
 use super::{
-    examples,
     flags::{Reporting, Writing},
+    help::examples,
     session::Session,
 };
 use crate::{
@@ -17,7 +17,8 @@ pub enum Template {
     /// List the templates open to the working namespace, with their upgrade paths
     #[command(after_help = examples(&["template list -n team-a"]))]
     List(Reporting),
-    /// Copy chains, templates and credentials to the namespaces that the access rules select, and take back the rest
+    /// Copy chains, templates and credentials to the namespaces that the access rules select, and
+    /// take back the rest
     #[command(after_help = examples(&["template sync --dry-run"]))]
     Sync(Writing),
 }

@@ -3,8 +3,9 @@ use std::time::Duration;
 use clap::{Args, Subcommand};
 
 use super::{
-    examples, flags,
+    flags,
     flags::{Reporting, Writing},
+    help::examples,
     interrupt,
     session::Session,
 };
@@ -28,7 +29,8 @@ pub enum Upgrade {
         #[command(flatten)]
         report: Reporting,
     },
-    /// Upgrade wave by wave, and halt at the first that fails; asks first, and the same command goes on after any stop
+    /// Upgrade wave by wave, and halt at the first that fails; asks first, and the same command
+    /// goes on after any stop
     #[command(after_help = examples(&["upgrade run --group prod --max-concurrency 25% --soak 30m", "upgrade run east --template aws-standalone-cp-4-21 --yes"]))]
     Run {
         #[command(flatten)]
@@ -36,7 +38,8 @@ pub enum Upgrade {
         /// How many clusters of a wave upgrade at once: a number or a percentage
         #[arg(long, value_name = "N", default_value = "100%")]
         max_concurrency: Amount,
-        /// How many clusters of an unnamed wave may fail before the run halts; in a named one, none may
+        /// How many clusters of an unnamed wave may fail before the run halts; in a named one, none
+        /// may
         #[arg(long, value_name = "N", default_value = "0")]
         max_failures: Amount,
         /// How long a wave must stay healthy before the next starts
@@ -80,7 +83,8 @@ pub struct Targets {
 pub struct Rollout {
     #[command(flatten)]
     targets: Targets,
-    /// A version that the clusters offer; 4.21 is its newest patch [default: the next template in the chain]
+    /// A version that the clusters offer; 4.21 is its newest patch [default: the next template in
+    /// the chain]
     #[arg(long, value_name = "VERSION", conflicts_with = "template")]
     to: Option<Wanted>,
     /// A template that a chain leads to

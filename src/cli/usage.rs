@@ -6,7 +6,8 @@ use clap::error::{ContextKind, ContextValue};
 
 use crate::{error::Error, redact, report::Console, text::harmless};
 
-/// Whether `-o json` is on the line, in any of its spellings. It must be known even if the rest is wrong.
+/// Whether `-o json` is on the line, in any of its spellings. It must be known even if the rest is
+/// wrong.
 pub fn asks_for_json(arguments: &[OsString]) -> bool {
     let words: Vec<_> = arguments
         .iter()
@@ -30,7 +31,8 @@ pub fn asks_for_json(arguments: &[OsString]) -> bool {
     false
 }
 
-/// Prints help, or what is wrong. The parser quotes the word that it stopped at, which may be a credential.
+/// Prints help, or what is wrong. The parser quotes the word that it stopped at, which may be a
+/// credential.
 pub fn explain(mut error: clap::Error, in_json: bool) -> ExitCode {
     if !error.use_stderr() {
         error.exit();

@@ -1,4 +1,5 @@
-//! A cluster or pool keeps the built-in defaults that it was made with, and records them unless they are the first.
+//! A cluster or pool keeps the built-in defaults that it was made with, and records them unless
+//! they are the first.
 
 use std::{collections::HashMap, sync::Arc};
 

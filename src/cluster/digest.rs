@@ -25,7 +25,8 @@ struct Digested<'a> {
 }
 
 impl Entry {
-    /// The SHA-256 of its settings, without its name, its claims, and any password or login that they hold.
+    /// The SHA-256 of its settings, without its name, its claims, and any password or login that
+    /// they hold.
     pub fn settings_digest(&self) -> String {
         let mut labels = self.labels.clone();
         labels.retain(|key, value| key != "name" || *value != self.name);

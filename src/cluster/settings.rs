@@ -92,7 +92,8 @@ impl Installation {
         }
     }
 
-    /// The install-config without what may change later: logins, and the worker count if a MachinePool `scales` it.
+    /// The install-config without what may change later: logins, and the worker count if a
+    /// MachinePool `scales` it.
     pub fn fixed_settings(&self, scales: bool) -> Value {
         let mut fixed = self.document();
         if scales && let Some(workers) = workers_in(&mut fixed) {

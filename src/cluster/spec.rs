@@ -57,7 +57,8 @@ pub struct Group {
     pub submariner: Option<Submariner>,
     /// Sorted by name.
     pub entries: Vec<Entry>,
-    /// False for the stand-in that carries a single cluster into a set. That has no Placement, and is never pruned.
+    /// False for the stand-in that carries a single cluster into a set. That has no Placement, and
+    /// is never pruned.
     pub declared: bool,
 }
 
@@ -230,7 +231,8 @@ impl Entry {
         }
     }
 
-    /// The line of a top-level key of its install-config or hosted settings, or else of the settings as a whole.
+    /// The line of a top-level key of its install-config or hosted settings, or else of the
+    /// settings as a whole.
     pub fn origin_of(&self, key: &str) -> &Origin {
         self.lines.of(key)
     }
@@ -280,7 +282,8 @@ impl Entry {
 }
 
 impl Group {
-    /// The first two members whose pod or service ranges overlap, which two clusters of one pool always do.
+    /// The first two members whose pod or service ranges overlap, which two clusters of one pool
+    /// always do.
     pub fn overlap(&self) -> Option<(&Entry, &Entry, IpNet)> {
         let mut ranges = Vec::new();
         for entry in self.entries.iter().filter(|entry| entry.members() > 0) {

@@ -19,7 +19,8 @@ pub struct Totals {
 }
 
 impl Totals {
-    /// `live` is the size and running count of the pool on the hub, for what the entry leaves unstated.
+    /// `live` is the size and running count of the pool on the hub, for what the entry leaves
+    /// unstated.
     pub fn of_entry(group: &Group, entry: &Entry, live: Option<(u32, u32)>) -> Self {
         let (live_size, live_running) = live.unwrap_or_default();
         let (spares, running) = entry.pool().map_or((0, 0), |pool| {

@@ -56,8 +56,8 @@ impl<'a> Cluster<'a> {
         Some(Self::new(hub, id.kind, &id.live(hub)?.meta))
     }
 
-    /// The cluster that the ManagedCluster of this name stands for or, without one, the only cluster
-    /// that could get it.
+    /// The cluster that the ManagedCluster of this name stands for or, without one, the only
+    /// cluster that could get it.
     pub fn named(hub: &'a Snapshot, name: &str) -> Option<Self> {
         if let Some(managed) = hub.find(kinds::MANAGED_CLUSTER, "", name) {
             return Self::of(hub, &registration::owner(hub, managed));

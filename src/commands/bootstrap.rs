@@ -12,6 +12,7 @@ use crate::{
     error::Result,
     hub::{Hub, record},
     manifests::embedded,
+    manifests::system::with_namespace,
     plan,
     plan::{Action, Change, tally},
 };
@@ -64,7 +65,7 @@ async fn own_manifests(
             object.policy = Policy::Seed;
         }
     }
-    let shipped = system::with_namespace(shipped, system_namespace);
+    let shipped = with_namespace(shipped, system_namespace);
     let needs = |_: &_| {
         shipped
             .iter()

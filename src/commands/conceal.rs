@@ -72,8 +72,8 @@ fn find_references<'a>(spec: &'a Value, names: &mut BTreeSet<&'a str>) {
 
 /// Hides credentials in the causes of rows.
 ///
-/// Thousands of clusters may have the same cause but for their names. If it holds no credential of one of them, it
-/// holds none at all, so they cost a few requests, once.
+/// Thousands of clusters may have the same cause but for their names. If it holds no credential of
+/// one of them, it holds none at all, so they cost a few requests, once.
 #[derive(Default)]
 pub struct Causes {
     by_wording: HashMap<String, Redactor>,

@@ -80,7 +80,8 @@ impl Consent {
         })
     }
 
-    /// A dry run has the server judge the writes, and returns what would have become of each object.
+    /// A dry run has the server judge the writes, and returns what would have become of each
+    /// object.
     pub async fn execute(
         self,
         hub: &Hub,

@@ -60,7 +60,8 @@ pub async fn list(hub: &Hub, namespace: &str) -> Result<Vec<Listed>> {
     Ok(all(hub, namespace).await?.into_iter().map(listed).collect())
 }
 
-/// The credential that `reference` names, NAME or NAMESPACE/NAME, or else the working namespace's only one for the cloud.
+/// The credential that `reference` names, NAME or NAMESPACE/NAME, or else the working namespace's
+/// only one for the cloud.
 pub async fn pick(hub: &Hub, cloud: &Cloud, reference: Option<&str>) -> Result<Option<Secret>> {
     if let Some(reference) = reference {
         let (namespace, name) = reference

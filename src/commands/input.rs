@@ -2,7 +2,6 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
-use super::system;
 use crate::{
     api::{
         Id, Object, Snapshot, kinds,
@@ -12,6 +11,7 @@ use crate::{
     cluster::{Fleet, Totals},
     error::{Error, Finding, Result},
     events::Events,
+    manifests::system,
     manifests::{Manifests, embedded},
     plan::fleet,
     schema::Review,
@@ -157,7 +157,8 @@ impl Input {
             .collect()
     }
 
-    /// All objects in apply order, each packed by `pack`, without the Secrets that would hold a credential.
+    /// All objects in apply order, each packed by `pack`, without the Secrets that would hold a
+    /// credential.
     pub fn render<T: Send>(
         &self,
         namespace: &str,

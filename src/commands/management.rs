@@ -16,8 +16,7 @@ use crate::{
     hub::Hub,
     platform::Cloud,
     schema::Review,
-    values::{Values, credential::Draft, tanzu},
-    yaml::Node,
+    values::{credential::Draft, sources::TanzuFile, tanzu},
 };
 
 pub struct Management {
@@ -30,20 +29,16 @@ pub struct Management {
 impl Management {
     /// Fails with every key that is missing or unusable.
     pub fn read(
-        file: &Node,
+        file: &TanzuFile,
         manifests: &[PathBuf],
         system_namespace: &str,
         rehearsal: bool,
     ) -> Result<Self> {
         let mut review = Review::default();
-        let cluster = tanzu::read(file, &|key| std::env::var(key).ok(), rehearsal, &mut review);
+        let cluster = file.cluster(rehearsal, &mut review);
         let values = cluster.as_ref().and_then(|cluster| {
-            Values::single(
-                DEFAULT_SET,
-                Topology::Standalone,
-                cluster.entry.clone(),
-                &mut review,
-            )
+            let entry = cluster.entry.clone();
+            entry.into_values(DEFAULT_SET, Topology::Standalone, &mut review)
         });
         let notices = review.notices.clone();
         let input = Input::of(
@@ -75,7 +70,7 @@ impl Management {
                 let mut findings = input.err().map(Error::into_findings).unwrap_or_default();
                 findings
                     .iter_mut()
-                    .for_each(|finding| tanzu::name_key(file, finding));
+                    .for_each(|finding| file.name_key(finding));
                 let seen = notices
                     .iter()
                     .map(|notice| notice.problem.as_str())

@@ -11,46 +11,21 @@ use crate::{
         Id, Kind, Object, Query, Read, Snapshot, kinds, labels,
         ocm::{ManagedCluster, Placement, PlacementSpec},
     },
-    error::{Error, Origin, Result},
+    error::{Error, Result},
     events::Events,
     hub::Hub,
-    manifests::{Document, Manifests},
     placement,
     placement::{Explanation, Outcome},
     schema::Review,
     text::suggest,
-    values::keys::PLACEMENT_SPEC,
-    yaml,
+    values::sources,
 };
 
-/// The objects in manifest files and values files, with each Placement checked as a hub would check it.
+/// The objects in manifest files and values files, with each Placement checked as a hub would check
+/// it.
 pub fn read(paths: &[PathBuf], namespace: &str, events: &Events) -> Result<Vec<Object>> {
     let mut review = Review::default();
-    let (mut manifests, mut values) = (Manifests::default(), Vec::new());
-    for path in paths {
-        let files = crate::manifests::files(path, &mut Vec::new(), &mut review.errors);
-        for nodes in files.iter().map(|file| yaml::read(file)) {
-            let (mut objects, layers): (Vec<_>, Vec<_>) = nodes?
-                .into_iter()
-                .partition(|node| node.get("kind").is_some() || node.get("apiVersion").is_some());
-            values.extend(layers);
-            objects
-                .iter_mut()
-                .for_each(|node| check_placements(node, &mut review));
-            let (documents, findings) = Document::all_in(objects);
-            manifests.documents.extend(documents);
-            review.errors.extend(findings);
-        }
-    }
-    let first = Origin::whole(
-        paths
-            .first()
-            .map(|path| path.display().to_string())
-            .unwrap_or_default(),
-    );
-    let values = (!values.is_empty())
-        .then(|| crate::values::Values::layered(values, &first, &mut review))
-        .flatten();
+    let (manifests, values) = sources::mixed(paths, &mut review)?;
     let placed = manifests.place(namespace, &[]);
     review.errors.extend(placed.findings);
     let input = Input::of(
@@ -70,7 +45,7 @@ pub fn read(paths: &[PathBuf], namespace: &str, events: &Events) -> Result<Vec<O
         .filter(|object| object.id.kind == kinds::PLACEMENT)
         .collect_vec();
     if placements.is_empty() {
-        return Err(first
+        return Err(sources::first_of(paths)
             .finding(
                 "there is no Placement here",
                 "Pass a file with a Placement, or a values file with a group.",
@@ -86,25 +61,6 @@ pub fn read(paths: &[PathBuf], namespace: &str, events: &Events) -> Result<Vec<O
         ))
     };
     Error::unless_sound(placements.iter().filter_map(unreadable).collect()).map(|()| objects)
-}
-
-fn check_placements(node: &mut yaml::Node, review: &mut Review) {
-    if node.text("kind") == Some(kinds::PLACEMENT.name) {
-        review.check(
-            node,
-            "apiVersion",
-            |version| kinds::PLACEMENT.is(version, "Placement"),
-            &format!("Today it is {}.", kinds::PLACEMENT.api_version()),
-        );
-        node.get_mut("spec")
-            .filter(|spec| !spec.is_null())
-            .into_iter()
-            .for_each(|spec| PLACEMENT_SPEC.conform(spec, "spec", review));
-    }
-    node.get_mut("items")
-        .into_iter()
-        .flat_map(yaml::Node::items_mut)
-        .for_each(|item| check_placements(item, review));
 }
 
 /// The Placements among some objects, and the world that they would decide in.
@@ -235,7 +191,8 @@ pub async fn find(hub: &Hub, reference: &str, only_groups: bool) -> Result<Place
     }
 }
 
-/// What the hub has decided for one Placement, or for all in `namespace`, which may be empty for all.
+/// What the hub has decided for one Placement, or for all in `namespace`, which may be empty for
+/// all.
 pub async fn get(hub: &Hub, reference: Option<&str>, namespace: &str) -> Result<Vec<Outcome>> {
     let placements = match reference {
         Some(reference) => vec![find(hub, reference, false).await?],

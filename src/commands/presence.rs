@@ -1,7 +1,8 @@
 //! Tells whether a run on this machine is still there.
 //!
-//! A run holds the lock on a temporary file that has its random id in its name. The system drops the lock when the
-//! process ends, however it does, so a file that is there and not locked proves that the run is over.
+//! A run holds the lock on a temporary file that has its random id in its name. The system drops
+//! the lock when the process ends, however it does, so a file that is there and not locked proves
+//! that the run is over.
 
 use std::fs::{File, TryLockError};
 

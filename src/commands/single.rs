@@ -1,7 +1,5 @@
 //! One cluster that no values file lists, made through the same model.
 
-use serde_json::json;
-
 use super::{
     clusterset, credentials,
     fleet::Options,
@@ -18,19 +16,18 @@ use crate::{
     platform::Cloud,
     schema::Review,
     text::suggest,
-    values::{Values, credential},
-    yaml::Node,
+    values::LoneEntry,
 };
 
 /// The platform and the topology: as stated, else as the entry or its template has them.
 pub async fn kind(
     hub: &Hub,
-    entry: &Node,
+    entry: &LoneEntry,
     stated: Option<&'static Cloud>,
     hosted: bool,
 ) -> Result<(&'static Cloud, Topology)> {
     let mut template = None;
-    if let Some(name) = entry.text("template") {
+    if let Some(name) = entry.template() {
         let catalog = templates::catalog(hub, &hub.namespace, &[]).await?;
         let unknown = || {
             Error::usage(
@@ -40,12 +37,8 @@ pub async fn kind(
         };
         template = Some(catalog.get(name).ok_or_else(unknown)?.clone());
     }
-    let written = ["platform", "install_config.platform"]
-        .into_iter()
-        .find_map(|path| entry.at(path)?.fields().first());
-    let name = written
-        .map(|field| &field.key)
-        .or(template.as_ref().map(|template| &template.provider));
+    let of_template = template.as_ref().map(|it| it.provider.as_str());
+    let name = entry.platform().or(of_template);
     let cloud = stated.or_else(|| platform::named(name?));
     let cloud = cloud.ok_or_else(|| {
         Error::usage(
@@ -72,25 +65,20 @@ pub async fn lend_credential(
     hub: &Hub,
     provider: &Cloud,
     (cloud, topology): (&Cloud, Topology),
-    entry: &mut Node,
+    entry: &mut LoneEntry,
 ) -> Result<bool> {
-    if entry
-        .fields()
-        .iter()
-        .any(|field| field.key.ends_with("KeyPath"))
-    {
+    if entry.uses_the_store() {
         return Ok(true);
     }
-    if let Some(found) = credentials::pick(hub, provider, entry.text("credentials")).await? {
-        entry.default_to(&json!({"credentials": found.metadata.name}));
-        credential::lend_settings(&found, cloud, topology, entry);
+    if let Some(found) = credentials::pick(hub, provider, entry.credentials()).await? {
+        entry.borrow_from(&found, cloud, topology);
     }
-    Ok(entry.get("credentials").is_some())
+    Ok(entry.credentials().is_some())
 }
 
-pub fn input(set: &str, topology: Topology, entry: Node) -> Result<Input> {
+pub fn input(set: &str, topology: Topology, entry: LoneEntry) -> Result<Input> {
     let mut review = Review::default();
-    let values = Values::single(set, topology, entry, &mut review);
+    let values = entry.into_values(set, topology, &mut review);
     Input::of(
         values,
         &[],
@@ -107,7 +95,7 @@ pub async fn create(
     hub: &Hub,
     set: &str,
     (cloud, topology): (&Cloud, Topology),
-    mut entry: Node,
+    mut entry: LoneEntry,
     wait: bool,
 ) -> Result<Applied> {
     if set != DEFAULT_SET {

@@ -9,15 +9,14 @@ use super::{
     fleet::Options,
 };
 use crate::{
-    api::{Id, Kind, Object, Policy, Query, Snapshot, kinds, readiness, readiness::Readiness},
+    api::{Id, Kind, Object, Query, Snapshot, kinds, readiness, readiness::Readiness},
     error::{Error, Finding, Result},
     hub::{Hub, Wait, engine::Planned},
+    manifests::system::with_namespace,
     manifests::{Manifests, is_assumed},
     plan::{Change, Judge, Plan, Source, Step, tally},
     text::{count, some_of},
 };
-
-pub const DEFAULT_NAMESPACE: &str = "acm-provision-system";
 
 /// The stated system namespace, else the one that bootstrap recorded, else `default`.
 pub async fn namespace(hub: &Hub, stated: Option<&str>, default: &str) -> Result<String> {
@@ -30,18 +29,8 @@ pub async fn namespace(hub: &Hub, stated: Option<&str>, default: &str) -> Result
     }
 }
 
-/// Adds the system namespace if something lands in it and nothing defines it.
-pub fn with_namespace(mut objects: Vec<Object>, name: &str) -> Vec<Object> {
-    let namespace = Object::namespace(name).policy(Policy::Seed);
-    if objects.iter().any(|object| object.id.namespace == name)
-        && objects.iter().all(|object| object.id != namespace.id)
-    {
-        objects.insert(0, namespace);
-    }
-    objects
-}
-
-/// The manifests' objects as this hub takes them: those that it can now, and those whose operator is yet to come.
+/// The manifests' objects as this hub takes them: those that it can now, and those whose operator
+/// is yet to come.
 pub async fn place(
     hub: &Hub,
     manifests: &Manifests,

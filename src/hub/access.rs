@@ -52,7 +52,8 @@ impl Hub {
         Ok(names)
     }
 
-    /// Whether ACM's webhook and label sync guard the cluster sets. Users differ in which sign of it they may see.
+    /// Whether ACM's webhook and label sync guard the cluster sets. Users differ in which sign of
+    /// it they may see.
     pub async fn has_acm(&self) -> Result<bool> {
         let webhook = kinds::VALIDATING_WEBHOOK.named("ocm-validating-webhook");
         let (webhook, hubs) =

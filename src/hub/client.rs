@@ -9,8 +9,10 @@ use hyper_util::{
     client::legacy::{Client, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
-use kube::client::{Body, ConfigExt};
+use kube::client::{AuthError, Body, ConfigExt};
 use tower_http::decompression::DecompressionLayer;
+
+use crate::{error::Error, redact, text::with_causes};
 
 /// Must precede the first connection of a process.
 pub fn install_tls() {
@@ -23,8 +25,8 @@ pub fn install_tls() {
     let _ = provider.install_default();
 }
 
-/// A credential plugin's certificate may last five minutes, and a wait an hour. So when the hub stops taking a login
-/// that is not brand new, the plugin is asked again.
+/// A credential plugin's certificate may last five minutes, and a wait an hour. So when the hub
+/// stops taking a login that is not brand new, the plugin is asked again.
 pub fn connect(config: kube::Config) -> kube::Result<kube::Client> {
     let first = log_in(config.clone())?;
     if config.auth_info.exec.is_none() {
@@ -86,4 +88,33 @@ fn log_in(mut config: kube::Config) -> kube::Result<kube::Client> {
         .map_err(tower::BoxError::from)
         .service(http);
     Ok(kube::Client::new(service, config.default_namespace))
+}
+
+pub fn login_error(error: &kube::Error) -> Option<&AuthError> {
+    match error {
+        kube::Error::Auth(error) => Some(error),
+        // That of a renewal.
+        kube::Error::Service(error) => error.downcast_ref(),
+        _ => None,
+    }
+}
+
+/// A client that cannot be built, or cannot log in.
+pub fn unusable(hub: &str, error: &kube::Error) -> Error {
+    let cause = match login_error(error) {
+        // The library's message would hold the plugin's output, and so perhaps a token.
+        Some(AuthError::AuthExecRun { out, .. }) => {
+            format!(
+                "its credential plugin ended with {}: {}",
+                out.status,
+                redact::foreign(String::from_utf8_lossy(&out.stderr).trim())
+            )
+        }
+        Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
+        _ => with_causes(error),
+    };
+    Error::failed(
+        format!("cannot log in to {hub}: {cause}"),
+        "Check that `kubectl get namespaces` works with this context.",
+    )
 }

@@ -9,7 +9,7 @@ use std::{
 use futures::{Stream, StreamExt, TryStreamExt, stream};
 use tokio::{sync::Semaphore, time::Instant};
 
-use super::{Login, client, request};
+use super::{Login, client};
 use crate::{
     cluster::Scope,
     error::{Error, Result},
@@ -82,7 +82,7 @@ impl Hub {
         let url = &config.cluster_url;
         let port = url.port_u16().unwrap_or(443);
         let address = format!("{}:{port}", url.host().unwrap_or_default());
-        let client = client::connect(config).map_err(|error| request::unusable(&name, &error))?;
+        let client = client::connect(config).map_err(|error| client::unusable(&name, &error))?;
         let in_flight = Arc::new(Semaphore::new(limits.concurrency));
         let link = Arc::new(Link {
             client,
@@ -188,7 +188,8 @@ impl Hub {
         Ok(())
     }
 
-    /// Runs `work` on all items, as many at once as requests may be in flight, up to the first failure.
+    /// Runs `work` on all items, as many at once as requests may be in flight, up to the first
+    /// failure.
     pub async fn each<I, T, F>(
         &self,
         items: impl IntoIterator<Item = I>,
@@ -205,7 +206,8 @@ impl Hub {
         stream::iter(work).buffer_unordered(self.limits.concurrency)
     }
 
-    /// Calls `check` until it gives a value, for what cannot be watched. `Err` in its answer says what is awaited.
+    /// Calls `check` until it gives a value, for what cannot be watched. `Err` in its answer says
+    /// what is awaited.
     pub async fn poll<T, F>(&self, check: impl FnMut() -> F) -> Result<T>
     where
         F: Future<Output = Result<Result<T, String>>>,

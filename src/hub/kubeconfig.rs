@@ -21,7 +21,8 @@ pub struct Login {
 }
 
 impl Login {
-    /// That of the current context, with another of the kubeconfig's clusters or users if one is named.
+    /// That of the current context, with another of the kubeconfig's clusters or users if one is
+    /// named.
     pub fn of(
         kubeconfig: &Kubeconfig,
         cluster: Option<&String>,

@@ -1,4 +1,5 @@
-//! The connection to a hub: one way to read, one way to wait, and the engine that carries out plans.
+//! The connection to a hub: one way to read, one way to wait, and the engine that carries out
+//! plans.
 
 mod access;
 mod client;

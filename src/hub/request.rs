@@ -9,12 +9,14 @@ use backon::{BackoffBuilder, ExponentialBuilder};
 use bytes::Bytes;
 use http::{Method, StatusCode, header};
 use http_body_util::BodyExt;
-use kube::client::AuthError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use tokio::time::{Instant, timeout_at};
 
-use super::{Hub, after};
+use super::{
+    Hub, after,
+    client::{login_error, unusable},
+};
 use crate::{
     api::{Id, Kind, Live, kinds, labels},
     error::{Error, Result},
@@ -39,8 +41,8 @@ pub struct Request {
     flaw: Option<Error>,
 }
 
-/// Kubernetes' own kinds differ in what they allow, but all need one segment of a path. The kinds of Hive and ACM are
-/// custom resources, which are named like domains.
+/// Kubernetes' own kinds differ in what they allow, but all need one segment of a path. The kinds
+/// of Hive and ACM are custom resources, which are named like domains.
 fn check_name(kind: Kind, name: &str) -> Result<()> {
     let is_custom = [
         "hive.openshift.io",
@@ -170,35 +172,6 @@ enum Fault {
     Final(Error),
     /// It may pass; the server may have said when.
     Passing(Error, Option<Duration>),
-}
-
-fn login_error(error: &kube::Error) -> Option<&AuthError> {
-    match error {
-        kube::Error::Auth(error) => Some(error),
-        // That of a renewal.
-        kube::Error::Service(error) => error.downcast_ref(),
-        _ => None,
-    }
-}
-
-/// A client that cannot be built, or cannot log in.
-pub fn unusable(hub: &str, error: &kube::Error) -> Error {
-    let cause = match login_error(error) {
-        // The library's message would hold the plugin's output, and so perhaps a token.
-        Some(AuthError::AuthExecRun { out, .. }) => {
-            format!(
-                "its credential plugin ended with {}: {}",
-                out.status,
-                redact::foreign(String::from_utf8_lossy(&out.stderr).trim())
-            )
-        }
-        Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
-        _ => with_causes(error),
-    };
-    Error::failed(
-        format!("cannot log in to {hub}: {cause}"),
-        "Check that `kubectl get namespaces` works with this context.",
-    )
 }
 
 impl Hub {
@@ -334,7 +307,8 @@ impl Hub {
         })
     }
 
-    /// Passes on each of the server's warnings once, except those about a Secret, which might quote it.
+    /// Passes on each of the server's warnings once, except those about a Secret, which might quote
+    /// it.
     fn warn(&self, request: &Request, header: &str) {
         let warning = header
             .trim_start_matches("299 - ")

@@ -192,7 +192,8 @@ impl Mirror {
         }
     }
 
-    /// Waits until something may have changed, or for `longest`. `false` means that the deadline has passed.
+    /// Waits until something may have changed, or for `longest`. `false` means that the deadline
+    /// has passed.
     pub async fn changed(&mut self, longest: Duration) -> Result<bool> {
         let polls = self
             .feeds

@@ -15,7 +15,8 @@ use crate::{
     plan::Deletion,
 };
 
-/// Owns the fields that commands patch. It is not the engine's name, so that the engine leaves those fields.
+/// Owns the fields that commands patch. It is not the engine's name, so that the engine leaves
+/// those fields.
 const PATCHER: &str = "acm-provision-command";
 const MERGE_PATCH: &str = "application/merge-patch+json";
 
@@ -124,7 +125,8 @@ impl Hub {
         }
     }
 
-    /// Deletes the object only if it is exactly as it was `seen`. `false` if it has changed, or is gone.
+    /// Deletes the object only if it is exactly as it was `seen`. `false` if it has changed, or is
+    /// gone.
     pub async fn delete_unchanged(&self, id: &Id, seen: &Meta) -> Result<bool> {
         if self.dry_run {
             return Ok(true);

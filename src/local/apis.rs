@@ -1,4 +1,5 @@
-//! What makes a bare control plane look like an ACM hub: our own minimal CRDs, and what ACM starts out with.
+//! What makes a bare control plane look like an ACM hub: our own minimal CRDs, and what ACM starts
+//! out with.
 
 use serde_json::{Value, json};
 

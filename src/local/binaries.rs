@@ -1,4 +1,5 @@
-//! The pinned control-plane binaries: from the cache, from conda-forge, or from a folder that the user names.
+//! The pinned control-plane binaries: from the cache, from conda-forge, or from a folder that the
+//! user names.
 
 use std::{
     io::Write,
@@ -22,7 +23,8 @@ pub const ETCD: &str = "etcd";
 pub const API_SERVER: &str = "kube-apiserver";
 pub const CONTROLLERS: &str = "kube-controller-manager";
 
-/// Names a folder that holds the three programs, in itself or in a subfolder for each minor, such as `1.33`.
+/// Names a folder that holds the three programs, in itself or in a subfolder for each minor, such
+/// as `1.33`.
 pub const FOLDER_VARIABLE: &str = "ACM_PROVISION_BINARIES";
 /// Names a conda channel, or the URL of a mirror, to use in place of conda-forge.
 pub const CHANNEL_VARIABLE: &str = "ACM_PROVISION_CHANNEL";

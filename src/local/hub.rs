@@ -50,7 +50,8 @@ impl LocalHub {
         Process::new(&self.root, "provisioner")
     }
 
-    /// A cluster of the same name that is created later has another uid, and so never gets this one's data.
+    /// A cluster of the same name that is created later has another uid, and so never gets this
+    /// one's data.
     pub(super) fn member(&self, name: &str, uid: &str) -> Plane {
         Plane::new(self.root.join(CLUSTERS).join(format!("{name}_{uid}")), name)
     }
@@ -122,7 +123,8 @@ impl LocalHub {
         ))
     }
 
-    /// Ends if the hub is seen running, and then ends by itself. Whoever waits on it would only hear silence.
+    /// Ends if the hub is seen running, and then ends by itself. Whoever waits on it would only
+    /// hear silence.
     pub async fn crashed(&self) -> Error {
         let mut was_running = false;
         loop {
@@ -138,7 +140,8 @@ impl LocalHub {
         }
     }
 
-    /// Creates the hub, or starts whatever of it has ended. `releases` are fetched first, while someone is watching.
+    /// Creates the hub, or starts whatever of it has ended. `releases` are fetched first, while
+    /// someone is watching.
     pub async fn start(&self, releases: &[Version], limits: Limits, events: &Events) -> Result<()> {
         let plane = self.plane();
         let release = plane
@@ -185,7 +188,8 @@ impl LocalHub {
         }
     }
 
-    /// Starts the provisioner again if it was killed under a running hub, where every wait would be in vain.
+    /// Starts the provisioner again if it was killed under a running hub, where every wait would be
+    /// in vain.
     pub async fn mend(&self) -> Result<()> {
         if self.is_running() && !self.provisioner().is_running() {
             let _lock = Lock::take(&self.root).await?;

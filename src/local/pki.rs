@@ -21,8 +21,8 @@ pub const FILES: [&str; 10] = [
     "etcd.key",
 ];
 
-/// Each file's name and content. etcd has an authority of its own, so that no client of the API can talk to it.
-/// The authorities' keys are not kept: nothing is ever signed later.
+/// Each file's name and content. etcd has an authority of its own, so that no client of the API can
+/// talk to it. The authorities' keys are not kept: nothing is ever signed later.
 pub fn generate() -> Result<Vec<(String, String)>, rcgen::Error> {
     let (cluster, storage) = (authority("kubernetes")?, authority("etcd")?);
     let accounts = KeyPair::generate()?;

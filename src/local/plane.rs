@@ -169,7 +169,8 @@ impl Plane {
 
     /// Ends its processes, and takes away what is left of a first start that never stored anything.
     ///
-    /// An etcd that is killed between making its log and joining its own cluster never elects a leader on that log.
+    /// An etcd that is killed between making its log and joining its own cluster never elects a
+    /// leader on that log.
     async fn reset(&self) -> Result<()> {
         self.stop_processes().await?;
         // They start only once the API server is ready.

@@ -1,7 +1,8 @@
 //! A process that outlives the command that started it.
 //!
-//! Its pid file is its standard input, and carries a lock that the process inherits. The lock lasts exactly as long as
-//! the process does, so an id is signalled only while it is certain to be that process's.
+//! Its pid file is its standard input, and carries a lock that the process inherits. The lock lasts
+//! exactly as long as the process does, so an id is signalled only while it is certain to be that
+//! process's.
 
 use std::{
     ffi::OsStr,

@@ -110,7 +110,8 @@ impl Document {
     }
 }
 
-/// Calls `each` with every object, and with the type that the items of a `ConfigMapList` or its like may leave out.
+/// Calls `each` with every object, and with the type that the items of a `ConfigMapList` or its
+/// like may leave out.
 fn unpack<'a>(
     node: &'a Node,
     inherited: Option<(&'a str, &'a str)>,

@@ -6,6 +6,7 @@ mod load;
 pub mod order;
 mod place;
 mod secret;
+pub mod system;
 #[cfg(test)]
 mod tests;
 mod walk;

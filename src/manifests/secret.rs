@@ -1,5 +1,6 @@
-//! A Secret's manifest. Only `data` and `stringData` are ever masked, so a value that a slip has put anywhere else
-//! must be refused before something prints it. No message here quotes a value, nor a key that may be one.
+//! A Secret's manifest. Only `data` and `stringData` are ever masked, so a value that a slip has
+//! put anywhere else must be refused before something prints it. No message here quotes a value,
+//! nor a key that may be one.
 
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
@@ -38,7 +39,8 @@ const METADATA_KEYS: [&str; 15] = [
     "managedFields",
 ];
 
-/// A Secret whose `kind` or `apiVersion` is wrong. Operators have kinds of that name too, which have a `spec`.
+/// A Secret whose `kind` or `apiVersion` is wrong. Operators have kinds of that name too, which
+/// have a `spec`.
 pub fn in_disguise(node: &Node, api_version: &str, kind: &str) -> Option<Finding> {
     let is_custom = api_version.contains('.') && !api_version.contains(".k8s.io/");
     let has_values = VALUE_KEYS.iter().any(|key| node.get(key).is_some());

@@ -51,7 +51,8 @@ impl Expressions {
         Ok(Self(compiled))
     }
 
-    /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack is an error.
+    /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack
+    /// is an error.
     pub fn miss(
         &self,
         hub: &Snapshot,

@@ -1,5 +1,6 @@
-//! What a CEL expression costs. The library counts only the turns of loops, and a few turns can double a value until
-//! it fills the memory. So the expression is rewritten to pay for each value that it reads or makes.
+//! What a CEL expression costs. The library counts only the turns of loops, and a few turns can
+//! double a value until it fills the memory. So the expression is rewritten to pay for each value
+//! that it reads or makes.
 
 use std::cell::Cell;
 
@@ -12,7 +13,8 @@ use cel::{
     },
 };
 
-/// Kubernetes' limit for one expression, which OCM uses. As there, a value costs 1, and ten bytes of text cost 1.
+/// Kubernetes' limit for one expression, which OCM uses. As there, a value costs 1, and ten bytes
+/// of text cost 1.
 const LIMIT: u64 = 1_000_000;
 /// No source can name these.
 const PAY: &str = "@pay";
@@ -79,8 +81,8 @@ fn size<'v>(value: &(dyn Val + 'v)) -> u64 {
     total
 }
 
-/// Makes `expression` pay for its literals, for what it reads of `variables`, and for the results of functions. An
-/// operator yields no more than its operands, which have been paid for.
+/// Makes `expression` pay for its literals, for what it reads of `variables`, and for the results
+/// of functions. An operator yields no more than its operands, which have been paid for.
 pub fn instrument(expression: &mut IdedExpr, variables: &mut Vec<String>) {
     if let Some(root) = root_name(&expression.expr) {
         // Any other name is that of a type, of a library or of a loop's result.

@@ -1,4 +1,5 @@
-//! Which clusters a Placement selects, and in which decision groups, exactly as OCM's controller decides it.
+//! Which clusters a Placement selects, and in which decision groups, exactly as OCM's controller
+//! decides it.
 
 mod cel;
 mod cost;

@@ -1,8 +1,9 @@
 //! Whether a live object still is what we applied.
 //!
-//! Comparing values alone would miss a key that someone added to an atomic map, and would take other controllers'
-//! list items for drift. The server's record of who owns which field settles both: whoever edits or removes one of
-//! our fields takes it from us. A wrong "no" costs one write that changes nothing.
+//! Comparing values alone would miss a key that someone added to an atomic map, and would take
+//! other controllers' list items for drift. The server's record of who owns which field settles
+//! both: whoever edits or removes one of our fields takes it from us. A wrong "no" costs one write
+//! that changes nothing.
 
 use serde_json::{Map, Value};
 

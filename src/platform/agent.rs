@@ -1,4 +1,5 @@
-//! Hosted clusters whose workers are machines booted from a discovery image, on vSphere or anywhere else.
+//! Hosted clusters whose workers are machines booted from a discovery image, on vSphere or anywhere
+//! else.
 
 use super::{
     cloud::{Cloud, Hosted},

@@ -241,7 +241,8 @@ impl Platform {
 impl Machine {
     /// Hive needs a size and a type, and has no field for a throughput.
     fn hive_volume(&self, default: Option<&Disk>) -> RootVolume {
-        // Pools exist that got these two from beside a missing `rootVolume`, and a pool's platform cannot change.
+        // Pools exist that got these two from beside a missing `rootVolume`, and a pool's platform
+        // cannot change.
         let volume = self.root_volume.clone().unwrap_or_else(|| RootVolume {
             iops: self.other.get("iops").cloned(),
             kms_key_arn: self.other.get("kmsKeyARN").cloned(),

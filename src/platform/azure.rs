@@ -296,7 +296,8 @@ impl CloudSettings for Settings<Platform, Machine> {
 impl Machine {
     /// Hive needs a size, and has no field for a security profile.
     fn hive_disk(&self, default: Option<&Disk>) -> OsDisk {
-        // Pools exist that got these two from beside a missing `osDisk`, and a pool's platform cannot change.
+        // Pools exist that got these two from beside a missing `osDisk`, and a pool's platform
+        // cannot change.
         let disk = self.os_disk.clone().unwrap_or_else(|| OsDisk {
             disk_type: self.other.get("diskType").cloned(),
             disk_encryption_set: self.other.get("diskEncryptionSet").cloned(),

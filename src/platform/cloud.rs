@@ -70,7 +70,8 @@ pub struct Login {
     pub keys: &'static [(&'static str, &'static str)],
     /// The credential's key and the store's property that hold the cloud's CA.
     pub certificate: Option<&'static str>,
-    /// The list under `platform.<name>` whose items need `user` and `password`, which Hive does not fill in.
+    /// The list under `platform.<name>` whose items need `user` and `password`, which Hive does not
+    /// fill in.
     pub in_install_config: Option<&'static str>,
 }
 
@@ -85,7 +86,8 @@ pub struct Hosted {
     pub region_key: Option<&'static str>,
     pub upgrade_type: &'static str,
     pub defaults: fn() -> Defaults,
-    /// Checks an entry, and fills in what follows from its other settings. It gets the minor of the version, if that is known.
+    /// Checks an entry, and fills in what follows from its other settings. It gets the minor of the
+    /// version, if that is known.
     pub complete: fn(&mut Node, Option<(u64, u64)>, &mut Review),
     /// Paths that an entry must state.
     pub required: &'static [&'static str],

@@ -1,4 +1,5 @@
-//! A cloud's settings once they are checked: typed where we reason about them, and otherwise as they were stated.
+//! A cloud's settings once they are checked: typed where we reason about them, and otherwise as
+//! they were stated.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -6,8 +7,8 @@ use serde_json::Value;
 use super::defaults::Defaults;
 use crate::yaml::Node;
 
-/// Declares structs that write back exactly what they were read from. Each field is optional, since even an empty
-/// value differs from none, and `other` holds the settings that only pass through.
+/// Declares structs that write back exactly what they were read from. Each field is optional, since
+/// even an empty value differs from none, and `other` holds the settings that only pass through.
 macro_rules! settings {
     ($(
         $(#[$attribute:meta])*
@@ -48,7 +49,8 @@ pub trait CloudSettings: Send + Sync {
     fn workers(&self) -> Value;
     /// `spec.platform.<name>` of a ClusterDeployment or ClusterPool, without its Secrets.
     fn hive_platform(&self) -> Value;
-    /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such workers.
+    /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such
+    /// workers.
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str>;
 }
 

@@ -6,12 +6,14 @@ pub const HIDDEN: &str = "***";
 
 pub type Spans = Vec<Range<usize>>;
 
-/// `text` without passwords in URLs, and without private keys. It is fit for any message, our own included.
+/// `text` without passwords in URLs, and without private keys. It is fit for any message, our own
+/// included.
 pub fn unmistakable(text: &str) -> Cow<'_, str> {
     hide(text, [url_passwords(text), private_keys(text)].concat())
 }
 
-/// Text that a hub, an installer or a plugin wrote, also without the values of keys such as `password`.
+/// Text that a hub, an installer or a plugin wrote, also without the values of keys such as
+/// `password`.
 pub fn foreign(text: &str) -> Cow<'_, str> {
     hide(text, credentials(text))
 }
@@ -51,7 +53,8 @@ pub fn hide(text: &str, mut spans: Spans) -> Cow<'_, str> {
     (shown + &text[done..]).into()
 }
 
-/// What stands before the `@` of an address that has lost its scheme. A password may hold any `/` or `@`.
+/// What stands before the `@` of an address that has lost its scheme. A password may hold any `/`
+/// or `@`.
 fn login(address: &str) -> Option<&str> {
     let (login, _) = address.rsplit_once('@')?;
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
@@ -152,7 +155,8 @@ pub fn secrecy(key: &str) -> Option<Secrecy> {
     }
 }
 
-/// The values in `key=value`, `key: value` and `"key": "value"`, however often their quotes were escaped.
+/// The values in `key=value`, `key: value` and `"key": "value"`, however often their quotes were
+/// escaped.
 fn assigned_values(text: &str) -> Spans {
     let mut spans = Spans::new();
     for (at, separator) in text.match_indices([':', '=']) {

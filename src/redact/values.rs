@@ -43,7 +43,8 @@ impl Redactor {
         }
     }
 
-    /// `text` without the values that are known, and without whatever has the shape of a credential.
+    /// `text` without the values that are known, and without whatever has the shape of a
+    /// credential.
     pub fn redact(&self, text: &str) -> String {
         let mut spans = shape::credentials(text);
         for value in &self.values {
@@ -94,7 +95,8 @@ impl Redactor {
         self.add(text);
         self.add_shaped(text);
         match document(text).filter(|_| depth < DEEPEST) {
-            // An install-config or a kubeconfig is mostly settings, which a log must be free to name.
+            // An install-config or a kubeconfig is mostly settings, which a log must be free to
+            // name.
             Some(settings) if settings.get("apiVersion").is_some() => {
                 self.add_secret_settings(&settings, depth)
             }

@@ -21,7 +21,8 @@ use crate::{
     text::harmless,
 };
 
-/// Off a terminal, a task gets a line after the first of these, then after the second if it has moved, else the third.
+/// Off a terminal, a task gets a line after the first of these, then after the second if it has
+/// moved, else the third.
 const PAUSES: [Duration; 3] = [
     Duration::from_secs(2),
     Duration::from_secs(10),

@@ -1,4 +1,5 @@
-//! Results for programs. With `-o json`, a run prints one document, which also holds its notices and its errors.
+//! Results for programs. With `-o json`, a run prints one document, which also holds its notices
+//! and its errors.
 
 use std::collections::BTreeSet;
 
@@ -38,7 +39,8 @@ fn remarks<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Remark> {
 /// What the run has to tell a program so far.
 #[derive(Default)]
 pub struct Document {
-    /// As JSON text, which keeps the order of its keys. It waits for the end of the run, which may yet fail.
+    /// As JSON text, which keeps the order of its keys. It waits for the end of the run, which may
+    /// yet fail.
     pub result: Option<String>,
     pub notices: BTreeSet<Finding>,
 }
@@ -61,7 +63,8 @@ impl Document {
         }
     }
 
-    /// A result that is an object gains `errors`, and one that is a list goes beside them, as `results`.
+    /// A result that is an object gains `errors`, and one that is a list goes beside them, as
+    /// `results`.
     pub fn fail(&mut self, errors: &[Finding]) -> Result<()> {
         let mut members = vec![("errors", to_json(&remarks(errors)))];
         match self.result.take() {

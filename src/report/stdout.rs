@@ -24,7 +24,8 @@ pub fn print(pieces: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
     )
 }
 
-/// Writes text for people. Its colours are kept where they can be shown, and nothing else steers the terminal.
+/// Writes text for people. Its colours are kept where they can be shown, and nothing else steers
+/// the terminal.
 pub fn print_styled(text: &str) -> Result<()> {
     let mut shown = String::with_capacity(text.len());
     let mut done = 0;
@@ -63,7 +64,8 @@ fn write(stream: impl Write, pieces: impl IntoIterator<Item = impl AsRef<[u8]>>)
     }
 }
 
-/// Ends when the reader of stdout has closed it: at once where the system tells, else at the next write.
+/// Ends when the reader of stdout has closed it: at once where the system tells, else at the next
+/// write.
 pub async fn reader_gone() {
     #[cfg(unix)]
     std::thread::spawn(|| {

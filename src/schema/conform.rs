@@ -14,7 +14,8 @@ use crate::{
 };
 
 impl Shape {
-    /// Brings `node` into this shape. A value that will not fit is reported and becomes null; the user's nulls go.
+    /// Brings `node` into this shape. A value that will not fit is reported and becomes null; the
+    /// user's nulls go.
     pub fn conform(self, node: &mut Node, name: &str, review: &mut Review) {
         let hint = |_: &str, _: &str, _| None;
         Fitter { review, hint }.conform(self, node, name);

@@ -1,4 +1,5 @@
-//! The description of a key, which checks input and gives the JSON Schema; findings, with their lines.
+//! The description of a key, which checks input and gives the JSON Schema; findings, with their
+//! lines.
 
 mod conform;
 pub mod json;

@@ -1,9 +1,10 @@
-//! What a part of the input may look like. One description checks the input, tidies it, and gives the JSON Schema.
+//! What a part of the input may look like. One description checks the input, tidies it, and gives
+//! the JSON Schema.
 
 pub type Keys = &'static [(&'static str, Shape)];
 
-/// Gives the remedy for a key that is real but belongs elsewhere. It gets the name of the map, the key, and what that
-/// map does with unknown keys.
+/// Gives the remedy for a key that is real but belongs elsewhere. It gets the name of the map, the
+/// key, and what that map does with unknown keys.
 pub type Hint = fn(&str, &str, Option<Others>) -> Option<&'static str>;
 
 #[derive(Clone, Copy)]

@@ -1,4 +1,5 @@
-//! Which copies of the system namespace's chains, templates and credentials the access rules call for.
+//! Which copies of the system namespace's chains, templates and credentials the access rules call
+//! for.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,7 +34,8 @@ pub struct Distribution {
     pub copies: Vec<Object>,
     /// Copies that no rule covers any more.
     pub revoked: Vec<Id>,
-    /// Copies whose source was replaced. Their specs are immutable, so they must go before they come again.
+    /// Copies whose source was replaced. Their specs are immutable, so they must go before they
+    /// come again.
     pub outdated: Vec<Id>,
 }
 
@@ -42,7 +44,8 @@ pub fn rules(hub: &Snapshot) -> &[AccessRule] {
         .map_or(&[], |management| &management.spec.access_rules)
 }
 
-/// What is wrong with the chains of a namespace. `origin_of` knows where an object was written, if it was in a file.
+/// What is wrong with the chains of a namespace. `origin_of` knows where an object was written, if
+/// it was in a file.
 pub fn check_chains<'a>(
     catalog: &Catalog,
     chains: impl Iterator<Item = &'a TemplateChain>,
@@ -103,7 +106,8 @@ fn rule_finding(index: usize, problem: &str) -> Finding {
     Finding::new(format!("access rule {}: {problem}", index + 1), remedy)
 }
 
-/// `hub` holds the rules, the namespaces, the system namespace's objects, the copies, and the users of templates.
+/// `hub` holds the rules, the namespaces, the system namespace's objects, the copies, and the users
+/// of templates.
 pub fn distribute(hub: &Snapshot, system: &str) -> Result<Distribution, Vec<Finding>> {
     let wanted = wanted_copies(hub, system)?;
     let in_use = templates_in_use(hub);

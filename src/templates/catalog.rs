@@ -164,7 +164,8 @@ impl Catalog {
         paths
     }
 
-    /// The template to deploy and, for an upgrade, the one to move to. What is stated is never overridden.
+    /// The template to deploy and, for an upgrade, the one to move to. What is stated is never
+    /// overridden.
     pub fn pick<'a>(
         &'a self,
         (provider, topology): (&str, Topology),

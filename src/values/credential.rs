@@ -1,4 +1,5 @@
-//! ACM credentials: one Secret with a cloud's login, a pull secret, and perhaps SSH keys and settings.
+//! ACM credentials: one Secret with a cloud's login, a pull secret, and perhaps SSH keys and
+//! settings.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +16,8 @@ use crate::{
     yaml::Node,
 };
 
-/// The values of a credential, each with where it came from. It has no `Debug`, and no message quotes it.
+/// The values of a credential, each with where it came from. It has no `Debug`, and no message
+/// quotes it.
 #[derive(Default)]
 pub struct Draft(BTreeMap<String, (String, Origin)>);
 
@@ -58,7 +60,8 @@ impl Draft {
         self.0.contains_key(key)
     }
 
-    /// Takes a cloud's own login file: one that the credential holds whole, or AWS's list of profiles.
+    /// Takes a cloud's own login file: one that the credential holds whole, or AWS's list of
+    /// profiles.
     pub fn set_login(
         &mut self,
         cloud: &Cloud,

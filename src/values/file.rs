@@ -16,7 +16,8 @@ use crate::{
     yaml::Node,
 };
 
-/// The documents of a file given with `-f`. An empty one is most likely what a failed command left behind.
+/// The documents of a file given with `-f`. An empty one is most likely what a failed command left
+/// behind.
 pub fn documents(file: &Path) -> Result<Vec<Node>, Finding> {
     let documents = yaml::read(file)?;
     let is_empty = |document: &Node| document.is_map() && document.fields().is_empty();
@@ -32,7 +33,8 @@ pub fn documents(file: &Path) -> Result<Vec<Node>, Finding> {
         .finding(problem, "Check what was to write it, or drop its -f."))
 }
 
-/// Of one document: the groups, wherever it has them, the fleet's name, the store, and ACM's settings.
+/// Of one document: the groups, wherever it has them, the fleet's name, the store, and ACM's
+/// settings.
 pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
     let mut part = Node::map(&file.origin, []);
     if !file.is_map() {
@@ -86,7 +88,8 @@ fn acm_subscription(chart: &Node) -> Option<&Node> {
         .find(|node| node.text("name") == Some("advanced-cluster-management"))
 }
 
-/// Takes `fleetName` out of a document's relevant part. Unlike other keys, a later one never overrides an earlier.
+/// Takes `fleetName` out of a document's relevant part. Unlike other keys, a later one never
+/// overrides an earlier.
 pub fn take_fleet_name(part: &mut Node, known: &mut Option<FleetName>, review: &mut Review) {
     let Some(mut node) = part.remove(FLEET_NAME_KEY) else {
         return;

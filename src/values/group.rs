@@ -135,7 +135,8 @@ fn checked_labels(map: Option<&Node>, group: &str, review: &mut Review) -> Label
     stated
 }
 
-/// As in the chart: the stated selector, else the labels or the group's name, without the hub itself.
+/// As in the chart: the stated selector, else the labels or the group's name, without the hub
+/// itself.
 fn selector(node: &Node, name: &str, stated_labels: &Labels, review: &mut Review) -> Selector {
     let Some(stated) = node
         .at("clusterSelector")

@@ -1,4 +1,5 @@
-//! The settings of a hosted cluster: their defaults, and HyperShift's rules that hold on every platform.
+//! The settings of a hosted cluster: their defaults, and HyperShift's rules that hold on every
+//! platform.
 
 use super::typed::{reported, take_platform};
 use crate::{

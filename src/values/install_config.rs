@@ -1,4 +1,5 @@
-//! An entry's install-config: its keys, its defaults, and the installer's rules that hold on every platform.
+//! An entry's install-config: its keys, its defaults, and the installer's rules that hold on every
+//! platform.
 
 use std::borrow::Cow;
 

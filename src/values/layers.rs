@@ -166,7 +166,8 @@ impl Values {
         self.fleet_keeping(templates, &KeptDefaults::new(), review)
     }
 
-    /// The fleet, in which some entries are completed with the defaults that their clusters were made with.
+    /// The fleet, in which some entries are completed with the defaults that their clusters were
+    /// made with.
     pub fn fleet_keeping(
         &self,
         templates: &Catalog,

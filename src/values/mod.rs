@@ -1,6 +1,7 @@
 //! Values files to a [`crate::cluster::Fleet`]. No YAML node gets further.
 
 pub mod credential;
+pub mod e2e;
 mod entry;
 mod file;
 mod form;
@@ -9,10 +10,12 @@ mod hosted;
 mod install_config;
 pub mod keys;
 mod layers;
+mod lone;
 mod names;
 mod network;
 pub mod overrides;
 mod pool;
+pub mod sources;
 mod ssh;
 pub mod tanzu;
 mod tanzu_keys;
@@ -20,5 +23,5 @@ mod tanzu_keys;
 mod tests;
 mod typed;
 
-pub use file::documents;
 pub use layers::{AcmSettings, Values};
+pub use lone::LoneEntry;

@@ -8,7 +8,8 @@ use crate::{api::templates::Topology, error::Origin, schema::Review, yaml::Node}
 const OVN: &str = "OVNKubernetes";
 const MACHINES: &str = "10.0.0.0/16";
 
-/// The ranges for pods and for services that the installer, or HyperShift, picks where a config has none.
+/// The ranges for pods and for services that the installer, or HyperShift, picks where a config has
+/// none.
 fn default_ranges(topology: Topology) -> (&'static str, &'static str) {
     match topology {
         Topology::Standalone => ("10.128.0.0/14", "172.30.0.0/16"),
@@ -27,7 +28,8 @@ fn overlap(a: &IpNet, b: &IpNet) -> bool {
     a.contains(b) || b.contains(a)
 }
 
-/// Checks `networking`, and returns the pod and service ranges. `minor` is the OpenShift version's, if it is known.
+/// Checks `networking`, and returns the pod and service ranges. `minor` is the OpenShift version's,
+/// if it is known.
 pub fn check(
     config: &Node,
     topology: Topology,

@@ -1,9 +1,9 @@
-//! The flags of `cluster create`, laid over the entry in its file. A flag wins wherever and however the file states
-//! the same setting.
+//! The flags of `cluster create`, laid over the entry in its file. A flag wins wherever and however
+//! the file states the same setting.
 
 use std::path::Path;
 
-use super::{file::documents, keys::LABEL_SYNONYMS};
+use super::{file::documents, keys::LABEL_SYNONYMS, lone::LoneEntry};
 use crate::{
     api::{release::Wanted, templates::TemplateSpec},
     error::{Origin, Result},
@@ -28,8 +28,9 @@ pub struct Overrides {
 }
 
 impl Overrides {
-    /// The file's entry with the flags that decide what kind of cluster it is. `template` is what `--template` names.
-    pub fn entry(&self, file: Option<&Path>, template: Option<&TemplateSpec>) -> Result<Node> {
+    /// The file's entry with the flags that decide what kind of cluster it is. `template` is what
+    /// `--template` names.
+    pub fn entry(&self, file: Option<&Path>, template: Option<&TemplateSpec>) -> Result<LoneEntry> {
         let mut entry = Node::map(&Origin::whole("cluster create"), []);
         for document in file.map(documents).transpose()?.unwrap_or_default() {
             if !document.is_map() {
@@ -49,11 +50,11 @@ impl Overrides {
         if let Some(platform) = self.platform.map(|cloud| cloud.name).or(of_template) {
             drop_other_platforms(&mut entry, platform);
         }
-        Ok(entry)
+        Ok(LoneEntry(entry))
     }
 
     /// Adds the other flags, once the platform is known.
-    pub fn complete(&self, entry: &mut Node, cloud: &Cloud) {
+    pub fn complete(&self, LoneEntry(entry): &mut LoneEntry, cloud: &Cloud) {
         map_at(entry, &["platform", cloud.name]);
         if let Some(version) = &self.version {
             remove(entry, &[], &VERSION_KEYS);
@@ -168,7 +169,8 @@ fn set_label(entry: &mut Node, key: &str, value: &str) {
     }
 }
 
-/// The map at `path`, if the file has one. The chart's way to write a map, as a list of maps, becomes a plain one.
+/// The map at `path`, if the file has one. The chart's way to write a map, as a list of maps,
+/// becomes a plain one.
 fn existing<'a>(mut node: &'a mut Node, path: &[&str]) -> Option<&'a mut Node> {
     for key in path {
         node = node.get_mut(key)?;

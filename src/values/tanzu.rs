@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::{
     credential,
     credential::Draft,
+    lone::LoneEntry,
     tanzu_keys::{AWS, AZURE, COMMON, Need::Required, SIZES, VSPHERE},
 };
 use crate::{
@@ -31,13 +32,13 @@ pub struct ManagementCluster {
     pub is_docker: bool,
     pub cloud: &'static Cloud,
     pub name: String,
-    pub entry: Node,
+    pub entry: LoneEntry,
     /// The login in the file, unless it names an ACM credential.
     pub credential: Option<Draft>,
 }
 
 /// Whether a document is a Tanzu configuration, and not a values file.
-pub fn is_config(document: &Node) -> bool {
+pub(super) fn is_config(document: &Node) -> bool {
     let shouts =
         |key: &str| key.contains('_') && !key.contains(|character: char| character.is_lowercase());
     document.fields().iter().any(|field| shouts(&field.key))
@@ -115,7 +116,8 @@ impl Config<'_> {
     }
 }
 
-/// Whether a value from the environment must not be echoed. A key for a path or a name may hold the thing itself.
+/// Whether a value from the environment must not be echoed. A key for a path or a name may hold the
+/// thing itself.
 fn may_be_credential(key: &str, value: &str) -> bool {
     if key.ends_with("_FILE") {
         return !value.is_empty() && !Path::new(value).exists();
@@ -145,7 +147,7 @@ fn decoded(key: &str, encoded: &str, origin: &Origin, review: &mut Review) -> St
 }
 
 /// `rehearsal` is whether the hub will be one that needs no credentials.
-pub fn read(
+pub(super) fn read(
     file: &Node,
     environment: &dyn Fn(&str) -> Option<String>,
     rehearsal: bool,
@@ -188,7 +190,8 @@ pub fn read(
             (None, _) => {}
         }
     }
-    // The same command must find the same cluster again, so the default has no timestamp as Tanzu's does.
+    // The same command must find the same cluster again, so the default has no timestamp as Tanzu's
+    // does.
     let (name, origin) = config
         .text("CLUSTER_NAME")
         .unwrap_or((format!("tkg-mgmt-{provider}"), file.origin.clone()));
@@ -214,7 +217,7 @@ pub fn read(
         is_docker,
         cloud,
         name,
-        entry,
+        entry: LoneEntry(entry),
         credential,
     })
 }
@@ -452,8 +455,7 @@ fn report(config: &Config, review: &mut Review) {
     }
 }
 
-/// Puts the Tanzu key of its line in front of a finding about the entry that the file became.
-pub fn name_key(file: &Node, finding: &mut Finding) {
+pub(super) fn name_key(file: &Node, finding: &mut Finding) {
     let at = |field: &&yaml::Field| Some(&field.node.origin) == finding.origin.as_ref();
     let named = finding
         .problem

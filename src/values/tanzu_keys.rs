@@ -1,6 +1,7 @@
 //! The keys of a Tanzu `mc.yaml` that set one path of an entry each.
 
-/// A key, the paths of the entry that it sets, and whether a cluster needs it. Of two keys for a path, the later wins.
+/// A key, the paths of the entry that it sets, and whether a cluster needs it. Of two keys for a
+/// path, the later wins.
 pub type Mapping = (&'static str, &'static [&'static str], Need);
 
 #[derive(Clone, Copy, PartialEq)]

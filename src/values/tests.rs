@@ -139,7 +139,8 @@ proptest! {
         inner in "aws|vsphere|platform|replicas|compute|clusterNetwork|serviceNetwork|failureDomains",
         junk in prop::sample::select(vec![json!(-1), json!(1e30), json!([[1]]), json!([{"cidr": 1}]), json!([null, 2])]),
     ) {
-        // An install-config passes on the keys that it does not know, so there the junk goes into one that it knows.
+        // An install-config passes on the keys that it does not know, so there the junk goes into
+        // one that it knows.
         let outer = if key == "install_config" { "baseDomain" } else { &inner };
         let value = json!({outer: {"region": {&inner: junk}}});
         let findings = built(&[cluster(json!({key: value}))]).err().unwrap_or_default();

@@ -2,7 +2,8 @@
 
 use crate::{cluster::Lines, error::Origin, schema::Review, yaml::Node};
 
-/// Where the top-level keys of `settings` were written, and the one deeper key that cannot change later.
+/// Where the top-level keys of `settings` were written, and the one deeper key that cannot change
+/// later.
 pub fn lines(settings: &Node) -> Lines {
     const ARCHITECTURE: &str = "workers.architecture";
     let mut lines = Lines::new(settings.origin.clone());
@@ -15,7 +16,8 @@ pub fn lines(settings: &Node) -> Lines {
     lines
 }
 
-/// Takes `platform` out of an entry or one of its pools of machines, and returns what it has for `cloud`.
+/// Takes `platform` out of an entry or one of its pools of machines, and returns what it has for
+/// `cloud`.
 pub fn take_platform(owner: &mut Node, cloud: &str) -> Node {
     let settings = owner
         .remove("platform")

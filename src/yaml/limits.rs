@@ -1,4 +1,5 @@
-//! How much input a run takes. The limits hold for all of it together, however it is spread over files.
+//! How much input a run takes. The limits hold for all of it together, however it is spread over
+//! files.
 
 use std::sync::{
     OnceLock,
@@ -60,7 +61,8 @@ impl Resource {
     }
 }
 
-/// What has been used of each resource. Whether it runs out depends on the sums alone, not on which thread is first.
+/// What has been used of each resource. Whether it runs out depends on the sums alone, not on which
+/// thread is first.
 pub struct Budget {
     spent: [AtomicUsize; 4],
     refusal: OnceLock<Finding>,
@@ -74,7 +76,8 @@ impl Budget {
         }
     }
 
-    /// Once one resource has run out, all spending fails in the same words, so that every reader stops soon.
+    /// Once one resource has run out, all spending fails in the same words, so that every reader
+    /// stops soon.
     pub fn spend(&self, resource: Resource, amount: usize, origin: &Origin) -> Result<(), Finding> {
         let before = self.spent[resource as usize].fetch_add(amount, Ordering::Relaxed);
         if before.saturating_add(amount) > resource.limit() {

@@ -1,4 +1,5 @@
-//! The one place that knows the YAML library: text to [`Node`]s with their lines, and values back to text.
+//! The one place that knows the YAML library: text to [`Node`]s with their lines, and values back
+//! to text.
 
 mod file;
 mod limits;

@@ -198,7 +198,8 @@ impl Node {
         }
     }
 
-    /// Lays `over` on top as Helm does: maps merge, null removes a single value, and anything else replaces.
+    /// Lays `over` on top as Helm does: maps merge, null removes a single value, and anything else
+    /// replaces.
     pub fn merge(&mut self, over: Node) {
         match (&mut self.content, over.content) {
             (Content::Map(fields), Content::Map(later)) => merge_fields(fields, later),

@@ -56,7 +56,8 @@ fn with_cause(mut finding: Finding, text: &str) -> Finding {
     finding
 }
 
-/// JSON objects one after another, as `jq` prints them and kubectl reads them. `None` if the text is something else.
+/// JSON objects one after another, as `jq` prints them and kubectl reads them. `None` if the text
+/// is something else.
 fn json_stream(text: &str, source: &Origin, budget: &Budget) -> Result<Option<Vec<Node>>, Finding> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
     let (mut documents, mut line, mut counted) = (Vec::new(), 1, 0);

@@ -1,7 +1,7 @@
 //! JSON values as YAML that kubectl reads back unchanged.
 //!
-//! The library's serializer took a third of `render`'s time deciding what to quote. Here only plain words go bare, and
-//! everything else is written as JSON writes it.
+//! The library's serializer took a third of `render`'s time deciding what to quote. Here only plain
+//! words go bare, and everything else is written as JSON writes it.
 
 use std::borrow::Cow;
 
@@ -49,7 +49,8 @@ fn start_line(text: &mut String, indent: usize) {
     (0..indent / 2).for_each(|_| text.push_str("  "));
 }
 
-/// Writes `value` from where the line stands, which is column `indent` unless it is a scalar, and ends the line.
+/// Writes `value` from where the line stands, which is column `indent` unless it is a scalar, and
+/// ends the line.
 fn write(text: &mut String, value: &Value, indent: usize) {
     match value {
         Value::Object(map) if !map.is_empty() => {

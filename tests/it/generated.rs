@@ -1,6 +1,6 @@
 //! Files that are made from the code. `UPDATE_GENERATED=1 cargo test generated` rewrites them.
 
-use acm_provision::{api::templates, cli::reference, values::keys, yaml};
+use acm_provision::{api::templates, cli, values::keys, yaml};
 
 fn assert_current(path: &str, wanted: String) {
     if std::env::var_os("UPDATE_GENERATED").is_some() {
@@ -27,7 +27,7 @@ fn crds() {
 
 #[test]
 fn command_reference() {
-    assert_current("docs/commands.md", reference::manual());
+    assert_current("docs/commands.md", cli::manual());
 }
 
 #[test]

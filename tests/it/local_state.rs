@@ -1,4 +1,5 @@
-//! The local hub's files: after a first start that went wrong, on a disk that fails, and behind a link.
+//! The local hub's files: after a first start that went wrong, on a disk that fails, and behind a
+//! link.
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 

@@ -1,6 +1,7 @@
 //! Tests through the binary, each against an API server of its own.
 //!
-//! The ignored ones need `kubectl` on PATH, or the folder that `ACM_PROVISION_SHARED` names, or minutes.
+//! The ignored ones need `kubectl` on PATH, or the folder that `ACM_PROVISION_SHARED` names, or
+//! minutes.
 #![cfg(unix)]
 
 mod acm;

@@ -1,6 +1,7 @@
 //! What version 0.1.0 stored is opened whole, and the files that it took mean what they meant.
 //!
-//! The fixtures are that binary's own work. When a test here fails, mend the product, not the fixture.
+//! The fixtures are that binary's own work. When a test here fails, mend the product, not the
+//! fixture.
 
 mod stored;
 

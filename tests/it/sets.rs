@@ -2,7 +2,8 @@
 
 use crate::support::*;
 
-/// Cluster `a`, and pool `p-g` with claim `one-g` on cluster `p-g-abcde`, all in the set `g`. The set `new` is empty.
+/// Cluster `a`, and pool `p-g` with claim `one-g` on cluster `p-g-abcde`, all in the set `g`. The
+/// set `new` is empty.
 fn hub_with_members() -> TestHub {
     let hub = TestHub::new();
     hub.write("pool.yaml", crate::fleet::pool("clusters: [one]"));

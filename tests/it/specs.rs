@@ -1,4 +1,5 @@
-//! What a values file leaves to built-in defaults, what names its fleet, and what an empty one does.
+//! What a values file leaves to built-in defaults, what names its fleet, and what an empty one
+//! does.
 
 use crate::{fleet::pool, support::*};
 

@@ -1,4 +1,5 @@
-//! All that is needed to build an entry's objects, and the objects that every kind of entry has alike.
+//! All that is needed to build an entry's objects, and the objects that every kind of entry has
+//! alike.
 
 use serde::Serialize;
 use serde_json::Value;
@@ -69,7 +70,8 @@ impl Blueprint<'_> {
         }
     }
 
-    /// The object that stands for the entry, with its labels and the record of what it started from.
+    /// The object that stands for the entry, with its labels and the record of what it started
+    /// from.
     pub(super) fn primary(&self, spec: &impl Serialize, secrets: &[Object]) -> Object {
         let mut object = self.in_set(self.object(self.id.clone(), spec));
         if self.release.version.major > 0 {

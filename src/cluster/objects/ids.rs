@@ -57,7 +57,8 @@ impl SecretRole {
         roles
     }
 
-    /// The role of an object in the entry's namespace, if it is one of its Secrets or ExternalSecrets.
+    /// The role of an object in the entry's namespace, if it is one of its Secrets or
+    /// ExternalSecrets.
     pub fn of(entry: &Entry, id: &Id) -> Option<Self> {
         if id.kind != kinds::SECRET && id.kind != kinds::EXTERNAL_SECRET {
             return None;
@@ -99,8 +100,8 @@ pub fn node_pool_id(namespace: &str, cluster: &str) -> Id {
     kinds::NODE_POOL.id(namespace, cluster)
 }
 
-/// Every object that we may write for an entry that lives in `namespace`, its own first. The objects of a claim's
-/// cluster are not among them, since Hive names it.
+/// Every object that we may write for an entry that lives in `namespace`, its own first. The
+/// objects of a claim's cluster are not among them, since Hive names it.
 pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind) -> Vec<Id> {
     let name = &entry.name;
     let mut ids = vec![entry.kind().id(namespace, name)];

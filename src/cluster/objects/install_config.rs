@@ -1,4 +1,5 @@
-//! The Secret that holds an install-config, with what the entry's credential or the store adds to it.
+//! The Secret that holds an install-config, with what the entry's credential or the store adds to
+//! it.
 
 use serde_json::Value;
 
@@ -35,7 +36,8 @@ impl InstallConfigSecret {
     }
 }
 
-/// The keys of a cloud's login in an install-config, each with what the store replaces. Users' text cannot hold `{{`.
+/// The keys of a cloud's login in an install-config, each with what the store replaces. Users' text
+/// cannot hold `{{`.
 const SLOTS: [(&str, &str); 2] = [
     ("user", "{{ .value0 | toString | toJson }}"),
     ("password", "{{ .value1 | toString | toJson }}"),

@@ -189,7 +189,8 @@ impl Blueprint<'_> {
         stated.or_else(|| self.in_credential(credential::PUBLIC_KEY))
     }
 
-    /// Hive gathers the logs of a failed install with it. Only a ClusterDeployment has a field for one.
+    /// Hive gathers the logs of a failed install with it. Only a ClusterDeployment has a field for
+    /// one.
     pub(super) fn has_private_key(&self) -> bool {
         let lacks_it =
             self.credential.is_some() && self.in_credential(credential::PRIVATE_KEY).is_none();

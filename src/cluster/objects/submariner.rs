@@ -13,7 +13,8 @@ pub fn broker_id(group: &Group) -> Id {
     kinds::BROKER.id(&format!("{}-broker", group.name), "submariner-broker")
 }
 
-/// The Broker's namespace, and the Broker. That reads its choice of Globalnet once, so it is only ever a seed.
+/// The Broker's namespace, and the Broker. That reads its choice of Globalnet once, so it is only
+/// ever a seed.
 pub fn broker(group: &Group, globalnet_enabled: bool) -> [Object; 2] {
     let id = broker_id(group);
     let namespace = Object::namespace(&id.namespace);
@@ -22,8 +23,8 @@ pub fn broker(group: &Group, globalnet_enabled: bool) -> [Object; 2] {
 }
 
 impl Blueprint<'_> {
-    /// The config and the add-on of one cluster, if the group has a mesh. `login` names the cloud Secret in the
-    /// cluster's namespace, with which the add-on creates gateways.
+    /// The config and the add-on of one cluster, if the group has a mesh. `login` names the cloud
+    /// Secret in the cluster's namespace, with which the add-on creates gateways.
     pub fn mesh(&self, cluster: &str, login: Option<&str>) -> Vec<Object> {
         let Some(mesh) = &self.group.submariner else {
             return Vec::new();

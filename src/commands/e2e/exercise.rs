@@ -45,7 +45,8 @@ pub async fn run(hub: &Hub, name: &str, upgrade: Option<&Request<'_>>) -> Result
     }
 }
 
-/// A connection to the cluster, once the hub, its API server and all its nodes say that it is ready.
+/// A connection to the cluster, once the hub, its API server and all its nodes say that it is
+/// ready.
 async fn healthy(hub: &Hub, name: &str) -> Result<Hub> {
     let reference = &Reference::named(name);
     let id = cluster::find(hub, reference).await?.id;

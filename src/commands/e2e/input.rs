@@ -1,18 +1,13 @@
 //! From a case to the entry that is applied for it.
 
-use serde_json::json;
-
-use super::{
-    config::Case,
-    settings::{NAMESPACE, Settings},
-};
+use super::settings::{NAMESPACE, Settings};
 use crate::{
-    api::{labels, ocm::DEFAULT_SET, templates::Topology},
+    api::ocm::DEFAULT_SET,
     commands::{input::Input, single},
     error::{COMMAND, Error, Result},
     hub::Hub,
     platform,
-    yaml::Node,
+    values::e2e::Case,
 };
 
 /// The case's values, over the credential's settings, over placeholders.
@@ -23,10 +18,7 @@ pub async fn of(
     template: &str,
     settings: &Settings<'_>,
 ) -> Result<Input> {
-    let mut entry = case.values.clone();
-    for (key, value) in [("clusterName", name), ("template", template)] {
-        entry.set(key, Node::new_text(&entry.origin, value));
-    }
+    let mut entry = case.entry(name, template);
     // Agents on vSphere may as well use its credential's pull secret and domain.
     let provider = platform::named(&case.provider).unwrap_or(case.cloud);
     let kind = (case.cloud, case.topology);
@@ -44,19 +36,6 @@ pub async fn of(
             remedy,
         ));
     }
-    if settings.placeholders {
-        case.cloud.fill_with_placeholders(case.topology, &mut entry);
-    }
-    if let Some(architecture) = &case.architecture {
-        let pools = if case.topology == Topology::Hosted {
-            &["workers"][..]
-        } else {
-            &["controlPlane", "workers"]
-        };
-        pools
-            .iter()
-            .for_each(|pool| entry.default_to(&json!({*pool: {"architecture": architecture}})));
-    }
-    entry.default_to(&json!({"labels": {labels::E2E_RUN: run}}));
+    case.complete(&mut entry, run, settings.placeholders);
     single::input(DEFAULT_SET, case.topology, entry)
 }

@@ -1,12 +1,12 @@
 //! The names of e2e's clusters, and the clusters that earlier runs left.
 
-use super::config::Case;
 use crate::{
     api::{Meta, Query, kinds, labels, templates::Topology},
     commands::{presence, presence::Whereabouts},
     error::{COMMAND, Result, unless_forbidden},
     hub::Hub,
     platform,
+    values::e2e::Case,
 };
 
 const PREFIX: &str = "e2e-";
@@ -46,7 +46,8 @@ fn maker(cluster: &Meta) -> Option<Whereabouts> {
     }
 }
 
-/// Names each in a notice. None is deleted: its run may still be going, or someone may be looking into it.
+/// Names each in a notice. None is deleted: its run may still be going, or someone may be looking
+/// into it.
 pub async fn announce(hub: &Hub) -> Result<()> {
     for kind in [kinds::CLUSTER_DEPLOYMENT, kinds::HOSTED_CLUSTER] {
         let ours = Query::all(kind).labelled(labels::MANAGED).metadata();

@@ -6,7 +6,6 @@ use futures::{FutureExt, StreamExt};
 use serde::Serialize;
 
 use super::{
-    config::Case,
     exercise, input, leftovers,
     settings::{NAMESPACE, Settings},
 };
@@ -20,6 +19,7 @@ use crate::{
     error::{COMMAND, Error, Result},
     hub::{Hub, after},
     templates::Catalog,
+    values::e2e::Case,
 };
 
 /// A removal gets this long of its own, however the case ended.
@@ -82,10 +82,7 @@ struct CaseRun<'a> {
 impl CaseRun<'_> {
     async fn finish(self, catalog: &Catalog, interrupted: impl Future<Output = ()>) -> CaseResult {
         let (began, case) = (Instant::now(), self.case);
-        let stated = (
-            case.template.as_deref().or(case.values.text("template")),
-            case.upgrade_template.as_deref(),
-        );
+        let stated = (case.stated_template(), case.upgrade_template.as_deref());
         let picked = catalog.pick((case.cloud.name, case.topology), case.upgrade, stated);
         let failures = match &picked {
             Ok((template, target)) => self.try_out(template, *target, interrupted).await,

@@ -8,10 +8,12 @@ use std::{
     time::{Duration, Instant, SystemTime},
 };
 
-/// How long a renewal lets us write: well short of the lease's expiry, so that what is on its way has time to arrive.
+/// How long a renewal lets us write: well short of the lease's expiry, so that what is on its way
+/// has time to arrive.
 const FRESH: Duration = Duration::from_secs(10);
 
-/// When a renewal was sent, by both clocks, since the monotonic one stands still while the machine sleeps.
+/// When a renewal was sent, by both clocks, since the monotonic one stands still while the machine
+/// sleeps.
 #[derive(Clone, Copy)]
 pub struct Moment(Instant, SystemTime);
 
@@ -41,7 +43,8 @@ impl Fence {
         renewed.is_some_and(|sent| sent.age() < FRESH)
     }
 
-    /// Drives `write`, with its retries, only while the last renewal is fresh. `None` if it was given up part-way.
+    /// Drives `write`, with its retries, only while the last renewal is fresh. `None` if it was
+    /// given up part-way.
     pub async fn pass<T>(&self, write: impl Future<Output = T>) -> Option<T> {
         let mut write = pin!(write);
         poll_fn(|context| match self.is_open() {

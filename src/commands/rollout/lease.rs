@@ -1,7 +1,7 @@
 //! One run at a time for any cluster.
 //!
-//! A holder counts as gone when its Lease stays unchanged for as long as the Lease states, so no two clocks need
-//! agree; or at once, when it ran on this machine and its process has ended.
+//! A holder counts as gone when its Lease stays unchanged for as long as the Lease states, so no
+//! two clocks need agree; or at once, when it ran on this machine and its process has ended.
 
 use std::time::Duration;
 
@@ -88,7 +88,8 @@ pub async fn is_recent(hub: &Hub, namespace: &str, name: &str) -> Result<bool> {
     Ok(!is_abandoned(&live) && age.is_some_and(|age| age < EXPIRY_SECONDS.into()))
 }
 
-/// Removes the Lease that was `seen`, so that its holder writes no more. `false` if that holder is at work.
+/// Removes the Lease that was `seen`, so that its holder writes no more. `false` if that holder is
+/// at work.
 pub async fn take_away(hub: &Hub, mut seen: Live) -> Result<bool> {
     let id = seen.id(kinds::LEASE);
     let stated = spec_of(&seen)

@@ -178,11 +178,12 @@ async fn select(hub: &Hub, selection: &Selection, fleet: &Snapshot) -> Result<Se
     })
 }
 
-/// How long the hub's controller gets to catch up with a Placement or a label that has just changed.
+/// How long the hub's controller gets to catch up with a Placement or a label that has just
+/// changed.
 const CATCH_UP: Duration = Duration::from_secs(5);
 
-/// What the hub has decided or, where it has not yet, what it will. OCM does not say which generation it has seen, so
-/// only our own answer can show that it is behind.
+/// What the hub has decided or, where it has not yet, what it will. OCM does not say which
+/// generation it has seen, so only our own answer can show that it is behind.
 async fn decision_groups(hub: &Hub, placement: &Placement) -> Result<Vec<Group<String>>> {
     let mut world = commands::placement::survey(hub).await?;
     let deadline = hub.limits.deadline.into_std();

@@ -31,7 +31,8 @@ const RELEASE: Duration = Duration::from_secs(10);
 
 /// Returns the rollout as it ended, with the error if it did not succeed.
 ///
-/// `interrupted` is first polled after the question. When it ends, so does the run, which gives up its lease.
+/// `interrupted` is first polled after the question. When it ends, so does the run, which gives up
+/// its lease.
 pub async fn run(
     hub: &Hub,
     request: &Request<'_>,
@@ -163,7 +164,8 @@ impl Run<'_> {
         };
         record.phase = Phase::Running;
         recorder.save(record).await?;
-        // Only now can others see our clusters, so of two runs that start together at least one stops here.
+        // Only now can others see our clusters, so of two runs that start together at least one
+        // stops here.
         if let Err(busy) = clear_the_way(hub, system, record).await {
             recorder
                 .restore(earlier.as_ref().map(|earlier| &earlier.record))
@@ -174,7 +176,8 @@ impl Run<'_> {
     }
 }
 
-/// Takes the lease from each rollout that has one of this one's clusters. Fails if one of them is at work.
+/// Takes the lease from each rollout that has one of this one's clusters. Fails if one of them is
+/// at work.
 async fn clear_the_way(hub: &Hub, namespace: &str, record: &Record) -> Result<()> {
     let own: HashSet<_> = record.clusters().collect();
     let leases = Query::all(kinds::LEASE)

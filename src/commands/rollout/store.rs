@@ -140,7 +140,8 @@ impl Recorder<'_> {
         Ok(())
     }
 
-    /// Naming the run changes the object even where the record is the same, which voids a late write of the run before.
+    /// Naming the run changes the object even where the record is the same, which voids a late
+    /// write of the run before.
     async fn write(&self, record: &Record) -> Result<Option<Live>> {
         let holder = self.lease.holder();
         let fields = Fields {

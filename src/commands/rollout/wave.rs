@@ -22,7 +22,8 @@ use crate::{
 
 /// With more clusters than this in a wave, only failures get a line of their own.
 pub const FEW: usize = 20;
-/// How often in a row a cluster's objects may change under a write before the cluster counts as failed.
+/// How often in a row a cluster's objects may change under a write before the cluster counts as
+/// failed.
 const MOST_CONFLICTS: u32 = 50;
 
 pub struct WaveRun<'a> {
@@ -168,7 +169,8 @@ impl<'a> WaveRun<'a> {
         Ok(())
     }
 
-    /// Whether or not the write went through, the cluster is next judged on what the hub had after it.
+    /// Whether or not the write went through, the cluster is next judged on what the hub had after
+    /// it.
     fn note(&mut self, name: &str, write: &Write, outcome: Outcome) {
         let asked = outcome
             .is_whole
@@ -191,7 +193,8 @@ impl<'a> WaveRun<'a> {
         }
     }
 
-    /// Closes the clusters that are done or have failed. Returns the writes that are due, and what the rest wait for.
+    /// Closes the clusters that are done or have failed. Returns the writes that are due, and what
+    /// the rest wait for.
     fn judge(&mut self, fleet: &Snapshot) -> (Vec<(&'a str, Write)>, Vec<String>) {
         let (mut due, mut waiting) = (Vec::new(), Vec::new());
         for (name, mut open) in std::mem::take(&mut self.open) {

@@ -47,7 +47,8 @@ pub async fn run(
             break;
         }
         record.passed = record.passed.max(index + 1);
-        // A rollout of many small waves would otherwise write its record, which names them all, as many times.
+        // A rollout of many small waves would otherwise write its record, which names them all, as
+        // many times.
         if !pace.soak.is_zero() {
             recorder.save(record).await?;
         }

@@ -74,7 +74,8 @@ async fn look(hub: &Hub, id: &Id, spec: &Value) -> Result<Sent> {
     })
 }
 
-/// The same request never runs twice on one curator, so a retry needs a new one with all that the old one had.
+/// The same request never runs twice on one curator, so a retry needs a new one with all that the
+/// old one had.
 async fn create_curator(
     hub: &Hub,
     fence: &Fence,

@@ -95,7 +95,8 @@ fn mask([before, after]: &mut [Value; 2]) {
     }
 }
 
-/// The object without bookkeeping. kubectl's copy of what it last applied may hold a Secret's values.
+/// The object without bookkeeping. kubectl's copy of what it last applied may hold a Secret's
+/// values.
 fn shown(mut object: Value) -> String {
     const HIDDEN: [(&str, &[&str]); 3] = [
         (

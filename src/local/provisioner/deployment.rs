@@ -79,7 +79,8 @@ impl Pass {
         reported
     }
 
-    /// Ends whoever waits, as Hive's last attempt does. We try on all the same, so mending the cause is enough.
+    /// Ends whoever waits, as Hive's last attempt does. We try on all the same, so mending the
+    /// cause is enough.
     async fn fail_install(&self, deployment: &ClusterDeployment, error: &Error) -> Result<()> {
         let message = format!("{} The local hub keeps trying.", one_line(error));
         let conditions = ["ProvisionFailed", "ProvisionStopped"]

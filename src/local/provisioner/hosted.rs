@@ -1,4 +1,5 @@
-//! HyperShift's part for one HostedCluster. Its NodePools follow it at once, since there are no nodes.
+//! HyperShift's part for one HostedCluster. Its NodePools follow it at once, since there are no
+//! nodes.
 
 use std::sync::Arc;
 

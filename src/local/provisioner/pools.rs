@@ -154,7 +154,8 @@ impl Pass {
         Ok(spares)
     }
 
-    /// Gives the first spares to the claims that wait, keeps the next running, and puts the rest to sleep.
+    /// Gives the first spares to the claims that wait, keeps the next running, and puts the rest to
+    /// sleep.
     async fn assign(
         &self,
         pool: &ClusterPool,

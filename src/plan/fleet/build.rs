@@ -158,7 +158,8 @@ impl<'a> Build<'a, '_> {
             if let Some(key) = key.filter(|_| changed && !self.is_adopted()) {
                 self.report_frozen(key, remarks);
             }
-            // An adopted object may have more than we would write, and its maker may let go of that.
+            // An adopted object may have more than we would write, and its maker may let go of
+            // that.
             if changed || self.is_adopted() {
                 carry(object, live, field);
             }

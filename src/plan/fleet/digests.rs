@@ -1,4 +1,5 @@
-//! Short fingerprints of named values, small enough for an annotation. They tell which lines of an entry have changed.
+//! Short fingerprints of named values, small enough for an annotation. They tell which lines of an
+//! entry have changed.
 
 use std::{collections::BTreeMap, fmt};
 

@@ -1,4 +1,5 @@
-//! Upgrades in waves: each cluster's way, the record that freezes it, and what a cluster needs next.
+//! Upgrades in waves: each cluster's way, the record that freezes it, and what a cluster needs
+//! next.
 
 pub mod change;
 mod offer;

@@ -10,7 +10,8 @@ use super::request::{Goal, Selection};
 use crate::api::release::Wanted;
 
 pub const FORMAT: u32 = 1;
-/// How many failures, and how much of each, a record holds, so that it stays within an object's size.
+/// How many failures, and how much of each, a record holds, so that it stays within an object's
+/// size.
 const FAILURES: (usize, usize) = (500, 300);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display)]

@@ -23,7 +23,8 @@ pub fn home<'a>(cluster: &Cluster<'a>, working_namespace: &'a str) -> &'a str {
         .map_or(working_namespace, |(namespace, _)| namespace)
 }
 
-/// The hops from where the cluster is to the goal. The first gets its exact version now, so that all waves get the same.
+/// The hops from where the cluster is to the goal. The first gets its exact version now, so that
+/// all waves get the same.
 pub fn route(
     fleet: &Snapshot,
     cluster: &Cluster,

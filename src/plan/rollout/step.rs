@@ -29,7 +29,8 @@ pub enum Step {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Write {
-    /// Asks the curator for a version, or for a channel alone. One that has had this request must be made anew.
+    /// Asks the curator for a version, or for a channel alone. One that has had this request must
+    /// be made anew.
     Curate {
         version: Option<Version>,
         channel: Option<String>,
@@ -48,7 +49,8 @@ pub struct Attempt {
     pub started: bool,
     /// The version whose result is this run's, and not an earlier one's.
     pub asked: Option<Version>,
-    /// What it wrote last, or found in the way of that write. Nothing is judged until the hub shows that.
+    /// What it wrote last, or found in the way of that write. Nothing is judged until the hub shows
+    /// that.
     pub written: Vec<(Id, Meta)>,
     /// How long ago that was.
     pub idle: Duration,

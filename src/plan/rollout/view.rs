@@ -78,8 +78,8 @@ impl RolloutView {
         self.waves.iter().flat_map(|wave| &wave.clusters)
     }
 
-    /// What running it would do, to complete "this will ...", and a line for each wave's alike clusters.
-    /// `None` if there is nothing to upgrade.
+    /// What running it would do, to complete "this will ...", and a line for each wave's alike
+    /// clusters. `None` if there is nothing to upgrade.
     pub fn question(&self) -> Option<(String, Vec<String>)> {
         let (mut lines, mut total) = (Vec::new(), 0);
         for (index, wave) in self.waves.iter().enumerate() {
@@ -112,7 +112,8 @@ impl RolloutView {
         (total > 0).then_some((action, lines))
     }
 
-    /// The clusters whose wave, version or way is not what `shown` has, and those that only one of the two has.
+    /// The clusters whose wave, version or way is not what `shown` has, and those that only one of
+    /// the two has.
     pub fn differences<'a>(&'a self, shown: &'a Self) -> Vec<&'a str> {
         let (now, before) = (self.outline(), shown.outline());
         let names = self

@@ -183,7 +183,8 @@ impl Transfer<'_> {
     }
 }
 
-/// Takes the members out of a set that is being deleted. Those that ACM pins to it keep their label.
+/// Takes the members out of a set that is being deleted. Those that ACM pins to it keep their
+/// label.
 pub(super) fn release(hub: &Snapshot, has_acm: bool, set: &str, members: &[Id]) -> Plan {
     let (world, mut plan, mut carriers) =
         (World::new(hub, has_acm), Plan::default(), BTreeSet::new());

@@ -87,7 +87,8 @@ impl Run<'_> {
         step.filter(|_| source.kind == kinds::EXTERNAL_SECRET)
     }
 
-    /// Whether the plan asks, and tells something like this of the cluster or, with none, of anything.
+    /// Whether the plan asks, and tells something like this of the cluster or, with none, of
+    /// anything.
     fn asks(&self, about: Option<&ClusterId>, is_it: impl Fn(&Consequence) -> bool) -> bool {
         self.plan.effects.iter().any(|effect| {
             about.is_none_or(|cluster| effect.subject == Subject::from(cluster))

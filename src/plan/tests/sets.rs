@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{
-    guards::{refuses, tells},
+    cases::{refuses, tells},
     hub::Hub,
     script::ANYWHERE,
 };

@@ -1,6 +1,7 @@
 //! Brings back what a release stored: a hub's objects, and a local hub's folder.
 //!
-//! It speaks to the API server directly, so that no change to the product can change what is restored.
+//! It speaks to the API server directly, so that no change to the product can change what is
+//! restored.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
@@ -138,8 +139,8 @@ impl Restored {
             self.send(Method::PATCH, &format!("{path}/status"), &status)
                 .unwrap();
         }
-        // Creating it made us the owner of every field. A write of the owners alone is taken as it is,
-        // and one empty entry stands for none.
+        // Creating it made us the owner of every field. A write of the owners alone is taken as it
+        // is, and one empty entry stands for none.
         let owners = match &object["metadata"]["managedFields"] {
             Value::Null => json!([{}]),
             owners => owners.clone(),
@@ -212,7 +213,8 @@ pub fn home_with_local_hub() -> Home {
     home
 }
 
-/// Two copies of the fixture have the same keys, so on the same ports one could take the other's etcd for its own.
+/// Two copies of the fixture have the same keys, so on the same ports one could take the other's
+/// etcd for its own.
 fn move_to_free_ports(plane: &Path) -> [TcpListener; 3] {
     let read = |name: &str| std::fs::read_to_string(plane.join(name)).unwrap();
     let mut record: Value = serde_json::from_str(&read("plane.json")).unwrap();

@@ -41,7 +41,8 @@ async fn report(hub: &Hub, name: &str, version: &str) -> Result<()> {
 }
 
 impl Api {
-    /// Available clusters at 4.20.1 in a set. Those whose name starts with `canary` carry that label.
+    /// Available clusters at 4.20.1 in a set. Those whose name starts with `canary` carry that
+    /// label.
     pub fn import(&self, set: &str, names: &[impl AsRef<str>]) {
         let hub = &self.0;
         let one = |name: String| async move {

@@ -87,7 +87,8 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     }
 }
 
-/// A values file of one group. Each entry is an AWS cluster of exactly that name, with `extra` keys.
+/// A values file of one group. Each entry is an AWS cluster of exactly that name, with `extra`
+/// keys.
 pub fn values(group: &str, group_extra: &str, clusters: &[(&str, &str)]) -> String {
     let entry = |(name, extra): &(&str, &str)| {
         format!(

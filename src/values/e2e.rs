@@ -1,7 +1,8 @@
 //! The cases of an e2e run, from either shape of its configuration.
 
+use super::{keys, lone::LoneEntry};
 use crate::{
-    api::templates::Topology,
+    api::{labels, templates::Topology},
     error::{Error, Origin, Result},
     platform,
     platform::{CLOUDS, Cloud},
@@ -10,7 +11,6 @@ use crate::{
         shape::{Keys, Shape, Shape::*},
     },
     text::suggest,
-    values::keys,
     yaml,
     yaml::Node,
 };
@@ -30,11 +30,43 @@ pub struct Case {
     pub topology: Topology,
     pub cloud: &'static Cloud,
     pub upgrade: bool,
-    pub template: Option<String>,
+    template: Option<String>,
     pub upgrade_template: Option<String>,
-    pub architecture: Option<String>,
+    architecture: Option<String>,
     /// In the shape of an entry of the values file.
-    pub values: Node,
+    values: Node,
+}
+
+impl Case {
+    /// The template that it names, in either place.
+    pub fn stated_template(&self) -> Option<&str> {
+        self.template.as_deref().or(self.values.text("template"))
+    }
+
+    pub fn entry(&self, name: &str, template: &str) -> LoneEntry {
+        let mut entry = self.values.clone();
+        for (key, value) in [("clusterName", name), ("template", template)] {
+            entry.set(key, Node::new_text(&entry.origin, value));
+        }
+        LoneEntry(entry)
+    }
+
+    /// Fills in what neither the case nor its credential states, and marks the cluster as `run`'s.
+    pub fn complete(&self, LoneEntry(entry): &mut LoneEntry, run: &str, placeholders: bool) {
+        if placeholders {
+            self.cloud.fill_with_placeholders(self.topology, entry);
+        }
+        let pools: &[&str] = match self.topology {
+            Topology::Hosted => &["workers"],
+            Topology::Standalone => &["controlPlane", "workers"],
+        };
+        for pool in pools {
+            if let Some(architecture) = &self.architecture {
+                entry.default_at(&[pool, "architecture"], &architecture.as_str().into());
+            }
+        }
+        entry.default_at(&["labels", labels::E2E_RUN], &run.into());
+    }
 }
 
 pub fn read(text: &str, source: &Origin) -> Result<Vec<Case>> {
@@ -66,7 +98,8 @@ pub fn read(text: &str, source: &Origin) -> Result<Vec<Case>> {
     Error::unless_sound(review.errors).map(|()| cases)
 }
 
-/// A provider holds `standalone` and `hosted`, or a list of standalone cases that may each hold `hosted`.
+/// A provider holds `standalone` and `hosted`, or a list of standalone cases that may each hold
+/// `hosted`.
 fn runs(mut provider: Node, cloud: &Cloud, review: &mut Review) -> Vec<(Topology, Node)> {
     let default_topology = if cloud.standalone.is_some() {
         Topology::Standalone
@@ -96,9 +129,9 @@ fn runs(mut provider: Node, cloud: &Cloud, review: &mut Review) -> Vec<(Topology
             .remove("hosted")
             .filter(|hosted| !hosted.is_null())
             .map(|mut hosted| {
-                item.text("architecture").into_iter().for_each(|inherited| {
-                    hosted.default_to(&serde_json::json!({"architecture": inherited}))
-                });
+                item.text("architecture")
+                    .into_iter()
+                    .for_each(|inherited| hosted.default_at(&["architecture"], &inherited.into()));
                 (Topology::Hosted, hosted)
             });
         runs.extend(
