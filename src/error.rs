@@ -272,7 +272,7 @@ impl From<Finding> for Error {
     }
 }
 
-/// Turns a refusal for lack of rights into `None`, for reads that a flow can do without.
+/// Turns a refusal for lack of rights into `None`, for reads that a command can do without.
 pub fn unless_forbidden<T>(result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if error.is_forbidden() => Ok(None),

@@ -1,4 +1,4 @@
-//! What the flows tell whoever is watching. Only `report` turns it into output.
+//! What the commands tell whoever is watching. Only `report` turns it into output.
 
 use std::sync::Arc;
 
@@ -88,7 +88,7 @@ impl Events {
         self.filtered(|_| None)
     }
 
-    /// For one of several flows that run at once: its lines start with `name`, and it draws no bar.
+    /// For one of several jobs that run at once: its lines start with `name`, and it draws no bar.
     pub fn prefixed(&self, name: String) -> Self {
         self.filtered(move |event| match event {
             Event::Step(text) => Some(Event::Step(format!("[{name}] {text}"))),

@@ -1,4 +1,4 @@
-//! What the commands do, step by step. Flows emit events and return results; they never print.
+//! What the commands do, step by step. They emit events and return results, and never print.
 
 pub mod acm;
 pub mod bootstrap;

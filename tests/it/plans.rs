@@ -173,3 +173,26 @@ fn a_yes_holds_only_for_the_hub_that_was_shown() {
     hub.agree_after("cluster delete old-g", replace).exits(3);
     assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["old-g"]);
 }
+
+#[test]
+fn the_example_workflow_applies_what_it_planned() {
+    let hub = TestHub::new();
+    let path = repository("examples/github-actions/fleet.yaml");
+    let workflow = documents(&std::fs::read_to_string(path).unwrap()).remove(0);
+    hub.write("runner/.keep", "");
+    let run = |job: &str, name: &str| {
+        let mut steps = workflow["jobs"][job]["steps"].as_array().unwrap().iter();
+        let script = steps.find(|step| step["name"] == name).unwrap()["run"].as_str();
+        let script = script.unwrap().replace("kubectl acm-provision", BINARY);
+        let mut shell = hub.command("bash", "-eo pipefail -c");
+        shell.arg(script).env("LOGIN", hub.read("kubeconfig"));
+        Ran::of(shell.env("RUNNER_TEMP", hub.path("runner")))
+    };
+    list(&hub, &[("a", "no: such key")]);
+    run("plan", "Plan").exits(1).says("is not a key");
+    list(&hub, &[("a", "")]);
+    run("plan", "Plan").exits(0);
+    assert!(hub.read("plan.md").contains("- a: new on aws in us-east-1"));
+    run("apply", "Apply").exits(0);
+    assert_eq!(hub.api.names(CLUSTER_DEPLOYMENT), ["a"]);
+}
