@@ -1,7 +1,8 @@
 //! Times the product and its peers in turn, each on a fresh hub, and prints the table of
 //! `docs/performance.md`.
 //!
-//! `cargo bench -- WORD...` runs the rows whose name holds one of the words.
+//! `cargo bench -- WORD...` runs the rows whose name holds one of the words. With `BASELINE`,
+//! the path of another build of the product, that build is the peer of every row.
 
 use std::{
     collections::BTreeMap,
@@ -203,18 +204,17 @@ fn races() -> Vec<Race> {
     races
 }
 
-/// A scratch directory, whose hubs end with it.
-struct Track(TempDir);
+/// A scratch directory, whose hubs end with it, and the build of the product that runs in it.
+struct Track(TempDir, PathBuf);
 
 impl Track {
     fn shell(&self, script: &str) -> Command {
         let shared = PathBuf::from(
             std::env::var_os("ACM_PROVISION_SHARED").expect("set ACM_PROVISION_SHARED"),
         );
-        let binary = PathBuf::from(env!("CARGO_BIN_EXE_kubectl-acm_provision"));
         let own = [
             self.0.path().into(),
-            binary.parent().unwrap().into(),
+            self.1.parent().unwrap().into(),
             shared.canonicalize().unwrap().join("tools"),
         ];
         let path = std::env::var_os("PATH").unwrap_or_default();
@@ -246,8 +246,8 @@ impl Track {
         );
     }
 
-    fn new(race: &Race) -> Self {
-        let track = Self(TempDir::new().unwrap());
+    fn new(race: &Race, binary: PathBuf) -> Self {
+        let track = Self(TempDir::new().unwrap(), binary);
         let timed = format!(
             "#!/bin/sh\nTIMED=1 exec {:?} \"$@\"\n",
             std::env::current_exe().unwrap()
@@ -317,6 +317,8 @@ fn main() {
     let runs = std::env::var("RUNS")
         .ok()
         .and_then(|runs| runs.parse().ok());
+    let baseline = std::env::var_os("BASELINE").map(|it| std::fs::canonicalize(it).unwrap());
+    let precision = if baseline.is_some() { 2 } else { 1 };
     println!("| Work | acm-provision | Peer | Ratio |\n|---|---|---|---|");
     for race in races()
         .iter()
@@ -324,14 +326,20 @@ fn main() {
     {
         let mut samples = BTreeMap::<(usize, bool), Vec<Sample>>::new();
         for is_ours in [true, false].repeat(runs.unwrap_or(3)) {
-            let scripts = race
-                .rows
-                .iter()
-                .map(|(_, ours, peer)| if is_ours { Some(ours) } else { peer.as_ref() });
+            let other_build = baseline.clone().filter(|_| !is_ours);
+            let is_product = is_ours || other_build.is_some();
+            let scripts = race.rows.iter().map(|(_, ours, peer)| {
+                if is_product {
+                    Some(ours)
+                } else {
+                    peer.as_ref()
+                }
+            });
             let Some(scripts) = scripts.collect::<Option<Vec<_>>>() else {
                 continue;
             };
-            let track = Track::new(race);
+            let own_build = env!("CARGO_BIN_EXE_kubectl-acm_provision").into();
+            let track = Track::new(race, other_build.unwrap_or(own_build));
             for (row, script) in scripts.into_iter().enumerate() {
                 samples
                     .entry((row, is_ours))
@@ -351,9 +359,9 @@ fn main() {
                     format!("{seconds:.3} s, {memory:.0} MiB")
                 })
             };
-            let ratio = ours
-                .zip(peer)
-                .map_or("".into(), |(ours, peer)| format!("{:.1}x", peer.0 / ours.0));
+            let ratio = ours.zip(peer).map_or("".into(), |(ours, peer)| {
+                format!("{:.precision$}x", peer.0 / ours.0)
+            });
             println!(
                 "| {}: {name} | {} | {} | {ratio} |",
                 race.name,
