@@ -56,6 +56,8 @@ pub const CREATED_VIA: &str = "open-cluster-management/created-via";
 /// Keeps ACM from deleting a namespace along with its cluster.
 pub const RETAIN_NAMESPACE: &str = "open-cluster-management.io/retain-namespace";
 pub const PROTECTED: &str = "hive.openshift.io/protected-delete";
+/// HyperShift puts it on the namespace of each control plane.
+pub const CONTROL_PLANE: &str = "hypershift.openshift.io/hosted-control-plane";
 pub const HIVE_VERSION: &str = "hive.openshift.io/version";
 pub const OPENSHIFT_VERSION: &str = "openshiftVersion";
 pub const LOCAL_CLUSTER: &str = "local-cluster";

@@ -161,3 +161,55 @@ fn is_our_making(namespace: &Live) -> bool {
     let read = namespace.read::<Namespace>();
     read.is_ok_and(|namespace| !namespace.metadata.owners.iter().any(created_it))
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    const OURS: &str = "labels: {acm-provision.io/managed: 'true', acm-provision.io/entry: a}";
+
+    /// Each object is a kind, a namespace and more of its metadata, and is called `a`.
+    fn hub(objects: &[(&str, &str, &str)]) -> Snapshot {
+        let text = |(kind, namespace, more): &(&str, &str, &str)| {
+            format!("{{kind: {kind}, metadata: {{name: a, namespace: '{namespace}', {more}}}}}")
+        };
+        Snapshot::of_whole_hub(&objects.iter().map(text).join("\n---\n"))
+    }
+
+    #[test]
+    fn a_secret_is_used_by_the_namesakes_that_would_look_for_it_there() {
+        let hub = hub(&[
+            ("HostedCluster", "x", OURS),
+            ("HostedCluster", "z", ""),
+            ("ClusterPool", "z", ""),
+            ("ClusterClaim", "z", ""),
+        ]);
+        let users_in = |namespace| users(&hub, "a", &kinds::SECRET.id(namespace, "s"));
+        assert_eq!(
+            ["x", "a", "z", "w"].map(|namespace| users_in(namespace).iter().join(" ")),
+            [
+                "HostedCluster/x/a",
+                "HostedCluster/x/a",
+                "HostedCluster/z/a ClusterPool/z/a",
+                ""
+            ]
+        );
+    }
+
+    #[test]
+    fn a_namespace_that_someone_else_created_is_no_belonging_whatever_its_marks() {
+        let birthmark =
+            "fieldsV1: {'f:metadata': {'f:labels': {'f:kubernetes.io/metadata.name': {}}}}";
+        let belongs = |owner: &str| {
+            let marks = format!("{OURS}, managedFields: [{{{owner}}}]");
+            let hub = hub(&[("ClusterDeployment", "a", OURS), ("Namespace", "", &marks)]);
+            let belongings = Estate::new(&hub).belongings(&ClusterKind::Deployment.id("a", "a"));
+            belongings == [kinds::NAMESPACE.named("a")]
+        };
+        assert!(!belongs(&format!("operation: Update, {birthmark}")));
+        assert!(belongs(&format!("operation: Apply, {birthmark}")));
+        assert!(belongs("operation: Update"));
+    }
+}

@@ -1,16 +1,24 @@
 //! Hiding the values of a cluster's Secrets in what the hub says about it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap},
+    time::Duration,
+};
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::{
     api::{Id, kinds, labels},
-    cluster::Row,
+    cluster::{ClusterKind, Row},
     error::{Error, Result, unless_forbidden},
-    hub::Hub,
+    hub::{Hub, after},
+    plan::{Plan, Removal},
     redact::Redactor,
 };
+
+/// How long reading Secrets may take once the deadline has passed.
+const AFTER_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// Knows the Secrets that a cluster, pool or claim refers to, as far as the user may read them.
 pub async fn redactor(hub: &Hub, owner: &Id) -> Result<Redactor> {
@@ -49,6 +57,21 @@ pub async fn in_error<T>(hub: &Hub, owner: &Id, result: Result<T>) -> Result<T> 
         finding.problem = redactor.redact(&finding.problem);
     }
     Err(Error::Failed(findings))
+}
+
+/// `result`, with credentials hidden if it is a timeout that quotes why removals are held up.
+pub async fn in_timeout<T>(hub: &Hub, plan: &Plan, result: Result<T>) -> Result<T> {
+    let Err(Error::TimedOut(mut finding)) = result else {
+        return result;
+    };
+    let hub = &hub.until(after(AFTER_TIMEOUT));
+    let awaited = plan.removals.iter().flat_map(Removal::awaits);
+    for id in awaited.map(|target| &target.id).unique() {
+        if ClusterKind::of(id.kind).is_some() && finding.problem.contains(&format!("{id}: ")) {
+            finding.problem = redactor(hub, id).await?.redact(&finding.problem);
+        }
+    }
+    Err(Error::TimedOut(finding))
 }
 
 /// Null if it is absent, or not for this user to read.

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::conceal;
 use crate::{
     api::{Read, Snapshot},
     error::{Error, Result},
@@ -96,7 +97,8 @@ impl Consent {
         if self.is_stale {
             planned.renew(&agreed, planner).await?;
         }
-        hub.execute(planned, &agreed, planner).await
+        let changes = hub.execute(planned, &agreed, planner).await;
+        conceal::in_timeout(hub, &planned.plan, changes).await
     }
 }
 

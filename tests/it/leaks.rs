@@ -194,3 +194,25 @@ fn a_credential_in_place_of_a_path_or_a_flag_is_not_echoed() {
         .says("SSH_PUBLIC_KEY_FILE=key.pub")
         .says("the file that SSH_PRIVATE_KEY_FILE names cannot be read");
 }
+
+#[test]
+fn a_removal_that_is_held_up_hides_the_login_that_its_cause_quotes() {
+    let hub = TestHub::new();
+    hub.write("v.yaml", values("g", "", &[("a", "")]));
+    hub.ok("apply -f v.yaml");
+    let (id, key) = (
+        CLUSTER_DEPLOYMENT.named("a"),
+        "wJalrXUtnFEMIK7MDENGbPxRfiCY",
+    );
+    let login = json!({"stringData": {"aws_secret_access_key": key}});
+    hub.api.create(SECRET.id("a", "a-creds"), login);
+    let held = json!({"metadata": {"finalizers": ["hive.openshift.io/deprovision"]}});
+    hub.api.patch(id.clone(), held);
+    let message = format!("AWS refused {key} today");
+    let failure = condition("DeprovisionLaunchError", "True", "Denied", &message);
+    hub.api.set_status(id, json!({"conditions": [failure]}));
+    hub.run("cluster delete a --yes --timeout 4s")
+        .exits(4)
+        .says("AWS refused *** today")
+        .hides(key);
+}

@@ -48,12 +48,14 @@ impl Hub {
                 }
                 self.send_due(&mut cursors, &mut round).await?;
                 let held = move_on(seen, &mut cursors, &mut round.stale);
-                let note = held.first().map_or("", String::as_str);
-                task.update(removals.len() - cursors.len(), note);
+                // A cause may quote a credential, so the bar shows only the object.
+                let note = held.first().map(|(id, _)| id.to_string());
+                task.update(removals.len() - cursors.len(), note.unwrap_or_default());
                 if held.len() == cursors.len() && round.stale.is_empty() {
+                    let causes = held.iter().map(|(id, cause)| format!("{id}: {cause}"));
                     return Ok(Wait::For(format!(
                         "the removal; Secrets and namespaces stay until their cluster is gone:\n  {}",
-                        held.iter().take(MOST_CAUSES).join("\n  ")
+                        causes.take(MOST_CAUSES).join("\n  ")
                     )));
                 }
             }
@@ -103,7 +105,7 @@ fn has_changed(hub: &Snapshot, target: &Target) -> bool {
 }
 
 /// Takes each removal whose stage is over to its next, and returns what holds up the others.
-fn move_on(hub: &Snapshot, cursors: &mut [Cursor], stale: &mut Vec<Id>) -> Vec<String> {
+fn move_on(hub: &Snapshot, cursors: &mut [Cursor], stale: &mut Vec<Id>) -> Vec<(Id, String)> {
     let mut held = Vec::new();
     for cursor in cursors {
         let awaits = &cursor.removal.stages[cursor.stage].awaits;
@@ -113,7 +115,8 @@ fn move_on(hub: &Snapshot, cursors: &mut [Cursor], stale: &mut Vec<Id>) -> Vec<S
                 .is_some_and(|now| now.meta.uid != it.prior.uid)
         };
         stale.extend(awaits.iter().filter(is_new).map(|target| target.id.clone()));
-        match awaits.iter().find_map(|target| holding(hub, &target.id)) {
+        let held_by = |it: &Target| Some((it.id.clone(), holding(hub, &it.id)?));
+        match awaits.iter().find_map(held_by) {
             Some(cause) => held.push(cause),
             None => (cursor.stage, cursor.has_sent) = (cursor.stage + 1, false),
         }
@@ -126,14 +129,13 @@ fn holding(hub: &Snapshot, id: &Id) -> Option<String> {
     let live = match hub.look(id) {
         Seen::Found(live) => live,
         Seen::Absent => return None,
-        Seen::NotRead | Seen::Malformed(_) => return Some(format!("{id} may not be read")),
+        Seen::NotRead | Seen::Malformed(_) => return Some("you may not read it".into()),
     };
     let cluster = ClusterKind::of(id.kind).filter(|_| live.meta.is_deleting());
     let row = cluster.and_then(|kind| kind.id_of(live).row(&Census::new(hub)));
-    let cause = match row {
+    Some(match row {
         Some(row) => row.verdict.cause,
         None if live.meta.finalizers.is_empty() => "being deleted".into(),
         None => format!("held by {}", live.meta.finalizers.join(", ")),
-    };
-    Some(format!("{id}: {cause}"))
+    })
 }

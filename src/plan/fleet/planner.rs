@@ -191,7 +191,12 @@ fn rights(plan: &Plan, remarks: &Remarks) -> Vec<Right> {
 fn note_what_is_unchecked(context: &Context, remarks: &mut Remarks) {
     let (fleet, hub) = (context.fleet, context.site.hub);
     let (mut unchecked, mut unread) = (Vec::new(), Vec::new());
-    for kind in hub.unlisted() {
+    // Namespaces are listed only to spare other lists.
+    for kind in hub
+        .unlisted()
+        .into_iter()
+        .filter(|it| *it != kinds::NAMESPACE)
+    {
         unchecked.push(match kind == kinds::ARGO_APPLICATION {
             true => "whether Argo CD runs the chart here".into(),
             false => format!("other {} (no right to list them)", kind.plural),

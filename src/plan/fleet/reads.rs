@@ -1,10 +1,11 @@
 //! What planning a fleet reads. It takes a few rounds, since each shows what the next must ask for.
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{prune, site::Site, unlisted};
 use crate::{
-    api::{Kind, Query, Read, hive::ClusterDeployment, kinds},
+    api::{Kind, Query, Read, hive::ClusterDeployment, kinds, labels},
     cluster::{
         ClusterId, ClusterKind, Entry, Fleet, Group, SecretSource, claim,
         imported::mesh_objects,
@@ -91,15 +92,22 @@ pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
             reads.extend(broker.home().into_iter().chain([broker]).map(Read::Object));
         }
     }
+    let is_due = |read: &Read| {
+        !site.hub.answers(read) && !matches!(read, Read::Object(id) if !site.serves(id.kind))
+    };
+    reads.retain(is_due);
+    let entries = fleet.entries().collect_vec().into_par_iter();
+    let of_entries = entries.with_min_len(32).filter_map(|(group, entry)| {
+        let (id, mut own) = (site.locate(fleet, group, entry).ok()?, Vec::new());
+        let creates = of_entry(site, group, entry, &id, &mut own);
+        own.retain(is_due);
+        Some((own, creates.then_some(id)))
+    });
     let mut new = Vec::new();
-    for (group, entry) in fleet.entries() {
-        if let Ok(id) = site.locate(fleet, group, entry)
-            && of_entry(site, group, entry, &id, &mut reads)
-        {
-            new.push(id);
-        }
+    for (own, id) in of_entries.collect::<Vec<_>>() {
+        reads.extend(own);
+        new.extend(id);
     }
-    reads.retain(|read| !matches!(read, Read::Object(id) if !site.serves(id.kind)));
     if !new.is_empty() {
         reads.extend(namesakes(site, &new));
         reads.push(kinds::ARGO_APPLICATION.into());
@@ -112,6 +120,20 @@ pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
 
 /// The hosted clusters and pools that may have a new cluster's name: anywhere, or else beside it.
 fn namesakes(site: &Site, new: &[ClusterId]) -> Vec<Read> {
+    // Most often all are deployments of unused names on a hub that hosts no control plane, which
+    // its namespaces tell more cheaply than its HostedClusters.
+    let is_unused = |id: &ClusterId| {
+        let traces = [kinds::NAMESPACE, kinds::MANAGED_CLUSTER].map(|kind| kind.named(&id.name));
+        id.kind == ClusterKind::Deployment && traces.iter().all(|it| site.hub.is_absent(it))
+    };
+    let planes = Query::all(kinds::NAMESPACE)
+        .labelled(labels::CONTROL_PLANE)
+        .metadata();
+    let mut namespaces = site.hub.all_live(kinds::NAMESPACE);
+    let hosts_some = namespaces.any(|it| it.meta.label(labels::CONTROL_PLANE).is_some());
+    if new.iter().all(is_unused) && !hosts_some && !site.hub.is_denied(planes.clone()) {
+        return vec![planes.into()];
+    }
     let mut reads = Vec::new();
     for kind in [kinds::HOSTED_CLUSTER, kinds::CLUSTER_POOL] {
         let everywhere = Query::all(kind).metadata();

@@ -95,11 +95,11 @@ fn name_is_free() {
     let taken = "is another cluster of this name";
     refuses(Hub::of(HOSTED).apply("red", CLUSTER, PLAIN), taken);
     refuses(Hub::of(CLUSTER).apply("red", HOSTED, PLAIN), taken);
-    for theirs in [
-        HOSTED_CLUSTER.id("clusters", "a"),
-        MANAGED_CLUSTER.named("a"),
-    ] {
-        tells(foreign(theirs).apply("red", CLUSTER, PLAIN), taken);
+    let plane = json!({"metadata": {"labels": {labels::CONTROL_PLANE: "true"}}});
+    let hosted = foreign(HOSTED_CLUSTER.id("clusters", "a"));
+    let hosted = hosted.with(NAMESPACE.named("clusters-a"), plane);
+    for theirs in [hosted, foreign(MANAGED_CLUSTER.named("a"))] {
+        tells(theirs.apply("red", CLUSTER, PLAIN), taken);
     }
     for kind in [CLUSTER_POOL, CLUSTER_CLAIM, CLUSTER_DEPLOYMENT] {
         tells(
