@@ -123,13 +123,23 @@ impl Reference {
 
     /// What resolving them needs next: every cluster of these names, whatever its kind.
     pub fn reads(references: &[Self], scope: Scope, hub: &Snapshot) -> Vec<Read> {
+        Self::reads_among(&ClusterKind::ALL, references, scope, hub)
+    }
+
+    /// As [`Self::reads`], for some kinds only.
+    pub fn reads_among(
+        among: &[ClusterKind],
+        references: &[Self],
+        scope: Scope,
+        hub: &Snapshot,
+    ) -> Vec<Read> {
         let mut reads = Vec::new();
         for Self {
             name, namespace, ..
         } in references
         {
             reads.push(kinds::MANAGED_CLUSTER.named(name).into());
-            for kind in ClusterKind::built().map(ClusterKind::api) {
+            for kind in among.iter().map(|it| it.api()).filter(|it| it.namespaced) {
                 let filter = if references.len() <= FEW { name } else { "" };
                 let everywhere = Query::all(kind).named(filter);
                 if hub.is_denied(everywhere.clone()) {
@@ -142,6 +152,11 @@ impl Reference {
             }
         }
         reads
+    }
+
+    /// Whether only a name was typed.
+    pub fn is_bare(&self) -> bool {
+        self.typed == self.name
     }
 
     /// Whether the cluster fits what was typed, wherever `-n` points.

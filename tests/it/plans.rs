@@ -184,11 +184,12 @@ fn the_example_workflow_applies_what_it_planned() {
         let mut steps = workflow["jobs"][job]["steps"].as_array().unwrap().iter();
         let script = steps.find(|step| step["name"] == name).unwrap()["run"].as_str();
         let script = script.unwrap().replace("kubectl acm-provision", BINARY);
+        let script = script.replace("values-hub.yaml", "v.yaml");
         let mut shell = hub.command("bash", "-eo pipefail -c");
         shell.arg(script).env("LOGIN", hub.read("kubeconfig"));
         Ran::of(shell.env("RUNNER_TEMP", hub.path("runner")))
     };
-    list(&hub, &[("a", "no: such key")]);
+    list(&hub, &[("a", "regio: x")]);
     run("plan", "Plan").exits(1).says("is not a key");
     list(&hub, &[("a", "")]);
     run("plan", "Plan").exits(0);

@@ -20,6 +20,9 @@ use crate::{
     },
 };
 
+/// The kinds that have a ManagedCluster to move, once a deployment has the one of their name.
+const LIKELY: [ClusterKind; 2] = [ClusterKind::Deployment, ClusterKind::Claim];
+
 /// A change of set, for some members.
 pub struct Transfer<'a> {
     pub set: &'a str,
@@ -45,7 +48,11 @@ pub(super) fn reads_behind(members: &[Id]) -> Vec<Read> {
 
 impl Transfer<'_> {
     pub fn reads(&self, hub: &Snapshot) -> Vec<Read> {
-        let mut reads = Reference::reads(self.members, self.scope, hub);
+        let mut reads = Reference::reads_among(&LIKELY, self.members, self.scope, hub);
+        let are_answered = reads.iter().all(|read| hub.answers(read));
+        if are_answered && !self.members.iter().all(|it| self.is_managed_name(it, hub)) {
+            reads = Reference::reads(self.members, self.scope, hub);
+        }
         if self.joins {
             reads.extend(super::contents::set_reads(hub, self.set));
         }
@@ -57,10 +64,23 @@ impl Transfer<'_> {
         reads
     }
 
+    /// Whether it is just the name of a ManagedCluster, and of the deployment behind that.
+    fn is_managed_name(&self, reference: &Reference, hub: &Snapshot) -> bool {
+        let deployment = ClusterKind::Deployment.id(&reference.name, &reference.name);
+        let managed = registration::of(hub, &deployment);
+        reference.is_bare()
+            && !self.scope.is_stated
+            && managed.is_some_and(|managed| !registration::is_hosted(hub, managed))
+    }
+
     /// The cluster, and the object that is the member: its ManagedCluster, unless another kind was
     /// asked for or it has none.
     fn resolve(&self, reference: &Reference, hub: &Snapshot) -> Result<(ClusterId, Id)> {
-        let Some(cluster) = reference.resolve(self.scope, hub)? else {
+        let mut candidates = reference.candidates(hub);
+        if self.is_managed_name(reference, hub) {
+            candidates.retain(|cluster| LIKELY.contains(&cluster.kind));
+        }
+        let Some(cluster) = reference.choose(self.scope, candidates)? else {
             let managed = kinds::MANAGED_CLUSTER.named(&reference.name);
             hub.known_live(&managed).map_err(Finding::refusal)?;
             let remedy = format!("`{COMMAND} status` lists what there is.");

@@ -8,7 +8,7 @@ use super::{
     script::ANYWHERE,
 };
 use crate::{
-    api::kinds,
+    api::{Kind, kinds},
     error::Result,
     plan::{
         Plan,
@@ -92,5 +92,25 @@ fn has_role() {
     assert_eq!(
         asked.map(|(set, role)| grant(set, role)),
         [true, true, false]
+    );
+}
+
+#[test]
+fn a_managed_clusters_name_is_ambiguous_beside_a_claim_and_not_beside_a_pool() {
+    let add = |namesake: Kind, typed: &str| {
+        let transfer = Transfer {
+            set: "h",
+            joins: true,
+            members: &[typed.parse().unwrap(), "p-g".parse().unwrap()],
+            scope: ANYWHERE,
+        };
+        let hub = hub().with(namesake.id("x", "a-g"), json!({}));
+        transfer.plan(&hub.gather(|seen| transfer.reads(seen)), false)
+    };
+    refuses(add(kinds::CLUSTER_CLAIM, "a-g"), "`a-g` fits");
+    tells(add(kinds::CLUSTER_POOL, "a-g"), "a-g: move from set g");
+    tells(
+        add(kinds::CLUSTER_POOL, "pool/a-g"),
+        "pool a-g: add to set h",
     );
 }
