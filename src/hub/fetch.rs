@@ -6,6 +6,7 @@ use k8s_openapi::apimachinery::pkg::{
     apis::meta::v1::{APIResourceList, ListMeta},
     version,
 };
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -79,11 +80,11 @@ impl Hub {
             return Ok(None);
         };
         let List { metadata, items } = self.decode(&body)?;
-        let items = items.into_iter().flatten();
+        let items = items.unwrap_or_default().into_par_iter().with_min_len(128);
         let objects = items.map(|raw| self.live_of(raw.get().as_bytes(), query.metadata_only));
         let remaining = metadata.remaining_item_count.unwrap_or(0);
         Ok(Some(Page {
-            objects: objects.try_collect()?,
+            objects: objects.collect::<Result<_>>()?,
             next: metadata.continue_.unwrap_or_default(),
             remaining: remaining.try_into().unwrap_or(0),
         }))

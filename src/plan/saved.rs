@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -12,7 +13,7 @@ use super::{
     summary,
 };
 use crate::{
-    api::{Id, Kind, Snapshot},
+    api::{Id, Kind, Snapshot, kinds},
     error::{COMMAND, Finding, Origin},
 };
 
@@ -205,7 +206,8 @@ impl SavedPlan {
 
         let due: HashSet<_> = now.iter().map(|operation| &operation.object).collect();
         let steps = plans.iter().flat_map(|plan| &plan.steps);
-        let steps: HashSet<_> = steps.map(|it| (Address::of(&it.id), &it.content)).collect();
+        let steps = steps.map(|it| (Address::of(&it.id), &it.content));
+        let steps = steps.into_group_map();
         for operation in self
             .operations
             .iter()
@@ -249,9 +251,12 @@ impl Operation {
         }
     }
 
-    fn is_done(&self, steps: &HashSet<(Address, &String)>, deleted: &Snapshot) -> bool {
+    fn is_done(&self, steps: &HashMap<Address, Vec<&String>>, deleted: &Snapshot) -> bool {
         if self.action != Action::Deleted {
-            return self.is_edit || steps.contains(&(self.object.clone(), &self.content));
+            // What stands for a Secret's values is worked out only when it is written.
+            let is_secret = self.object.kind == kinds::SECRET.name;
+            let is_same = |contents: &Vec<_>| is_secret || contents.contains(&&self.content);
+            return self.is_edit || steps.get(&self.object).is_some_and(is_same);
         }
         let live = self.object.known_id().and_then(|id| deleted.live(&id));
         let uid = self.prior.as_ref().map(|prior| &prior.uid);

@@ -1,6 +1,6 @@
 //! An entry's credential, and whether applying would change the login of a cluster that exists.
 
-use serde_json::Value;
+use serde::Deserialize;
 
 use super::{
     build::Build,
@@ -115,7 +115,7 @@ fn hold_copy(
         // Our own ExternalSecret made the Secret, and would put its values back.
         copy.policy = Policy::Adopt;
         remarks.superseded.push(source);
-        return Some(switch(Some(place_in_store(&live.to_json()))));
+        return Some(switch(Some(place_in_store(live.read()))));
     }
     let live = build.hub().live(&copy.id).filter(|_| role.is_login())?;
     if includes(&live.to_json()["data"], &copy.body["data"]) {
@@ -128,9 +128,9 @@ fn hold_copy(
 }
 
 fn source_change(build: &Build, source: &Object) -> Option<Consequence> {
-    let to = place_in_store(&source.body);
-    let from = match build.on_hub(&source.id) {
-        Some(live) => Some(place_in_store(&live)),
+    let to = place_in_store(Source::deserialize(&source.body));
+    let from = match build.hub().live(&source.id) {
+        Some(live) => Some(place_in_store(live.read())),
         None => {
             let Id {
                 namespace, name, ..
@@ -142,14 +142,37 @@ fn source_change(build: &Build, source: &Object) -> Option<Consequence> {
     (from.as_ref() != Some(&to)).then_some(Consequence::SwitchLogin { from, to })
 }
 
-/// Where an ExternalSecret takes its values from.
-fn place_in_store(source: &Value) -> String {
-    let (spec, store) = (&source["spec"], &source["spec"]["secretStoreRef"]);
-    let parts = [
-        &spec["data"][0]["remoteRef"]["key"],
-        &store["kind"],
-        &store["name"],
-    ];
-    let [path, kind, name] = parts.map(|part| part.as_str().unwrap_or("?"));
+/// As much of an ExternalSecret as says where it takes its values from.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Source {
+    spec: SourceSpec,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct SourceSpec {
+    secret_store_ref: Named,
+    data: Vec<Item>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Item {
+    remote_ref: Named,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Named {
+    kind: String,
+    name: String,
+    key: String,
+}
+
+fn place_in_store(source: serde_json::Result<Source>) -> String {
+    let spec = source.unwrap_or_default().spec;
+    let Named { kind, name, .. } = spec.secret_store_ref;
+    let path = spec.data.first().map_or("?", |item| &item.remote_ref.key);
     format!("{path} in {kind} {name}")
 }

@@ -76,7 +76,7 @@ pub(super) fn of_part(
     let owner = Arc::new(owner);
     for step in &mut steps {
         step.owner = Some(owner.clone());
-        if step.id.kind == kinds::SECRET {
+        if step.id.kind == kinds::SECRET && step.writes() {
             step.content += &witness(context, entry, step);
         }
     }
