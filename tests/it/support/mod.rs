@@ -22,6 +22,7 @@ pub use controllers::*;
 pub use hub::*;
 pub use relay::*;
 pub use serde_json::{Value, json};
+use tokio::signal::unix::SignalKind;
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-acm_provision");
 
@@ -183,6 +184,9 @@ impl Home {
     }
 
     pub fn start(&self, line: &str) -> Running {
+        // A signal that is ignored here, as under `nohup`, would be ignored by the command too. One
+        // that is handled has its default there.
+        block_on(async { tokio::signal::unix::signal(SignalKind::hangup()).map(drop) }).unwrap();
         let [out, err] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let child = self
             .command(BINARY, line)
