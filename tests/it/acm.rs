@@ -20,7 +20,7 @@ fn acm_is_installed_through_a_late_crd_a_late_webhook_and_a_stuck_component() {
     let bootstrap = "bootstrap -f v.yaml --wait=false";
     hub.read_only(bootstrap)
         .exits(3)
-        .says("this will install Red Hat ACM");
+        .says("the hub: install Red Hat ACM");
     hub.read_only(&format!("{bootstrap} --dry-run")).exits(0);
 
     // The operator's webhook is registered, and nothing serves it yet.

@@ -366,3 +366,23 @@ fn is_a_hub() {
         assert!(problems.exactly_one().unwrap().contains(lacks));
     }
 }
+
+#[test]
+fn a_copy_that_replaces_an_external_secret_outlives_it() {
+    let copied = CLUSTER.replace("AWS", "AWS, credentials: one");
+    let plan = Hub::of(CLUSTER).apply("red", &copied, PLAIN).unwrap();
+    assert!(plan.needs_a_yes());
+    let deletions = plan.removals.iter().map(|it| it.deletion.to_string());
+    assert_eq!(deletions.collect_vec(), ["Orphan"]);
+}
+
+#[test]
+fn only_an_unclaimed_registration_is_adopted_with_a_hosted_cluster() {
+    let theirs = foreign(HOSTED_CLUSTER.id("g-fleet", "a"));
+    let ours = json!({"metadata": {"labels": {labels::MANAGED: "true"}}});
+    let hub = theirs.with(MANAGED_CLUSTER.named("a"), ours);
+    refuses(
+        hub.apply("red", HOSTED, ADOPT),
+        "stands for ManagedCluster/a",
+    );
+}

@@ -131,3 +131,13 @@ fn leftovers_go_only_under_a_name_that_could_have_had_them() {
         );
     }
 }
+
+#[test]
+fn a_deployments_leftovers_are_not_taken_for_a_namesakes() {
+    let gone = [CLUSTER_DEPLOYMENT, MANAGED_CLUSTER].map(|kind| kind.named("a"));
+    let hub = gone.into_iter().fold(Hub::of(CLUSTER), Hub::without);
+    assert_eq!(deleted(hub.remove("cd/a/a")), ["Namespace/a"]);
+    for other in ["cd/x/a", "pool/a"] {
+        assert_eq!(deleted(hub.remove(other)), [""; 0], "{other}");
+    }
+}
