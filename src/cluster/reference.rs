@@ -286,6 +286,13 @@ mod tests {
     }
 
     #[test]
+    fn an_identity_stands_for_itself_alone() {
+        let reference = Reference::from(&Claim.id("x", "a"));
+        let fits = [Claim.id("x", "a"), Claim.id("y", "a"), Pool.id("x", "a")];
+        assert_eq!(fits.map(|it| reference.fits(&it)), [true, false, false]);
+    }
+
+    #[test]
     fn only_names_and_known_kinds_are_taken() {
         for typed in ["", "A", "../a", "pod/a", "cd/a.b/c", "cd/a/b/c", "cd//a"] {
             assert!(typed.parse::<Reference>().is_err(), "{typed}");

@@ -8,7 +8,7 @@ use super::{
     script::ANYWHERE,
 };
 use crate::{
-    api::{Kind, kinds},
+    api::{Kind, kinds, labels},
     error::Result,
     plan::{
         Plan,
@@ -113,4 +113,28 @@ fn a_managed_clusters_name_is_ambiguous_beside_a_claim_and_not_beside_a_pool() {
         add(kinds::CLUSTER_POOL, "pool/a-g"),
         "pool a-g: add to set h",
     );
+}
+
+#[test]
+fn a_pools_cluster_may_get_only_its_first_label_and_only_default() {
+    let add = |set, member: &str, label: Option<&str>| {
+        let of_pool = json!({"spec": {"clusterPoolRef": {"namespace": "x", "poolName": "q"}}});
+        let labelled = json!({"metadata": {"labels": {labels::CLUSTER_SET: label}}});
+        let hub = hub()
+            .with(kinds::CLUSTER_SET.named("default"), json!({}))
+            .with(kinds::CLUSTER_POOL.id("x", "q"), json!({}))
+            .with(kinds::CLUSTER_DEPLOYMENT.named("s"), of_pool)
+            .with(kinds::MANAGED_CLUSTER.named("s"), labelled);
+        let transfer = Transfer {
+            set,
+            joins: true,
+            members: &[member.parse().unwrap()],
+            scope: ANYWHERE,
+        };
+        transfer.plan(&hub.gather(|seen| transfer.reads(seen)), true)
+    };
+    tells(add("default", "s", None), "s: add to set default");
+    refuses(add("h", "s", None), "in the set of its pool");
+    refuses(add("default", "s", Some("g")), "in the set of its pool");
+    refuses(add("default", "q", None), "ACM fixes the set of");
 }
