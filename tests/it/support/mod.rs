@@ -136,6 +136,10 @@ impl Home {
 
     /// No kubeconfig or setting of whoever runs the tests reaches it.
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>, line: &str) -> Command {
+        // A signal that is ignored here, as under `nohup`, would be ignored by the command too. One
+        // that is handled has its default there.
+        let _runtime = RUNTIME.enter();
+        drop(tokio::signal::unix::signal(SignalKind::hangup()).unwrap());
         let mut command = Command::new(program);
         command
             .args(shlex::split(line).unwrap())
@@ -184,9 +188,6 @@ impl Home {
     }
 
     pub fn start(&self, line: &str) -> Running {
-        // A signal that is ignored here, as under `nohup`, would be ignored by the command too. One
-        // that is handled has its default there.
-        block_on(async { tokio::signal::unix::signal(SignalKind::hangup()).map(drop) }).unwrap();
         let [out, err] = [(); 2].map(|()| tempfile::NamedTempFile::new().unwrap());
         let child = self
             .command(BINARY, line)
