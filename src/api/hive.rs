@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Conditions, Id, NameRef,
+    Condition, Conditions, Id, NameRef,
     core::Secret,
     kinds, labels,
     resource::{resources, views},
@@ -20,7 +20,7 @@ resources! {
     ClusterProvision = CLUSTER_PROVISION(ProvisionSpec, Unread);
     ClusterPool = CLUSTER_POOL(PoolSpec, PoolStatus);
     ClusterClaim = CLUSTER_CLAIM(ClaimSpec, ClaimStatus);
-    MachinePool = MACHINE_POOL(MachinePoolSpec, Unread);
+    MachinePool = MACHINE_POOL(MachinePoolSpec, MachinePoolStatus);
     ClusterImageSet = CLUSTER_IMAGE_SET(ImageSetSpec, Unread);
 }
 
@@ -49,21 +49,27 @@ views! {
         by_cloud: BTreeMap<String, Platform>,
     }
     Platform { region: String, credentials_secret_ref: NameRef, certificates_secret_ref: NameRef }
-    Provisioning { image_set_ref: NameRef, release_image: String, install_config_secret_ref: NameRef }
+    Provisioning {
+        image_set_ref: NameRef,
+        release_image: String,
+        install_config_secret_ref: NameRef,
+        ssh_private_key_secret_ref: NameRef,
+    }
     ClusterMetadata { admin_kubeconfig_secret_ref: NameRef }
-    PoolRef { namespace: String, pool_name: String, claim_name: String }
+    PoolRef { namespace: String, pool_name: String, claim_name: String, customization_ref: NameRef }
     DeploymentStatus {
         conditions: Conditions,
         power_state: String,
         provision_ref: NameRef,
         install_version: String,
+        install_restarts: u32,
         #[serde(rename = "apiURL")]
         api_url: String,
         #[serde(rename = "webConsoleURL")]
         web_console_url: String,
     }
 
-    ProvisionSpec { install_log: String }
+    ProvisionSpec { attempt: u32, install_log: String }
 
     PoolSpec {
         size: u32,
@@ -73,6 +79,7 @@ views! {
         image_set_ref: NameRef,
         pull_secret_ref: NameRef,
         install_config_secret_template_ref: NameRef,
+        inventory: Vec<NameRef>,
     }
     PoolStatus { size: u32, ready: u32, standby: u32, conditions: Conditions }
 
@@ -80,6 +87,15 @@ views! {
     ClaimStatus { conditions: Conditions }
 
     MachinePoolSpec { replicas: Option<u32> }
+    MachinePoolStatus { conditions: Conditions, machine_sets: Vec<MachineSet> }
+    MachineSet {
+        name: String,
+        replicas: u32,
+        ready_replicas: u32,
+        error_reason: String,
+        #[serde(deserialize_with = "super::resource::without_credentials")]
+        error_message: String,
+    }
 
     /// The machines that an install-config asks for.
     InstalledMachines { control_plane: Replicas, compute: Vec<Replicas> }
@@ -127,8 +143,19 @@ impl ClusterDeployment {
         )
     }
 
+    /// Hive drops its reference to an attempt that has failed, and counts it.
     pub fn has_started(&self) -> bool {
-        self.spec.installed || self.status.provision_ref.get().is_some()
+        self.spec.installed
+            || self.status.provision_ref.get().is_some()
+            || self.status.install_restarts > 0
+    }
+
+    /// Why its last attempt failed, whether or not another follows.
+    pub fn install_failure(&self) -> Option<&Condition> {
+        let conditions = &self.status.conditions;
+        let failure = conditions.if_true("ProvisionFailed");
+        let failure = failure.or(conditions.if_true("ProvisionStopped"));
+        failure.filter(|_| !self.spec.installed)
     }
 
     pub fn wants_hibernation(&self) -> bool {
@@ -178,8 +205,48 @@ impl ClusterClaim {
         Some(self.spec.namespace.as_str()).filter(|name| !name.is_empty())
     }
 
+    /// ACM imports a claim's cluster once, and notes that on the claim.
+    pub fn awaits_import(&self) -> bool {
+        self.metadata.annotation(labels::CREATE_MANAGED_CLUSTER) != Some("false")
+    }
+
     pub fn pool(&self) -> Id {
         kinds::CLUSTER_POOL.id(&self.metadata.namespace, &self.spec.cluster_pool_name)
+    }
+}
+
+impl MachinePool {
+    /// Why Hive or the cloud cannot give it its machines.
+    pub fn trouble(&self) -> Option<String> {
+        const BAD_IF_TRUE: [&str; 4] = [
+            "UnsupportedConfiguration",
+            "InvalidSubnets",
+            "NotEnoughReplicas",
+            "NoMachinePoolNameLeasesAvailable",
+        ];
+        const BAD_IF_FALSE: [&str; 2] = ["MachineSetsGenerated", "Synced"];
+        let conditions = &self.status.conditions;
+        let refused = BAD_IF_TRUE.iter().find_map(|it| conditions.if_true(it));
+        let unsynced = BAD_IF_FALSE.iter().find_map(|it| conditions.if_false(it));
+        if let Some(condition) = refused.or(unsynced) {
+            return Some(condition.cause());
+        }
+        let failing = self.status.machine_sets.iter().find(|it| it.is_failing())?;
+        let (name, reason) = (&failing.name, &failing.error_reason);
+        Some(format!("{name}: {reason}: {}", failing.error_message))
+    }
+
+    /// How many of its machines are ready, and how many its MachineSets ask for.
+    pub fn tally(&self) -> (u64, u64) {
+        let sets = || self.status.machine_sets.iter();
+        let ready = sets().map(|set| u64::from(set.ready_replicas)).sum();
+        (ready, sets().map(|set| u64::from(set.replicas)).sum())
+    }
+}
+
+impl MachineSet {
+    pub fn is_failing(&self) -> bool {
+        !self.error_reason.is_empty() && self.ready_replicas < self.replicas
     }
 }
 

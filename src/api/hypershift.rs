@@ -1,7 +1,9 @@
 //! HyperShift's kinds.
 
 use super::{
-    Conditions, NameRef, Snapshot, release,
+    Condition, Conditions, Id, NameRef, Snapshot,
+    core::ConfigMap,
+    kinds, release,
     release::Version,
     resource::{resources, views},
 };
@@ -23,11 +25,45 @@ views! {
     History { state: String, version: String }
     Update { version: String, image: String }
 
-    NodePoolSpec { cluster_name: String, release: Release, replicas: Option<u32> }
+    SupportedVersions { versions: Vec<String> }
+
+    NodePoolSpec { cluster_name: String, arch: String, release: Release, replicas: Option<u32> }
     NodePoolStatus { conditions: Conditions, version: String, replicas: u32 }
 }
 
+/// The namespace that HyperShift makes for a cluster's control plane, and deletes with it.
+pub fn control_plane_namespace(namespace: &str, name: &str) -> String {
+    format!("{namespace}-{name}")
+}
+
+impl SupportedVersions {
+    const NAME: &str = "supported-versions";
+
+    pub fn id() -> Id {
+        kinds::CONFIG_MAP.id("hypershift", Self::NAME)
+    }
+
+    /// The minors that the hub's HyperShift takes, if it tells.
+    pub fn on(hub: &Snapshot) -> Option<Self> {
+        let id = Self::id();
+        let listing = hub.get::<ConfigMap>(&id.namespace, &id.name)?;
+        let supported: Self = serde_json::from_str(listing.data.get(Self::NAME)?).ok()?;
+        (!supported.versions.is_empty()).then_some(supported)
+    }
+
+    pub fn admit(&self, version: &Version) -> bool {
+        let minor = format!("{}.{}", version.major, version.minor);
+        self.versions.contains(&minor)
+    }
+}
+
 impl HostedCluster {
+    /// Whether it never came up, because HyperShift does not take its release.
+    pub fn is_stuck_on_its_release(&self) -> bool {
+        let refusal = self.status.conditions.if_false("ValidReleaseImage");
+        refusal.is_some() && self.completed_version().is_none()
+    }
+
     fn history(&self) -> &[History] {
         self.status.version.history.as_deref().unwrap_or_default()
     }
@@ -76,6 +112,28 @@ impl HostedCluster {
 }
 
 impl NodePool {
+    /// Whether it never had a worker, because HyperShift does not take its release.
+    pub fn is_stuck_on_its_release(&self) -> bool {
+        let refusal = self.status.conditions.if_false("ValidReleaseImage");
+        refusal.is_some() && self.status.version.is_empty()
+    }
+
+    /// What keeps HyperShift from making its machines at all.
+    pub fn obstacle(&self) -> Option<&Condition> {
+        const REQUIRED: [&str; 7] = [
+            "ValidReleaseImage",
+            "ValidPlatformImage",
+            "ValidPlatformConfig",
+            "ValidMachineConfig",
+            "ValidTuningConfig",
+            "ValidMachineTemplate",
+            "SupportedVersionSkew",
+        ];
+        let conditions = &self.status.conditions;
+        let unmet = REQUIRED.iter().find_map(|name| conditions.if_false(name));
+        unmet.or(conditions.if_true("ClusterNetworkCIDRConflict"))
+    }
+
     pub fn is_ready(&self) -> bool {
         match self.spec.replicas {
             Some(0) => true,

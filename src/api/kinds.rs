@@ -147,12 +147,15 @@ kinds! {
     ACCESS_REVIEW = "authorization.k8s.io", "v1", "SelfSubjectAccessReview", "selfsubjectaccessreviews", CLUSTER;
     RULES_REVIEW = "authorization.k8s.io", "v1", "SelfSubjectRulesReview", "selfsubjectrulesreviews", CLUSTER;
     VALIDATING_WEBHOOK = "admissionregistration.k8s.io", "v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", CLUSTER;
+    ADMISSION_POLICY = "admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicy", "validatingadmissionpolicies", CLUSTER;
+    ADMISSION_BINDING = "admissionregistration.k8s.io", "v1", "ValidatingAdmissionPolicyBinding", "validatingadmissionpolicybindings", CLUSTER;
 
     CLUSTER_DEPLOYMENT = HIVE, "v1", "ClusterDeployment", "clusterdeployments", NAMESPACED;
     CLUSTER_PROVISION = HIVE, "v1", "ClusterProvision", "clusterprovisions", NAMESPACED;
     CLUSTER_POOL = HIVE, "v1", "ClusterPool", "clusterpools", NAMESPACED;
     CLUSTER_CLAIM = HIVE, "v1", "ClusterClaim", "clusterclaims", NAMESPACED;
     CLUSTER_IMAGE_SET = HIVE, "v1", "ClusterImageSet", "clusterimagesets", CLUSTER;
+    CUSTOMIZATION = HIVE, "v1", "ClusterDeploymentCustomization", "clusterdeploymentcustomizations", NAMESPACED;
     MACHINE_POOL = HIVE, "v1", "MachinePool", "machinepools", NAMESPACED;
     HOSTED_CLUSTER = HYPERSHIFT, "v1beta1", "HostedCluster", "hostedclusters", NAMESPACED;
     NODE_POOL = HYPERSHIFT, "v1beta1", "NodePool", "nodepools", NAMESPACED;
@@ -176,6 +179,7 @@ kinds! {
     SUBSCRIPTION = OLM, "v1alpha1", "Subscription", "subscriptions", NAMESPACED;
     OPERATOR_GROUP = OLM, "v1", "OperatorGroup", "operatorgroups", NAMESPACED;
     OPENSHIFT_VERSION = "config.openshift.io", "v1", "ClusterVersion", "clusterversions", CLUSTER;
+    OPENSHIFT_NETWORK = "config.openshift.io", "v1", "Network", "networks", CLUSTER;
     ARGO_APPLICATION = "argoproj.io", "v1alpha1", "Application", "applications", NAMESPACED;
     EXTERNAL_SECRET = ESO, "v1", "ExternalSecret", "externalsecrets", NAMESPACED;
     SECRET_STORE = ESO, "v1", "SecretStore", "secretstores", NAMESPACED;

@@ -25,7 +25,8 @@ pub const FLEET_HASH: &str = "acm-provision.io/sha256";
 pub const MANIFEST_HASH: &str = "acm-provision.io/manifest-sha256";
 /// Starts either hash on an object that is not ours.
 pub const SHARED: &str = "shared:";
-/// Annotation on a Secret: the `NAMESPACE/NAME` of the credential that it is a copy of.
+/// Annotation on a Secret: the `NAMESPACE/NAME` of the credential that it is a copy of. On a pool's
+/// cluster: that credential, or the place in the store, from which its login came.
 pub const CREDENTIAL: &str = "acm-provision.io/credential";
 /// Annotation: the version that the first apply picked.
 pub const VERSION: &str = "acm-provision.io/version";
@@ -56,11 +57,22 @@ pub const CREATED_VIA: &str = "open-cluster-management/created-via";
 /// Keeps ACM from deleting a namespace along with its cluster.
 pub const RETAIN_NAMESPACE: &str = "open-cluster-management.io/retain-namespace";
 pub const PROTECTED: &str = "hive.openshift.io/protected-delete";
+/// Hive's mark of a cluster that has every state and no machines.
+pub const FAKE_CLUSTER: &str = "hive.openshift.io/fake-cluster";
+/// Lets a MachinePool's platform change.
+pub const OVERRIDE_PLATFORM: &str = "hive.openshift.io/override-machinepool-platform";
+/// Names the cluster that a ClusterProvision is an attempt at.
+pub const DEPLOYMENT_NAME: &str = "hive.openshift.io/cluster-deployment-name";
+/// Has HyperShift remove the load balancers, volumes and DNS records that a cluster made.
+pub const CLEAN_CLOUD: &str = "hypershift.openshift.io/cleanup-cloud-resources";
 /// HyperShift puts it on the namespace of each control plane.
 pub const CONTROL_PLANE: &str = "hypershift.openshift.io/hosted-control-plane";
 pub const HIVE_VERSION: &str = "hive.openshift.io/version";
 pub const OPENSHIFT_VERSION: &str = "openshiftVersion";
 pub const LOCAL_CLUSTER: &str = "local-cluster";
+
+/// As the value of the labels `cloud` and `vendor`, it asks ACM to fill them in.
+pub const AUTO_DETECT: &str = "auto-detect";
 
 fn is_word(text: &str, longest: usize, edge: fn(&u8) -> bool, inner: &[u8]) -> bool {
     let bytes = text.as_bytes();

@@ -3,6 +3,7 @@
 
 pub mod core;
 pub mod credential;
+pub mod external_secrets;
 pub mod hive;
 pub mod hypershift;
 pub mod kinds;
@@ -10,6 +11,7 @@ pub mod labels;
 mod live;
 mod object;
 pub mod ocm;
+pub mod openshift;
 mod read;
 pub mod readiness;
 pub mod release;

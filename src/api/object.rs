@@ -88,6 +88,8 @@ pub struct Object {
     /// What must be applied first, beside its Namespace and its CRD.
     pub after: Vec<Id>,
     pub policy: Policy,
+    /// Labels that must go, though a controller that copied them owns them too.
+    pub unset: Vec<String>,
 }
 
 impl Object {
@@ -99,6 +101,7 @@ impl Object {
             origin: None,
             after: Vec::new(),
             policy: Policy::default(),
+            unset: Vec::new(),
         };
         object.set(&["apiVersion"], object.id.kind.api_version());
         object.set(&["kind"], object.id.kind.name);

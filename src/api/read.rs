@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Id, Kind};
+use super::{Id, Kind, Right};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Read {
@@ -12,6 +12,8 @@ pub enum Read {
     Object(Id),
     /// Only the object's metadata.
     Outline(Id),
+    /// Whether the user has it.
+    Right(Right),
 }
 
 impl From<Query> for Read {

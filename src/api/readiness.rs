@@ -1,6 +1,6 @@
 //! Whether an object of any kind has become what its manifest asks for.
 
-use super::{Condition, Conditions, Kind, Live, kinds, resource::views};
+use super::{Condition, Conditions, Kind, Live, NameRef, kinds, resource::views};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Readiness {
@@ -17,6 +17,9 @@ views! {
         observed_generation: Option<i64>,
         phase: String,
         state: String,
+        #[serde(rename = "installedCSV")]
+        installed_csv: String,
+        install_plan_ref: NameRef,
         ready_replicas: u64,
         updated_replicas: u64,
         desired_number_scheduled: u64,
@@ -131,16 +134,7 @@ pub fn of(kind: Kind, live: &Live) -> Readiness {
                 format!("{ready} of {wanted} replicas are ready"),
             )
         }
-        ("operators.coreos.com", "Subscription") => {
-            let state = typed().status.state;
-            let cause = conditions
-                .if_true("ResolutionFailed")
-                .map_or("OLM has not installed it yet".into(), Condition::cause);
-            until(
-                matches!(state.as_str(), "AtLatestKnown" | "UpgradeAvailable"),
-                cause,
-            )
-        }
+        ("operators.coreos.com", "Subscription") => of_subscription(live, typed().status),
         // A cluster's readiness is the fleet's business: a hibernating one is as its manifest asks.
         (kinds::HIVE, _) => Readiness::Ready,
         _ => match (conditions.if_true("Reconciling"), conditions.get("Ready")) {
@@ -152,6 +146,26 @@ pub fn of(kind: Kind, live: &Live) -> Readiness {
             _ => Readiness::Ready,
         },
     }
+}
+
+/// An operator that is installed is ready, though its next version may await approval.
+fn of_subscription(live: &Live, status: AnyStatus) -> Readiness {
+    let pending = status.conditions.if_true("InstallPlanPending");
+    let awaits_approval = pending.is_some_and(|it| it.reason == "RequiresApproval");
+    let is_current = matches!(status.state.as_str(), "AtLatestKnown" | "UpgradeAvailable");
+    if is_current || (awaits_approval && !status.installed_csv.is_empty()) {
+        return Readiness::Ready;
+    }
+    Readiness::Waiting(match status.conditions.if_true("ResolutionFailed") {
+        Some(failure) => failure.cause(),
+        None if awaits_approval => format!(
+            "its install awaits approval: kubectl patch installplan -n {} {} --type merge -p '{}'",
+            live.meta.namespace,
+            status.install_plan_ref.get().unwrap_or("NAME"),
+            r#"{"spec":{"approved":true}}"#
+        ),
+        None => "OLM has not installed it yet".into(),
+    })
 }
 
 #[cfg(test)]

@@ -145,7 +145,9 @@ impl NameRef {
 }
 
 /// Controllers quote what they were given. Since no view holds it, nothing can show it.
-fn without_credentials<'de, D: serde::Deserializer<'de>>(message: D) -> Result<String, D::Error> {
+pub(super) fn without_credentials<'de, D: serde::Deserializer<'de>>(
+    message: D,
+) -> Result<String, D::Error> {
     let message = String::deserialize(message)?;
     Ok(match crate::redact::foreign(&message) {
         std::borrow::Cow::Owned(redacted) => redacted,

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{Flaw, Id, Kind, Live, Object, Query, Read, View, kinds};
+use super::{Flaw, Id, Kind, Live, Object, Query, Read, Right, View, kinds};
 use crate::error::{Error, Finding, Result};
 
 /// A snapshot's answer about one object.
@@ -41,6 +41,8 @@ pub struct Snapshot {
     absent: HashSet<Id>,
     /// What the user has no right to, with the hub's words for it.
     denied: BTreeMap<Read, Error>,
+    /// Whether the user has each right that was asked about.
+    rights: BTreeMap<Right, bool>,
 }
 
 /// Filling it.
@@ -96,19 +98,24 @@ impl Snapshot {
             match later.look(&id) {
                 Seen::Found(live) => self.insert(id.kind, live.clone()),
                 Seen::Absent => self.mark_absent(id),
-                Seen::NotRead | Seen::Malformed(_) => {}
+                // The user has lost the right to read it, and what we hold may be out of date.
+                Seen::NotRead | Seen::Malformed(_) => self.forget(&id),
             }
         }
     }
 
     /// Records that the hub has no such object.
     pub fn mark_absent(&mut self, id: Id) {
+        self.forget(&id);
+        self.absent.insert(id);
+    }
+
+    fn forget(&mut self, id: &Id) {
         if let Some(shelf) = self.shelves.get_mut(&id.kind)
             && let Some(objects) = shelf.objects.get_mut(&id.namespace)
         {
             objects.remove(&id.name);
         }
-        self.absent.insert(id);
     }
 
     /// Records that the query finds no more objects than those here.
@@ -130,6 +137,10 @@ impl Snapshot {
 
     pub fn mark_denied(&mut self, read: Read, refusal: Error) {
         self.denied.insert(read, refusal);
+    }
+
+    pub fn mark_right(&mut self, right: Right, is_held: bool) {
+        self.rights.insert(right, is_held);
     }
 }
 
@@ -155,11 +166,17 @@ impl Snapshot {
         !self.denied.is_empty() && self.denied.contains_key(&read.into())
     }
 
+    /// Whether the user is known to lack it.
+    pub fn forbids(&self, right: &Right) -> bool {
+        self.rights.get(right) == Some(&false)
+    }
+
     /// Whether making the read would tell nothing new.
     pub fn answers(&self, read: &Read) -> bool {
         let is_known = match read {
             Read::List(query) => self.has_listed(query),
             Read::Visible(kind) => self.visible.contains(kind),
+            Read::Right(right) => self.rights.contains_key(right),
             Read::Outline(id) => !matches!(self.look(id), Seen::NotRead),
             Read::Object(id) => match self.look(id) {
                 Seen::Found(live) => !live.is_outline,
@@ -173,7 +190,7 @@ impl Snapshot {
     pub fn denials(&self) -> impl Iterator<Item = (&Read, &Error)> {
         self.denied.iter().filter(|(read, _)| match read {
             Read::Object(id) | Read::Outline(id) => matches!(self.look(id), Seen::NotRead),
-            Read::List(_) | Read::Visible(_) => true,
+            Read::List(_) | Read::Visible(_) | Read::Right(_) => true,
         })
     }
 
@@ -361,74 +378,4 @@ fn flaw_of<T: View>(live: &Live) -> Option<Finding> {
 }
 
 #[cfg(test)]
-impl Snapshot {
-    /// The objects in YAML text, all of known kinds. Nothing else was read.
-    pub fn of(text: &str) -> Self {
-        let mut snapshot = Self::default();
-        for document in crate::yaml::parse(text, &crate::error::Origin::whole("test")).unwrap() {
-            let mut known = kinds::KNOWN.iter();
-            let kind = known.find(|kind| Some(kind.name) == document.text("kind"));
-            snapshot
-                .insert_json(*kind.unwrap(), &document.to_json())
-                .unwrap();
-        }
-        snapshot
-    }
-
-    /// A hub that has these objects and no others.
-    pub fn of_whole_hub(text: &str) -> Self {
-        Self {
-            shelves: Self::of(text).shelves,
-            ..Self::of_empty_hub()
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::api::{hive::ClusterDeployment, kinds::CLUSTER_DEPLOYMENT};
-
-    fn answer(hub: &Snapshot, namespace: &str, name: &str) -> &'static str {
-        match hub.see::<ClusterDeployment>(namespace, name) {
-            Seen::Found(_) => "found",
-            Seen::Absent => "absent",
-            Seen::NotRead => "not read",
-            Seen::Malformed(_) => "malformed",
-        }
-    }
-
-    #[test]
-    fn the_four_answers_are_kept_apart() {
-        let mut hub = Snapshot::of(
-            "{kind: ClusterDeployment, metadata: {name: a, namespace: x}}\n---\n\
-             {kind: ClusterDeployment, metadata: {name: b, namespace: x}, spec: {installed: []}}",
-        );
-        hub.mark_listed(Query::all(CLUSTER_DEPLOYMENT).within("x"));
-        hub.mark_listed(Query::all(CLUSTER_DEPLOYMENT).labelled("some=label"));
-        let asked = [("x", "a"), ("x", "b"), ("x", "c"), ("y", "c")];
-        assert_eq!(
-            asked.map(|(namespace, name)| answer(&hub, namespace, name)),
-            ["found", "malformed", "absent", "not read"]
-        );
-        let decided = asked.map(|(namespace, name)| {
-            let known = hub.known::<ClusterDeployment>(namespace, name);
-            known.ok().map(|found| found.is_some())
-        });
-        assert_eq!(decided, [Some(true), None, Some(false), None]);
-    }
-
-    #[test]
-    fn metadata_alone_is_no_object_with_an_empty_spec() {
-        let live = Live::parse(r#"{"metadata": {"name": "a", "namespace": "a"}}"#).unwrap();
-        let id = CLUSTER_DEPLOYMENT.named("a");
-        let mut hub = Snapshot::default();
-        hub.insert(id.kind, live.clone().outline());
-        assert_eq!(answer(&hub, "a", "a"), "not read");
-        assert!(hub.answers(&Read::Outline(id.clone())));
-        assert!(!hub.answers(&Read::Object(id.clone())));
-
-        hub.insert_all(id.kind, [live.clone(), live.outline()]);
-        assert_eq!(answer(&hub, "a", "a"), "found");
-    }
-}
+mod tests;

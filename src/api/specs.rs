@@ -321,3 +321,12 @@ specs! {
         pub data: BTreeMap<&'a str, String>,
     }
 }
+
+// Kubernetes.
+specs! {
+    pub struct PolicyRule<'a> {
+        pub api_groups: &'a [&'a str],
+        pub resources: &'a [&'a str],
+        pub verbs: &'a [&'a str],
+    }
+}

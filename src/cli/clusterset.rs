@@ -1,12 +1,9 @@
-use clap::{
-    Args, Subcommand,
-    builder::{PossibleValuesParser, TypedValueParser},
-};
-use strum::{VariantArray, VariantNames};
+use clap::{Args, Subcommand};
+use strum::VariantArray;
 
 use super::{
     flags,
-    flags::{Reporting, Writing},
+    flags::{Reporting, Writing, one_of},
     help::examples,
     session::Session,
 };
@@ -54,7 +51,7 @@ pub enum ClusterSet {
         #[command(flatten)]
         target: Target,
         /// ACM's role for the set
-        #[arg(long, default_value = "view", value_parser = role())]
+        #[arg(long, default_value = "view", value_parser = one_of::<Role>())]
         role: Role,
         #[command(flatten)]
         subjects: Subjects,
@@ -65,7 +62,7 @@ pub enum ClusterSet {
         #[command(flatten)]
         target: Target,
         /// Only this role [default: all]
-        #[arg(long, value_parser = role())]
+        #[arg(long, value_parser = one_of::<Role>())]
         role: Option<Role>,
         #[command(flatten)]
         subjects: Subjects,
@@ -127,10 +124,6 @@ impl Subjects {
             Ok(all)
         }
     }
-}
-
-fn role() -> impl TypedValueParser<Value = Role> {
-    PossibleValuesParser::new(<Role as VariantNames>::VARIANTS).try_map(|name| name.parse())
 }
 
 impl ClusterSet {

@@ -1,11 +1,12 @@
 //! Flags that several commands share, and the parsers of their values.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, str::FromStr, time::Duration};
 
 use clap::{
     ArgAction, Args,
     builder::{PossibleValuesParser, TypedValueParser},
 };
+use strum::VariantNames;
 
 use crate::{
     api::labels,
@@ -151,4 +152,12 @@ pub fn cloud() -> impl TypedValueParser<Value = &'static crate::platform::Cloud>
     use crate::platform::{CLOUDS, named};
     PossibleValuesParser::new(CLOUDS.map(|cloud| cloud.name))
         .try_map(|name| named(&name).ok_or("no such platform"))
+}
+
+/// Parses one of the words of an enum, and has help and completion list them.
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse())
 }

@@ -11,7 +11,7 @@ use crate::{
     commands::input::{Input, Outlook},
     error::Result,
     manifests::system::DEFAULT_NAMESPACE,
-    plan::fleet::keyless_notice,
+    plan::fleet,
     report,
     report::Format,
     yaml,
@@ -60,14 +60,9 @@ fn read(session: &Session, files: &Files) -> Result<&'static Input> {
 impl Validate {
     pub fn run(self, session: &Session) -> Result<()> {
         let input = read(session, &self.files)?;
-        let keyless = input
-            .fleet
-            .entries()
-            .filter(|(_, entry)| entry.is_keyless())
-            .map(|(_, entry)| entry.name.clone());
-        keyless_notice(&keyless.collect::<Vec<_>>())
-            .iter()
-            .for_each(|notice| session.events.notice(notice));
+        for notice in fleet::foresee(&input.fleet)? {
+            session.events.notice(notice);
+        }
         session.console.result(self.report.output, &input.summary())
     }
 }

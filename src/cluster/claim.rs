@@ -37,7 +37,7 @@ pub fn assigned(hub: &Snapshot, claim: &ClusterId) -> Option<ClusterId> {
 fn state_reads(hub: &Snapshot, id: &ClusterId) -> Vec<Read> {
     let mut reads = match assigned(hub, id) {
         Some(cluster) => {
-            let mut reads = imported::state_reads(&cluster.name);
+            let mut reads = deployment::state_reads(&cluster.name);
             reads.push(cluster.object().into());
             reads
         }
@@ -85,12 +85,22 @@ fn row(census: &Census, meta: &Meta) -> Row {
 
 fn with_cluster(hub: &Snapshot, claim: &ClusterClaim, cluster: Cluster) -> Verdict {
     let verdict = deployment::verdict(&cluster);
-    let imports = claim.metadata.annotation(labels::CREATE_MANAGED_CLUSTER) != Some("false");
+    // Only ACM imports a claimed cluster, and only ACM serves ManagedClusterInfo.
+    let is_unregistered = cluster.managed.is_none() && !hub.lacks(kinds::CLUSTER_INFO);
     match verdict.state {
-        // Only ACM imports a claimed cluster, and only ACM serves ManagedClusterInfo.
-        State::Ready if cluster.managed.is_none() && imports && !hub.lacks(kinds::CLUSTER_INFO) => {
+        State::Ready if is_unregistered && claim.awaits_import() => {
             State::Installing.because(format!("cluster {}: waiting for its import", cluster.name))
         }
+        // A set's users may read its members only a moment after their import.
+        State::Ready if cluster.is_registration_hidden() && claim.metadata.is_ours() => {
+            State::Pending.because(format!("cluster {}: {}", cluster.name, verdict.cause))
+        }
+        State::Ready if is_unregistered && claim.metadata.is_ours() => State::Blocked
+            .because(format!(
+                "cluster {} was detached from the hub",
+                cluster.name
+            ))
+            .then("Apply the values file again to import it, or delete the claim."),
         _ if verdict.cause.is_empty() => Verdict {
             cause: format!("cluster {}", cluster.name),
             ..verdict
@@ -115,7 +125,7 @@ fn without_cluster(census: &Census, claim: &ClusterClaim) -> Verdict {
     match hub.known::<ClusterPool>(&id.namespace, &id.name) {
         Ok(Some(pool)) => {
             let members = census.members(&id);
-            pool::trouble(hub, pool, members).unwrap_or_else(|| queued(claim, pool, members))
+            pool::trouble(hub, pool, members, true).unwrap_or_else(|| queued(claim, pool, members))
         }
         Ok(None) => State::Blocked
             .because(format!("there is no {id}"))
@@ -159,6 +169,7 @@ fn dismantle(
         fate: Fate::Withdrawn,
         machines: Some(0),
         stages: vec![end.clone()],
+        mark: None,
     };
     if let Some(cluster) = assigned(hub, id) {
         // Hive destroys the deployment that the claim names, whichever claim that one names.

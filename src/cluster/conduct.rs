@@ -37,6 +37,8 @@ pub struct Dismantling {
     /// How many machines go, if the hub tells.
     pub machines: Option<u64>,
     pub stages: Vec<Stage>,
+    /// An annotation that the subject must have as "true" before it is deleted.
+    pub mark: Option<&'static str>,
 }
 
 /// What a teardown means for the cluster.

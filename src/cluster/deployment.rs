@@ -20,7 +20,7 @@ use crate::{
 };
 
 pub const CONDUCT: Conduct = Conduct {
-    state_kinds: &imported::REPORTS,
+    state_kinds: &[kinds::MACHINE_POOL],
     belongings: &[
         kinds::NAMESPACE,
         kinds::SECRET,
@@ -28,11 +28,17 @@ pub const CONDUCT: Conduct = Conduct {
         kinds::MACHINE_POOL,
         kinds::KLUSTERLET_ADDON_CONFIG,
     ],
-    state_reads: |_, id| imported::state_reads(&id.name),
+    state_reads: |_, id| state_reads(&id.name),
     row,
     teardown_reads,
     dismantle,
 };
+
+pub(super) fn state_reads(name: &str) -> Vec<Read> {
+    let mut reads = imported::state_reads(name);
+    reads.extend(labels::is_dns_label(name).then(|| machine_pool_id(name).into()));
+    reads
+}
 
 pub(super) fn row(census: &Census, meta: &Meta) -> Row {
     let cluster = Cluster::new(census.hub, ClusterKind::Deployment, meta);
@@ -47,9 +53,26 @@ pub(super) fn verdict(cluster: &Cluster) -> Verdict {
     if cluster.meta.is_deleting() {
         deleting(deployment)
     } else if deployment.spec.installed {
-        power(cluster, deployment).unwrap_or_else(|| imported::standing(cluster))
+        power(cluster, deployment).unwrap_or_else(|| with_workers(cluster))
     } else {
         install(cluster, deployment)
+    }
+}
+
+/// The state of a cluster that runs, which is not ready while it cannot get its workers.
+fn with_workers(cluster: &Cluster) -> Verdict {
+    let standing = imported::standing(cluster);
+    let Some(pool) = cluster.workers().filter(|_| standing.state == State::Ready) else {
+        return standing;
+    };
+    match (pool.trouble(), pool.tally()) {
+        (Some(cause), _) => State::Blocked
+            .because(format!("MachinePool {}: {cause}", pool.name()))
+            .then("Mend that. If a zone lacks their machine type, apply the values file again."),
+        (None, (ready, wanted)) if ready < wanted => {
+            State::Ready.because(format!("{ready} of {wanted} workers are ready"))
+        }
+        _ => standing,
     }
 }
 
@@ -97,7 +120,7 @@ fn install(cluster: &Cluster, deployment: &ClusterDeployment) -> Verdict {
             }
             ("AuthenticationFailure", _) => "Mend its cloud credentials and apply again.",
             ("DNSNotReady", _) => "Check the DNS zone of its base domain.",
-            _ => "Check that the hub can pull its release image with its pull secret.",
+            _ => "Check that its version exists, and that its pull secret can pull that release.",
         };
         return State::Blocked.because(blocker.cause()).then(next);
     }
@@ -203,11 +226,13 @@ fn dismantle(
         fate: Fate::Destroyed,
         machines: None,
         stages: imported::detach(census, id)?,
+        mark: None,
     };
     if let Some(deployment) = check(hub, id)? {
         dismantling.machines = machines(hub, deployment);
-        let claim = claim_of(deployment).filter(|claim| claim.live(hub).is_some());
-        if let Some(claim) = claim {
+        if let Some(claim) = claim_of(deployment)
+            && hub.known_live(&claim.object())?.is_some()
+        {
             dismantling.subject = claim;
             dismantling.fate = Fate::Released(id.name.clone());
         } else if deployment.spec.preserve_on_delete {

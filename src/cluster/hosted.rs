@@ -12,9 +12,10 @@ use crate::{
     api::{
         Condition, Meta, Query, Read, Snapshot,
         hypershift::{HostedCluster, NodePool},
-        kinds,
+        kinds, labels,
     },
     error::Finding,
+    platform::{self, Workers},
 };
 
 pub const CONDUCT: Conduct = Conduct {
@@ -72,8 +73,9 @@ fn progress(cluster: &Cluster, hosted: &HostedCluster) -> Option<Verdict> {
     ];
     let conditions = &hosted.status.conditions;
     let installed = hosted.completed_version();
-    let pull_secret =
-        vec![kinds::SECRET.id(&cluster.meta.namespace, &hosted.spec.pull_secret.name)];
+    // It is looked for only until the cluster is installed, so what was seen then may be old.
+    let pull_secret = kinds::SECRET.id(&cluster.meta.namespace, &hosted.spec.pull_secret.name);
+    let pull_secret = Vec::from_iter(installed.is_none().then_some(pull_secret));
     let held = conditions
         .if_false("Progressing")
         .filter(|condition| condition.reason == "Blocked");
@@ -105,23 +107,33 @@ fn progress(cluster: &Cluster, hosted: &HostedCluster) -> Option<Verdict> {
     if installed.is_some()
         && (!hosted.is_settled() || target.as_ref().is_some_and(|_| target != installed))
     {
-        return Some(
-            State::Upgrading.because(
-                target
-                    .map(|version| format!("to {version}"))
-                    .unwrap_or_default(),
-            ),
-        );
+        let heading = target.map(|version| format!("to {version}"));
+        let trouble = conditions.if_false("ClusterVersionSucceeding");
+        let told = heading.into_iter().chain(trouble.map(Condition::cause));
+        return Some(State::Upgrading.because(told.collect::<Vec<_>>().join(": ")));
     }
     for pool in hosted.node_pools(cluster.hub) {
         let conditions = &pool.status.conditions;
+        if let Some(obstacle) = pool.obstacle() {
+            let cause = format!("NodePool {}: {}", pool.name(), obstacle.cause());
+            return Some(
+                State::Blocked
+                    .because(cause)
+                    .then_run("describe", cluster.name),
+            );
+        }
         if installed.is_some() && conditions.is_true("UpdatingVersion") {
             return Some(State::Upgrading.because(format!("NodePool {} is updating", pool.name())));
         }
         if !pool.is_ready() {
-            let why = ["AllMachinesReady", "AllNodesHealthy"]
-                .iter()
-                .find_map(|name| conditions.if_false(name));
+            let why = [
+                "AWSSecurityGroupAvailable",
+                "AllMachinesReady",
+                "AllNodesHealthy",
+                "Ready",
+            ]
+            .iter()
+            .find_map(|name| conditions.if_false(name));
             let why = why.map_or("its workers are not ready".into(), Condition::cause);
             return Some(State::Installing.because(format!("NodePool {}: {why}", pool.name())));
         }
@@ -137,6 +149,16 @@ fn machines(hub: &Snapshot, id: &ClusterId) -> Option<u64> {
     Some(wanted.map(u64::from).sum())
 }
 
+/// Whether it would, as it is now. Someone who has set the annotation has chosen.
+fn leaves_things_in_a_cloud(hub: &Snapshot, id: &ClusterId) -> Result<bool, Finding> {
+    let Some(hosted) = hub.known::<HostedCluster>(&id.namespace, &id.name)? else {
+        return Ok(false);
+    };
+    let cloud = platform::hosted(&hosted.spec.platform.name);
+    Ok(cloud.is_some_and(|cloud| cloud.workers == Workers::InCloud)
+        && hosted.metadata.annotation(labels::CLEAN_CLOUD).is_none())
+}
+
 fn dismantle(
     census: &Census,
     id: &ClusterId,
@@ -149,5 +171,6 @@ fn dismantle(
         fate: Fate::DestroyedAsGuest,
         machines: machines(census.hub, id),
         stages,
+        mark: leaves_things_in_a_cloud(census.hub, id)?.then_some(labels::CLEAN_CLOUD),
     })
 }

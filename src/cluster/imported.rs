@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use super::{
     Cluster, ClusterId, ClusterKind, Row, State, Verdict,
     conduct::{Census, Conduct, Dismantling, Fate, Stage},
@@ -44,7 +46,21 @@ pub(super) fn state_reads(name: &str) -> Vec<Read> {
 
 fn row(census: &Census, meta: &Meta) -> Row {
     let cluster = Cluster::new(census.hub, ClusterKind::Imported, meta);
-    cluster.row_of(None, verdict(&cluster))
+    let row = cluster.row_of(None, verdict(&cluster));
+    let managed = cluster.id().live(census.hub);
+    if managed.is_none_or(|it| registration::check_known(census.hub, it).is_ok()) {
+        return row;
+    }
+    let cause = [&row.verdict.cause, "you may not read what stands behind it"];
+    let cause = cause.into_iter().filter(|it| !it.is_empty()).join("; ");
+    Row {
+        word: ClusterKind::Deployment.word(),
+        verdict: Verdict {
+            cause,
+            ..row.verdict
+        },
+        ..row
+    }
 }
 
 fn verdict(cluster: &Cluster) -> Verdict {
@@ -93,6 +109,8 @@ fn reach(cluster: &Cluster) -> Verdict {
         let spare = cluster.deployment.is_some_and(ClusterDeployment::is_spare);
         return State::Ready.because(if spare {
             "a spare of its pool"
+        } else if cluster.is_registration_hidden() {
+            "you may not read its ManagedCluster"
         } else {
             "not imported: it has no ManagedCluster"
         });
@@ -103,7 +121,8 @@ fn reach(cluster: &Cluster) -> Verdict {
             State::Deleting.because("it is being detached from the hub")
         }
         _ if managed.is_available() => {
-            State::Ready.because(failed_upgrade(cluster).unwrap_or_default())
+            let simulated = cluster.is_simulated().then(|| "simulated".into());
+            State::Ready.because(failed_upgrade(cluster).or(simulated).unwrap_or_default())
         }
         Some(lost) if conditions.is_true(ocm::JOINED) || cluster.kind == ClusterKind::Imported => {
             State::Unreachable
@@ -193,5 +212,6 @@ fn dismantle(
         fate: Fate::Detached,
         machines: Some(0),
         stages,
+        mark: None,
     })
 }

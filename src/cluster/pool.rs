@@ -24,7 +24,7 @@ use crate::{
 pub const CONDUCT: Conduct = Conduct {
     state_kinds: &[kinds::CLUSTER_DEPLOYMENT],
     belongings: &[kinds::SECRET, kinds::EXTERNAL_SECRET],
-    state_reads: |_, _| vec![kinds::CLUSTER_DEPLOYMENT.into()],
+    state_reads: |_, id| vec![kinds::CLUSTER_DEPLOYMENT.into(), claims_beside(id).into()],
     row,
     teardown_reads,
     dismantle,
@@ -60,50 +60,70 @@ fn verdict(hub: &Snapshot, pool: &ClusterPool, members: &[&ClusterDeployment]) -
         .spec
         .max_size
         .map_or(u32::MAX, |most| most.saturating_sub(claimed as u32));
-    let tally = format!(
+    let is_waiting = |claim: &&ClusterClaim| {
+        claim.spec.cluster_pool_name == pool.name() && claim.cluster().is_none()
+    };
+    let waiting = hub
+        .all_in(&pool.metadata.namespace)
+        .filter(is_waiting)
+        .count();
+    let mut tally = format!(
         "{spares} of {}, {claimed} claimed",
         count(pool.spec.size, "spare")
     );
+    if waiting > 0 {
+        tally += &format!(", {} waiting", count(waiting, "claim"));
+    }
     if pool.metadata.is_deleting() {
         return State::Deleting.because(format!("it goes after its clusters: {tally}"));
     }
-    trouble(hub, pool, members).unwrap_or_else(|| match spares >= pool.spec.size.min(room) {
-        true => State::Ready.because(tally),
-        false if members.is_empty() => State::Pending.because(tally),
-        false => State::Installing.because(tally),
+    let wanted = pool.spec.size.saturating_add(waiting as u32).min(room);
+    let is_short = spares < wanted;
+    trouble(hub, pool, members, is_short).unwrap_or_else(|| match is_short {
+        false => State::Ready.because(tally),
+        true if members.is_empty() => State::Pending.because(tally),
+        true => State::Installing.because(tally),
     })
 }
 
-/// What keeps a pool from building clusters. Hive replaces a failed spare, so that is never final.
+/// What keeps a pool from building clusters. Its inventory matters only while it `is_short` of them.
 pub(super) fn trouble(
     hub: &Snapshot,
     pool: &ClusterPool,
     members: &[&ClusterDeployment],
+    is_short: bool,
 ) -> Option<Verdict> {
-    let missing = pool.status.conditions.if_true("MissingDependencies");
-    let missing = missing.map(|missing| {
-        State::Blocked
-            .because(missing.cause())
-            .then("Create what it names, or apply again.")
-    });
-    late_secret(hub, pool.needed_secrets())
-        .or(missing)
-        .or_else(|| {
-            members
-                .iter()
-                .filter(|member| member.is_spare())
-                .find_map(|spare| {
-                    let Verdict { state, cause, .. } = deployment::verdict(&Cluster::new(
-                        hub,
-                        ClusterKind::Deployment,
-                        &spare.metadata,
-                    ));
-                    let verdict =
-                        State::Blocked.because(format!("spare {}: {cause}", spare.name()));
-                    matches!(state, State::Blocked | State::Failed)
-                        .then(|| verdict.then_run("describe", spare.name()))
-                })
-        })
+    let conditions = &pool.status.conditions;
+    if let Some(late) = late_secret(hub, pool.needed_secrets()) {
+        return Some(late);
+    } else if let Some(missing) = conditions.if_true("MissingDependencies") {
+        let blocked = State::Blocked.because(missing.cause());
+        return Some(blocked.then("Create what it names, or apply again."));
+    }
+    let spares = members.iter().filter(|member| member.is_spare());
+    if let Some(stuck) = spares.clone().find_map(|spare| stuck(hub, spare)) {
+        return Some(stuck);
+    }
+    let is_building = spares.into_iter().any(|spare| !spare.spec.installed);
+    let invalid = conditions.if_false("InventoryValid");
+    let invalid = invalid.filter(|_| is_short && !is_building)?;
+    let blocked = State::Blocked.because(format!("its inventory is {}", invalid.cause()));
+    Some(blocked.then("Create or mend the ClusterDeploymentCustomizations that it names."))
+}
+
+/// Hive destroys a spare that has failed and builds another, without end. So the failure counts
+/// from when it is first reported until the spare is gone.
+fn stuck(hub: &Snapshot, spare: &ClusterDeployment) -> Option<Verdict> {
+    let name = spare.name();
+    if let Some(failure) = spare.install_failure() {
+        let cause = format!("spare {name} failed to install: {}", failure.cause());
+        let next = "Hive builds another each time, at a cost: mend the cause, or delete the pool.";
+        return Some(State::Blocked.because(cause).then(next));
+    }
+    let cluster = Cluster::new(hub, ClusterKind::Deployment, &spare.metadata);
+    let Verdict { state, cause, .. } = deployment::verdict(&cluster);
+    let blocked = State::Blocked.because(format!("spare {name}: {cause}"));
+    (state == State::Blocked).then(|| blocked.then_run("describe", name))
 }
 
 fn install_config(pool: &ClusterPool) -> Option<Id> {
@@ -160,6 +180,7 @@ fn dismantle(
             Stage::default().awaiting(claims.iter().map(ClusterId::object)),
             Stage::delete_and_await([pool]).awaiting(members.iter().map(|member| member.id())),
         ],
+        mark: None,
     })
 }
 

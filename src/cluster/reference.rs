@@ -10,6 +10,7 @@ use super::{
     registration,
 };
 use crate::{
+    api::hypershift::control_plane_namespace,
     api::{Query, Read, Snapshot, kinds, labels},
     error::{Error, Result},
 };
@@ -222,7 +223,8 @@ pub fn namesakes(hub: &Snapshot, name: &str) -> Vec<ClusterId> {
 /// HyperShift's Agent provider keeps a deployment for a hosted cluster beside its control plane.
 fn drop_parts(namesakes: &mut Vec<ClusterId>) {
     let hosted = namesakes.iter().filter(|cluster| cluster.kind == Hosted);
-    let part = |it: &ClusterId| Deployment.id(&format!("{}-{}", it.namespace, it.name), &it.name);
+    let part =
+        |it: &ClusterId| Deployment.id(&control_plane_namespace(&it.namespace, &it.name), &it.name);
     let parts = hosted.map(part).collect_vec();
     namesakes.retain(|cluster| !parts.contains(cluster));
 }

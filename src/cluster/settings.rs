@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::{
     api::specs::{Fields, to_json},
     platform::{
-        Hosted, Standalone,
+        Hosted, Standalone, Workers,
         settings::{CloudSettings, listed, settings, stated},
     },
 };
@@ -137,6 +137,13 @@ pub struct Hosting {
 }
 
 impl Hosting {
+    pub fn agent_namespace(&self) -> Option<&str> {
+        match self.cloud.workers {
+            Workers::OnAgents(key) => self.platform.get(key)?.as_str(),
+            Workers::InCloud | Workers::OnHub => None,
+        }
+    }
+
     pub fn region(&self) -> Option<&str> {
         let region = self.platform.get(self.cloud.region_key?)?.as_str();
         region.filter(|region| !region.is_empty())

@@ -11,7 +11,10 @@ use super::{
     settings::{Hosting, Installation},
 };
 use crate::{
-    api::{Id, Kind, Labels, kinds, release::Wanted, selector::Selector, templates::Topology},
+    api::{
+        Id, Kind, Labels, hypershift::control_plane_namespace, kinds, release::Wanted,
+        selector::Selector, templates::Topology,
+    },
     error::{Finding, Origin},
     platform::{Cloud, Defaults, settings::stated},
 };
@@ -273,6 +276,16 @@ impl Entry {
             Some(installation) => installation.machines(),
             None => self.worker_count().into(),
         }
+    }
+
+    /// Those that HyperShift and ACM make for a hosted cluster that lives in `home`, for its
+    /// control plane and for its agent.
+    pub fn derived_namespaces(&self, home: &str) -> Vec<String> {
+        if self.hosting().is_none() {
+            return Vec::new();
+        }
+        let agent = format!("{:.57}", format!("klusterlet-{}", self.name));
+        vec![control_plane_namespace(home, &self.name), agent]
     }
 
     /// How many clusters it brings into its group.

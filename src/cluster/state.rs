@@ -1,17 +1,23 @@
 //! The states of all that a hub holds.
 
-use super::{Cluster, ClusterKind, Row, conduct::Census, registration};
+use super::{Cluster, ClusterKind, Row, conduct::Census, reference::namesakes, registration};
 use crate::api::{
-    Id, Snapshot,
+    Id, Live, Snapshot,
     hive::{ClusterDeployment, ClusterPool},
     hypershift::HostedCluster,
     kinds,
 };
 
+fn is_part_of_a_hosted_cluster(hub: &Snapshot, deployment: &Live) -> bool {
+    let id = ClusterKind::Deployment.id_of(deployment);
+    !id.has_own_namespace() && !namesakes(hub, &id.name).contains(&id)
+}
+
 fn of_kind(hub: &Snapshot, kind: ClusterKind) -> impl Iterator<Item = Cluster<'_>> {
     hub.all_live(kind.api())
         .filter(move |live| match kind {
             ClusterKind::Imported => registration::owner(hub, live).kind == kind,
+            ClusterKind::Deployment => !is_part_of_a_hosted_cluster(hub, live),
             _ => true,
         })
         .map(move |live| Cluster::new(hub, kind, &live.meta))

@@ -40,6 +40,14 @@ pub struct Verdict {
 }
 
 impl State {
+    /// Whether it needs someone to look at it.
+    pub fn is_trouble(self) -> bool {
+        matches!(
+            self,
+            Self::Blocked | Self::Failed | Self::Unreachable | Self::Unknown
+        )
+    }
+
     pub fn plain(self) -> Verdict {
         self.because("")
     }
@@ -79,6 +87,9 @@ pub struct Row {
     #[serde(skip)]
     pub id: ClusterId,
     pub kind: &'static str,
+    /// Our word for its kind.
+    #[serde(skip)]
+    pub word: &'static str,
     pub name: String,
     pub namespace: String,
     #[serde(flatten)]
@@ -100,6 +111,7 @@ impl Row {
         Self {
             id: kind.id(&meta.namespace, &meta.name),
             kind: kind.api().name,
+            word: kind.word(),
             name: meta.name.clone(),
             namespace: meta.namespace.clone(),
             verdict,

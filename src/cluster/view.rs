@@ -2,11 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{ClusterId, ClusterKind, Row, Verdict, reference::namesakes, registration};
+use super::{
+    ClusterId, ClusterKind, Row, Verdict, objects::machine_pool_id, reference::namesakes,
+    registration,
+};
 use crate::{
     api::{
         Id, Meta, Snapshot,
-        hive::{ClusterDeployment, ClusterImageSet},
+        hive::{ClusterDeployment, ClusterImageSet, MachinePool},
         hypershift::HostedCluster,
         kinds, labels,
         ocm::{ClusterCurator, ClusterInfo, ManagedCluster, OpenShiftInfo},
@@ -106,6 +109,23 @@ impl<'a> Cluster<'a> {
 
     pub fn curator(&self) -> Option<&'a ClusterCurator> {
         self.hub.named(self.name).filter(|_| self.owns_its_name())
+    }
+
+    /// The pool through which Hive scales the installer's workers.
+    pub fn workers(&self) -> Option<&'a MachinePool> {
+        self.hub
+            .get(&self.meta.namespace, &machine_pool_id(self.name).name)
+    }
+
+    /// Whether the user may not find out if it has a ManagedCluster.
+    pub fn is_registration_hidden(&self) -> bool {
+        let id = kinds::MANAGED_CLUSTER.named(self.name);
+        self.hub.known_live(&id).is_err()
+    }
+
+    /// Whether it has every state, and no machines or processes.
+    pub fn is_simulated(&self) -> bool {
+        self.meta.annotation(labels::FAKE_CLUSTER) == Some("true")
     }
 
     /// The version that it runs, as far as it has told the hub.

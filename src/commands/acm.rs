@@ -143,8 +143,12 @@ async fn install(hub: &Hub, settings: &AcmSettings) -> Result<Id> {
     let namespace = subscribed
         .as_ref()
         .map(|live| live.meta.namespace.clone())
+        .or(settings.subscription.namespace.clone())
         .or(default_namespace)
         .unwrap_or_default();
+    for notice in &settings.subscription.notices {
+        hub.events.notice(notice.clone());
+    }
     // A second OperatorGroup would break every operator in the namespace.
     let has_group = !hub
         .list(Query::all(kinds::OPERATOR_GROUP).within(&namespace))
@@ -152,17 +156,12 @@ async fn install(hub: &Hub, settings: &AcmSettings) -> Result<Id> {
         .is_empty();
     let (mut operator, mut instance): (Vec<_>, Vec<_>) = shipped
         .into_iter()
-        .map(|object| configured(object, settings).policy(Policy::Seed))
+        .map(|object| configured(moved(object, &namespace), settings).policy(Policy::Seed))
         .partition(|object| object.id.kind != kinds::MULTI_CLUSTER_HUB);
     operator.retain(|object| {
         subscribed.is_none() && !(has_group && object.id.kind == kinds::OPERATOR_GROUP)
     });
     let instance = instance.remove(0);
-    let instance = Object::new(
-        instance.id.kind.id(&namespace, instance.id.name),
-        instance.body,
-    )
-    .policy(Policy::Seed);
     let subscription = subscribed.map_or_else(
         || kinds::SUBSCRIPTION.id(&namespace, PACKAGE),
         |live| live.id(kinds::SUBSCRIPTION),
@@ -205,12 +204,25 @@ fn operator_progress(id: &Id, subscription: Option<Live>) -> String {
     }
 }
 
+/// A shipped object, in the namespace that ACM is installed in.
+fn moved(Object { id, body, .. }: Object, namespace: &str) -> Object {
+    let is_named_after_it = [kinds::NAMESPACE, kinds::OPERATOR_GROUP].contains(&id.kind);
+    let name = if is_named_after_it {
+        namespace
+    } else {
+        &id.name
+    };
+    let mut object = Object::new(id.kind.id(namespace, name), body);
+    if id.kind == kinds::OPERATOR_GROUP {
+        object.set(&["spec", "targetNamespaces"], vec![namespace]);
+    }
+    object
+}
+
 fn configured(mut object: Object, settings: &AcmSettings) -> Object {
     if object.id.kind == kinds::SUBSCRIPTION {
-        for (key, value) in [("channel", &settings.channel), ("source", &settings.source)] {
-            value
-                .iter()
-                .for_each(|value| object.set(&["spec", key], value.as_str()));
+        for (key, value) in &settings.subscription.spec {
+            object.set(&["spec", key], value.clone());
         }
         // OLM acts on a Subscription only in a namespace that has its group.
         object

@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::{conceal, consent::carry_out, wait};
 use crate::{
     api::{Query, Read, Snapshot, core::Secret, hive::PowerState},
+    cluster::registration,
     cluster::{ClusterId, ClusterKind, Reference, Row, State},
+    error::Finding,
     error::{COMMAND, Error, Result},
     hub::{Hub, engine::Planned},
     plan::{Change, single},
@@ -68,9 +70,35 @@ pub async fn names(hub: &Hub) -> Result<Vec<String>> {
         .collect())
 }
 
+/// The name under which ACM knows the cluster, or that of the claim.
+pub async fn running_name(hub: &Hub, reference: &Reference) -> Result<String> {
+    let Found { id, seen } = find(hub, reference).await?;
+    let name = id.cluster(&seen).map(|cluster| cluster.name.into());
+    name.ok_or_else(|| single::not_ready(&id, &seen, "is not a cluster that runs"))
+}
+
+/// The name of a pool, or of a cluster that does not exist yet.
+pub async fn yet_to_install(hub: &Hub, reference: &Reference) -> Result<String> {
+    let needs = |seen: &_| single::state_reads(reference, hub.scope(), seen);
+    match reference.resolve(hub.scope(), &hub.gather(needs).await?)? {
+        Some(id) if id.kind != ClusterKind::Pool => Err(Error::failed(
+            format!("{id} exists already"),
+            "Name a pool, or a cluster that you are yet to apply.",
+        )),
+        _ => Ok(reference.name.clone()),
+    }
+}
+
 pub async fn kubeconfig(hub: &Hub, reference: &Reference) -> Result<String> {
     let Found { id, seen } = find(hub, reference).await?;
-    if id.kind == ClusterKind::Imported {
+    if id.cluster(&seen).is_some_and(|it| it.is_simulated()) {
+        return Err(Error::failed(
+            format!("{} is simulated, and has no API server", id.name),
+            "The local hub simulates those past its limit. Delete it, and create it when fewer run.",
+        ));
+    }
+    if let Some(managed) = id.live(&seen).filter(|_| id.kind == ClusterKind::Imported) {
+        registration::check_known(&seen, managed).map_err(Finding::refusal)?;
         let problem = format!(
             "{} was imported, so the hub holds no kubeconfig for it",
             id.name

@@ -7,7 +7,7 @@ use super::{cluster, cluster::Found, conceal, status};
 use crate::{
     api::{
         Condition, Conditions, Labels, Query, Snapshot,
-        hive::{ClusterClaim, ClusterPool},
+        hive::{ClusterClaim, ClusterPool, MachinePool},
         kinds,
         ocm::ClusterAddOn,
     },
@@ -111,6 +111,9 @@ fn details(cluster: &Cluster) -> Vec<Detail> {
             ("Protection", protection.into()),
         ]);
     }
+    if let Some((ready, wanted @ 1..)) = cluster.workers().map(MachinePool::tally) {
+        details.push(("Workers", format!("{ready} of {wanted} are ready")));
+    }
     details.retain(|(_, value)| !value.is_empty());
     let detail = |(name, value): (&str, String)| Detail {
         name: name.into(),
@@ -128,6 +131,16 @@ fn conditions(id: &ClusterId, seen: &Snapshot) -> Vec<Condition> {
             all.extend(cluster.deployment.map(|it| &it.status.conditions));
             all.extend(cluster.hosted.map(|it| &it.status.conditions));
             all.extend(cluster.managed.map(|it| &it.status.conditions));
+            all.extend(cluster.workers().map(|it| &it.status.conditions));
+            let pools = cluster
+                .hosted
+                .into_iter()
+                .flat_map(|it| it.node_pools(seen));
+            all.extend(
+                pools
+                    .filter(|it| !it.is_ready())
+                    .map(|it| &it.status.conditions),
+            );
         }
         None if id.kind == ClusterKind::Claim => {
             all.extend(

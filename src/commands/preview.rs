@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     api::{Read, kinds},
-    cluster::{State, Totals, conduct::Census},
+    cluster::{Totals, conduct::Census},
     error::{COMMAND, Error, Finding, Result},
     hub::{
         Hub,
@@ -218,10 +218,7 @@ impl Foresight {
 fn troubled(Planned { plan, seen }: &Planned) -> Option<Finding> {
     let census = Census::new(seen);
     let rows = plan.targets.iter().filter_map(|id| id.row(&census));
-    let troubled = rows.filter(|row| {
-        use State::*;
-        matches!(row.verdict.state, Blocked | Failed | Unreachable | Unknown)
-    });
+    let troubled = rows.filter(|row| row.verdict.state.is_trouble());
     let names = some_of(troubled.map(|row| format!("{} is {}", row.name, row.verdict.state)));
     (!names.is_empty()).then(|| Finding::new(names, format!("`{COMMAND} status` tells why.")))
 }

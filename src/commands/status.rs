@@ -100,23 +100,36 @@ pub async fn rows(
     Ok(rows)
 }
 
+/// Hive refers to an attempt only until it has dealt with its failure, and keeps it after that.
+async fn last_attempt(
+    hub: &Hub,
+    deployment: &ClusterDeployment,
+) -> Result<Option<ClusterProvision>> {
+    let namespace = &deployment.metadata.namespace;
+    if let Some(name) = deployment.status.provision_ref.get() {
+        return Ok(unless_forbidden(hub.get(namespace, name).await)?.flatten());
+    }
+    let its_own = format!("{}={}", labels::DEPLOYMENT_NAME, deployment.name());
+    let attempts = Query::all(kinds::CLUSTER_PROVISION)
+        .within(namespace)
+        .labelled(its_own);
+    let seen = hub.snapshot([attempts]).await?;
+    Ok(seen
+        .all::<ClusterProvision>()
+        .max_by_key(|it| it.spec.attempt)
+        .cloned())
+}
+
 /// The last lines of the installer's log, without any value of the cluster's Secrets.
 pub async fn install_log(
     hub: &Hub,
     deployment: &ClusterDeployment,
     lines: usize,
 ) -> Result<Vec<String>> {
-    let Some(name) = deployment.status.provision_ref.get() else {
-        return Ok(Vec::new());
-    };
-    let provision = unless_forbidden(
-        hub.get::<ClusterProvision>(&deployment.metadata.namespace, name)
-            .await,
-    )?
-    .flatten();
-    let log = provision
-        .map(|provision| provision.spec.install_log)
-        .unwrap_or_default();
+    let log = last_attempt(hub, deployment)
+        .await?
+        .map(|it| it.spec.install_log);
+    let log = log.unwrap_or_default();
     // Before it is cut, which might leave half of a private key.
     let log = conceal::redactor(hub, &deployment.id()).await?.redact(&log);
     // The installer prints the console's password when it ends.
@@ -134,13 +147,18 @@ pub async fn install_log(
 pub struct Watch {
     hub: Hub,
     mirror: Mirror,
+    /// The claims whose clusters must be read by name, since the user may not watch them.
+    unwatched: Vec<ClusterId>,
 }
 
 impl Watch {
     pub async fn all(hub: &Hub) -> Result<Self> {
         let mirror = hub.mirror(ClusterKind::state_kinds()).await?;
-        let hub = hub.clone();
-        Ok(Self { hub, mirror })
+        Ok(Self {
+            hub: hub.clone(),
+            mirror,
+            unwatched: Vec::new(),
+        })
     }
 
     /// At least what `targets` depend on.
@@ -164,8 +182,13 @@ impl Watch {
                     .await?
             }
         };
-        let hub = hub.clone();
-        Ok(Self { hub, mirror })
+        let claims = targets.iter().filter(|it| it.kind == ClusterKind::Claim);
+        let unwatched = claims.filter(|_| mirror.polls()).cloned().collect();
+        Ok(Self {
+            hub: hub.clone(),
+            mirror,
+            unwatched,
+        })
     }
 
     /// Calls `check` with all rows, now and after each change, until it is done.
@@ -175,6 +198,7 @@ impl Watch {
     ) -> Result<T> {
         let (mut causes, mut next_secret_check) = (Causes::default(), Instant::now());
         let look = async |seen: &mut Snapshot| {
+            read_claimed(&self.hub, &self.unwatched, seen).await?;
             if Instant::now() >= next_secret_check {
                 look_for_secrets(&self.hub, seen).await?;
                 next_secret_check = after(SECRET_CHECK);
@@ -185,4 +209,16 @@ impl Watch {
         };
         self.mirror.until(look).await
     }
+}
+
+/// Hive names a claim's cluster, so it can be read only once the claim has one.
+async fn read_claimed(hub: &Hub, claims: &[ClusterId], seen: &mut Snapshot) -> Result<()> {
+    let mut ids = Vec::new();
+    for read in claims.iter().flat_map(|claim| claim.state_reads(seen)) {
+        if let Read::Object(id) = read {
+            ids.push(id);
+        }
+    }
+    seen.refresh(&hub.snapshot(ids.clone()).await?, ids);
+    Ok(())
 }

@@ -43,12 +43,10 @@ pub async fn until(
         .task(format!("Waiting until {goal}"), targets.len());
     let mut told = HashMap::<ClusterId, String>::new();
     let mut tell = |row: &Row| {
-        use State::*;
-        let is_trouble = matches!(row.verdict.state, Blocked | Failed | Unreachable | Unknown);
         let is_news = told
             .get(&row.id)
             .map_or(!reached(row), |it| *it != summary(row));
-        if is_news && (is_trouble || targets.len() <= FEW) {
+        if is_news && (row.verdict.state.is_trouble() || targets.len() <= FEW) {
             hub.events.step(summary(row));
             told.insert(row.id.clone(), summary(row));
         }

@@ -71,7 +71,7 @@ impl Hub {
                 .is_empty())
     }
 
-    async fn denied(&self, rights: Vec<Right>) -> Result<Vec<Right>> {
+    pub(super) async fn denied(&self, rights: Vec<Right>) -> Result<Vec<Right>> {
         let ask = |right: Right| async move {
             let Right {
                 verb,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::Hub;
 use crate::{
-    api::{Id, Kind, Live, Query, Read, Snapshot, View},
+    api::{Id, Kind, Live, Query, Read, Right, Snapshot, View},
     error::Result,
 };
 
@@ -21,6 +21,7 @@ const LISTED_PER_GET: usize = 20;
 enum Answer {
     List(Query, Result<Option<Vec<Live>>>),
     Visible(Kind, Vec<Live>),
+    Right(Right, bool),
     Objects(Wanted, Vec<(Id, Result<Option<Live>>)>),
 }
 
@@ -111,12 +112,14 @@ impl Hub {
 
     async fn ask(&self, snapshot: &mut Snapshot, reads: Vec<Read>) -> Result<Vec<Answer>> {
         let (mut lists, mut visible) = (Vec::new(), Vec::new());
+        let mut rights = BTreeSet::new();
         let mut objects = BTreeMap::<Wanted, BTreeSet<Id>>::new();
         for read in reads {
             let metadata_only = matches!(read, Read::Outline(_));
             match read {
                 Read::List(query) => lists.push(self.ask_list(query)),
                 Read::Visible(kind) => visible.push(self.ask_visible(kind)),
+                Read::Right(right) => drop(rights.insert(right)),
                 Read::Object(id) | Read::Outline(id) => {
                     if id.home().is_some_and(|home| snapshot.is_absent(&home)) {
                         snapshot.mark_absent(id);
@@ -136,9 +139,10 @@ impl Hub {
         let answers = tokio::try_join!(
             try_join_all(lists),
             try_join_all(visible),
+            try_join_all(rights.into_iter().map(|right| self.ask_right(right))),
             try_join_all(objects.collect_vec())
         )?;
-        Ok(<[_; 3]>::from(answers).into_iter().flatten().collect())
+        Ok(<[_; 4]>::from(answers).into_iter().flatten().collect())
     }
 
     async fn ask_list(&self, mut query: Query) -> Result<Answer> {
@@ -148,6 +152,11 @@ impl Hub {
             found = self.all_pages(&query).await;
         }
         Ok(Answer::List(query, keeping_denial(found)?))
+    }
+
+    async fn ask_right(&self, right: Right) -> Result<Answer> {
+        let is_held = self.denied(vec![right.clone()]).await?.is_empty();
+        Ok(Answer::Right(right, is_held))
     }
 
     /// ACM serves a filtered copy of the kind. Without it, the user's own rules name the objects.
@@ -247,6 +256,7 @@ fn record(snapshot: &mut Snapshot, answer: Answer) {
             snapshot.insert_all(kind, objects);
             snapshot.mark_visible(kind);
         }
+        Answer::Right(right, is_held) => snapshot.mark_right(right, is_held),
         Answer::Objects(wanted, answers) => {
             for (id, answer) in answers {
                 match answer {

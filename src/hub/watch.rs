@@ -192,13 +192,17 @@ impl Mirror {
         }
     }
 
+    /// Whether it follows only the objects that were named, of some kind that the user may not watch.
+    pub fn polls(&self) -> bool {
+        self.feeds
+            .iter()
+            .any(|feed| feed.state == FeedState::Polling)
+    }
+
     /// Waits until something may have changed, or for `longest`. `false` means that the deadline
     /// has passed.
     pub async fn changed(&mut self, longest: Duration) -> Result<bool> {
-        let polls = self
-            .feeds
-            .iter()
-            .any(|feed| feed.state == FeedState::Polling);
+        let polls = self.polls();
         let until =
             after(if polls { longest.min(POLL) } else { longest }).min(self.hub.limits.deadline);
         match timeout_at(until, self.steps.next()).await {

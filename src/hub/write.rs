@@ -102,7 +102,8 @@ impl Hub {
         rehearse: bool,
     ) -> Result<Option<Live>> {
         let request = merging(Request::object(Method::PATCH, id)?, patch);
-        self.write(request, rehearse).await
+        let written = self.write(request, rehearse).await;
+        written.map_err(|error| redacted(id, patch, error))
     }
 
     pub async fn patch_status(&self, id: &Id, status: Value) -> Result<Option<Live>> {

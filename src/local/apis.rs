@@ -14,6 +14,7 @@ use crate::{
     },
     error::Result,
     hub::{Hub, record},
+    manifests::embedded,
     plan::Source,
 };
 
@@ -29,12 +30,13 @@ enum Subresources {
 }
 
 /// Names, scopes, versions and subresources are upstream's.
-const SERVED: [(Kind, Subresources, &[&str]); 23] = [
+const SERVED: [(Kind, Subresources, &[&str]); 24] = [
     (CLUSTER_DEPLOYMENT, Subresources::Status, &["cd"]),
     (CLUSTER_PROVISION, Subresources::Status, &[]),
     (CLUSTER_POOL, Subresources::Scale("size"), &["cp"]),
     (CLUSTER_CLAIM, Subresources::Status, &[]),
     (CLUSTER_IMAGE_SET, Subresources::Status, &["imgset"]),
+    (CUSTOMIZATION, Subresources::Status, &[]),
     (MACHINE_POOL, Subresources::Scale("replicas"), &[]),
     (HOSTED_CLUSTER, Subresources::Status, &["hc", "hcs"]),
     (NODE_POOL, Subresources::Scale("replicas"), &["np", "nps"]),
@@ -76,16 +78,31 @@ pub fn definitions() -> Vec<Object> {
     SERVED.into_iter().map(define).collect()
 }
 
+pub fn versions() -> impl Iterator<Item = Version> {
+    OPENSHIFT_MINORS.flat_map(|minor| (0..PATCHES).map(move |patch| Version::new(4, minor, patch)))
+}
+
 fn offered() -> impl Iterator<Item = Object> {
-    let versions = OPENSHIFT_MINORS
-        .flat_map(|minor| (0..PATCHES).map(move |patch| Version::new(4, minor, patch)));
-    versions.map(Release::public).map(|release| {
+    versions().map(Release::public).map(|release| {
         Release {
             image_set: format!("{}-appsub", release.image_set),
             ..release
         }
         .image_set()
     })
+}
+
+/// A policy has no effect until it is bound.
+fn with_bindings(mut objects: Vec<Object>) -> Vec<Object> {
+    let policies = objects.iter().filter(|it| it.id.kind == ADMISSION_POLICY);
+    let bind = |policy: &Object| {
+        let spec = json!({"policyName": policy.id.name, "validationActions": ["Deny"]});
+        Object::with_spec(ADMISSION_BINDING.named(&policy.id.name), &spec)
+            .after([policy.id.clone()])
+    };
+    let bindings: Vec<_> = policies.map(bind).collect();
+    objects.extend(bindings);
+    objects
 }
 
 pub async fn install(hub: &Hub) -> Result<()> {
@@ -105,6 +122,7 @@ pub async fn install(hub: &Hub) -> Result<()> {
             .chain(sets)
             .chain(offered())
             .chain([record::rehearsal_mark()])
+            .chain(with_bindings(embedded::objects(embedded::LOCAL_HUB, "")?))
             .collect(),
     )
     .await

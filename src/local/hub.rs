@@ -35,7 +35,11 @@ pub struct LocalHub {
 
 impl LocalHub {
     pub fn locate() -> Result<Self> {
-        files::directory(BaseStrategy::state_dir).map(|root| Self { root })
+        files::directory(BaseStrategy::state_dir).map(Self::at)
+    }
+
+    pub fn at(root: PathBuf) -> Self {
+        Self { root }
     }
 
     pub(super) fn root(&self) -> &Path {

@@ -3,6 +3,7 @@
 pub mod apis;
 mod binaries;
 mod cause;
+pub mod failures;
 mod files;
 mod flags;
 mod hub;

@@ -25,6 +25,8 @@ pub const BOOTSTRAP: Files = embed!(
 );
 /// What installs ACM's operator through OLM, and then ACM.
 pub const ACM: Files = embed!("acm.yaml");
+/// What makes the local hub refuse and allow what a real one does.
+pub const LOCAL_HUB: Files = embed!("local/admission.yaml", "local/roles.yaml");
 
 pub fn objects(files: Files, system_namespace: &str) -> Result<Vec<Object>> {
     let mut manifests = Manifests::default();

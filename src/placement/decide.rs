@@ -32,8 +32,8 @@ pub fn flaws(hub: &Snapshot) -> Vec<Finding> {
     clusters.chain(hub.flaws::<ClusterSet>()).collect()
 }
 
-/// What the controller would decide at `now`, for whoever plays it: an expression that costs too
-/// much is a misconfiguration.
+/// What the controller would decide at `now`, for whoever plays it: an expression that we
+/// cannot evaluate is a misconfiguration.
 pub fn decide(hub: &Snapshot, placement: &Placement, now: Timestamp) -> Outcome {
     let scheduler = Scheduler::new(hub, placement, now, None);
     outcome(&scheduler).unwrap_or_else(|error| {

@@ -2,7 +2,6 @@
 //! decides it.
 
 mod cel;
-mod cost;
 mod decide;
 mod explain;
 mod groups;

@@ -50,6 +50,8 @@ pub enum Undecided {
     Misconfigured(String),
     /// We gave up on this CEL expression, and so cannot say what the hub selects.
     TooCostly(String),
+    /// A CEL expression is wrong, or uses what we lack.
+    Unevaluable(String),
     TimedOut,
 }
 
@@ -62,6 +64,10 @@ impl Undecided {
             Self::TooCostly(source) => Err(Error::from(Finding::new(
                 format!("{id}: `{source:.80}` is past CEL's cost limit of 1,000,000"),
                 "Nest fewer loops, over shorter lists. A hub has such a limit too, and leaves out a cluster that meets it.",
+            ))),
+            Self::Unevaluable(problem) => Err(Error::from(Finding::new(
+                format!("{id}: {problem}"),
+                "Mend the expression. If a hub takes it as it is, `placement get` shows what it selects.",
             ))),
             Self::TimedOut => Err(Error::timed_out(format!(
                 "timed out evaluating the CEL expressions of {id}"

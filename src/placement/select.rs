@@ -28,7 +28,7 @@ pub struct Scheduler<'a> {
     bound: Vec<&'a ClusterSet>,
     eligible: Vec<&'a ClusterSet>,
     /// One for each predicate, or why the Placement is misconfigured.
-    expressions: Result<Vec<Expressions>, String>,
+    expressions: Result<Vec<Expressions>, Undecided>,
 }
 
 impl<'a> Scheduler<'a> {
@@ -63,6 +63,7 @@ impl<'a> Scheduler<'a> {
 
     /// The clusters that pass every filter, best first, with their scores.
     pub fn select(&self) -> Result<Vec<(&'a ManagedCluster, i64)>, Undecided> {
+        self.expressions.as_ref().map_err(Undecided::clone)?;
         let mut passed = Vec::new();
         for cluster in self.hub.all::<ManagedCluster>() {
             if self.exclusion(cluster)?.is_none() {
@@ -90,10 +91,7 @@ impl<'a> Scheduler<'a> {
 
     /// The first filter that the cluster fails.
     pub fn exclusion(&self, cluster: &ManagedCluster) -> Result<Option<String>, Undecided> {
-        let expressions = self
-            .expressions
-            .as_ref()
-            .map_err(|problem| Undecided::Misconfigured(problem.clone()))?;
+        let expressions = self.expressions.as_ref().map_err(Undecided::clone)?;
         if cluster.metadata.is_deleting() {
             return Ok(Some("it is being deleted".into()));
         } else if !self.is_candidate(cluster) {
@@ -163,14 +161,14 @@ impl<'a> Scheduler<'a> {
 }
 
 /// The expressions of each predicate, if the tolerations and selectors are sound.
-fn compile(placement: &Placement) -> Result<Vec<Expressions>, String> {
+fn compile(placement: &Placement) -> Result<Vec<Expressions>, Undecided> {
     for toleration in &placement.spec.tolerations {
-        toleration.check()?;
+        toleration.check().map_err(Undecided::Misconfigured)?;
     }
     let mut compiled = Vec::new();
     for predicate in &placement.spec.predicates {
         let selector = &predicate.required_cluster_selector;
-        selector.check()?;
+        selector.check().map_err(Undecided::Misconfigured)?;
         compiled.push(Expressions::compile(
             &selector.cel_selector.cel_expressions,
         )?);

@@ -199,3 +199,27 @@ proptest! {
         prop_assert_eq!((sliced.len(), sliced.into_iter().collect::<std::collections::HashSet<_>>().len()), (size, size));
     }
 }
+
+/// The verdicts are those of OCM's own selector at 00f84c32, for this cluster.
+#[test]
+fn cel_answers_as_ocm_does_and_what_ocm_cannot_compile_is_an_error() {
+    let east = cluster("east", "version: 4.20.1, memory: 32Gi", "");
+    let mut differences = Vec::new();
+    for line in include_str!("../../tests/fixtures/cel-verdicts.tsv").lines() {
+        let (verdict, expression) = line.split_once('\t').unwrap();
+        let selector = format!("celSelector: {{celExpressions: ['{expression}']}}");
+        let (hub, placement) = hub(
+            &east,
+            &format!("predicates: [{{requiredClusterSelector: {{{selector}}}}}]"),
+        );
+        let deadline = Instant::now() + Duration::from_secs(60);
+        let ours = decide_by(&hub, &placement, Timestamp::now(), deadline);
+        let answer = ours.as_ref().map_or("error".into(), |it| {
+            (it.number_of_selected_clusters == 1).to_string()
+        });
+        if answer != verdict {
+            differences.push(format!("{line}: {ours:?}"));
+        }
+    }
+    assert_eq!(differences, [""; 0]);
+}

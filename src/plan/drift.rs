@@ -7,7 +7,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::api::{Live, core::quantity};
+use crate::api::{Live, core::quantity, labels};
 
 /// Set by the server, whatever the object says.
 const UNTRACKED_METADATA: [&str; 6] = [
@@ -79,7 +79,8 @@ fn field_holds(key: &str, desired: &Value, live_parent: &Value, owned_parent: &V
         (None, Value::Null) => true,
         (None, Value::Array(items)) => items.is_empty() && is_zero(&live_parent[key]),
         (None, Value::Object(map)) => map.is_empty() && !live_parent[key].is_null(),
-        (None, _) => false,
+        // ACM copies a cluster's set between its objects, and so may take the label during a move.
+        (None, _) => key == labels::CLUSTER_SET && live_parent[key] == *desired,
     }
 }
 

@@ -131,7 +131,12 @@ pub enum Consequence {
     Move {
         from: Option<String>,
         to: Option<String>,
+        /// The namespace that a hosted cluster cannot leave.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        stays_in: Option<String>,
     },
+    /// The workers keep to these zones, since others cannot start them.
+    Confine(Vec<String>),
     Scale {
         from: u32,
         to: u32,
@@ -243,8 +248,21 @@ impl Effect {
                 Weight::Asks
             }
             Create { .. } | Scale { .. } | Spares { .. } => Weight::Adds,
-            Rotate(_) | Relabel(_) | Update(_) | Offer(_) | Power(_) => Weight::Changes,
+            Confine(_) | Rotate(_) | Relabel(_) | Update(_) | Offer(_) | Power(_) => {
+                Weight::Changes
+            }
             Upgrade { .. } => Weight::Awaits,
+        }
+    }
+}
+
+impl Consequence {
+    pub fn move_of(cluster: &ClusterId, from: Option<&str>, to: Option<&str>) -> Self {
+        let is_fixed = cluster.kind == ClusterKind::Hosted && from.is_some();
+        Self::Move {
+            from: from.map(Into::into),
+            to: to.map(Into::into),
+            stays_in: is_fixed.then(|| cluster.namespace.clone()),
         }
     }
 }
@@ -276,7 +294,13 @@ impl fmt::Display for Consequence {
             Self::Drop(part) => format!("remove {part}"),
             Self::Disband(objects) => format!("delete its {}", objects.join(", ")),
             Self::Take(holder) => format!("take over from {holder}"),
-            Self::Move { from, to } => movement(from.as_deref(), to.as_deref()),
+            Self::Move { from, to, stays_in } => {
+                movement(from.as_deref(), to.as_deref(), stays_in.as_deref())
+            }
+            Self::Confine(zones) => format!(
+                "keep its workers to {}, since its other zones cannot start them",
+                zones.join(", ")
+            ),
             Self::Scale { from, to } => format!("workers {from} → {to}"),
             Self::ReplaceWorkers { because } => {
                 format!("every worker replaced, because its {because} changes")
@@ -370,14 +394,20 @@ fn removal(fate: &Fate, namespace: &str, is_foreign: bool) -> String {
     format!("{what}{place}{foreign}")
 }
 
-fn movement(from: Option<&str>, to: Option<&str>) -> String {
+fn movement(from: Option<&str>, to: Option<&str>, stays_in: Option<&str>) -> String {
     let what = match (from, to) {
         (Some(from), Some(to)) => format!("move from set {from} to set {to}"),
         (None, Some(to)) => format!("add to set {to}"),
         (Some(from), None) => format!("take out of set {from}, back to default"),
         (None, None) => "leave in no set".into(),
     };
-    format!("{what}, which changes who can reach it")
+    match stays_in {
+        None => format!("{what}, which changes who can reach it"),
+        Some(namespace) => format!(
+            "{what}; it stays in namespace {namespace}, and whoever may read Secrets there, as \
+             the admins of a set with a pool in it may, keeps its kubeconfig"
+        ),
+    }
 }
 
 impl fmt::Display for Holder {

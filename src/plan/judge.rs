@@ -90,6 +90,7 @@ impl<'a> Judge<'a> {
                 source: self.source,
                 json: object.body.to_string(),
                 force: ours || self.force_conflicts,
+                unset: object.unset,
             }));
         }
         step
@@ -98,6 +99,7 @@ impl<'a> Judge<'a> {
     /// The hash notices a change on our side, and the comparison one on the hub's.
     fn is_current(self, object: &Object, hash: &str, ours: bool, live: &Live) -> bool {
         live.meta.annotation(self.source.hash_key()) == Some(hash)
+            && object.unset.is_empty()
             && (!ours || live.meta.label(labels::MANAGED) == Some("true"))
             && drift::holds(&object.body, &live.to_json(), self.source.manager())
     }

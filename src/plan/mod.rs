@@ -25,4 +25,6 @@ pub use judge::Judge;
 pub use model::Plan;
 pub use removal::{Deletion, Removal, Target};
 pub use saved::{Flags, HubIdentity, SavedPlan};
-pub use step::{Action, Applied, Change, Edit, Prior, Source, Step, Write, tally};
+pub use step::{
+    Action, Applied, Change, Delivery, Edit, Prior, SecretData, Source, Step, Write, tally,
+};

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    api::{Id, Live, Meta, hive::PowerState, kinds, labels},
+    api::{Id, Live, Meta, hive::PowerState, kinds, labels, specs::Fields},
     cluster::ClusterId,
     error::{Finding, Origin},
 };
@@ -140,6 +140,8 @@ pub struct Applied {
     pub json: String,
     /// Whether it may take fields from other owners.
     pub force: bool,
+    /// Labels that are taken off first, whoever owns them.
+    pub unset: Vec<String>,
 }
 
 impl Applied {
@@ -154,10 +156,30 @@ pub enum Edit {
     /// Puts it into a set, or takes it out of its own.
     Set(Option<String>),
     Power(PowerState),
-    /// Has ACM leave a namespace when the cluster of its name goes.
-    Retain,
+    Annotate(&'static str, String),
+    /// Gives a Secret these values.
+    Data(SecretData),
     /// Whom a role binding names.
     Subjects(Vec<Subject>),
+}
+
+/// In base64, by their keys. Only the keys are ever shown.
+#[derive(Clone)]
+pub struct SecretData(pub Fields);
+
+impl std::fmt::Debug for SecretData {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_list().entries(self.0.keys()).finish()
+    }
+}
+
+/// The Secrets that the store must have delivered before a new cluster is written. Hive does not
+/// wait for all of them, and an install that starts without one is lost.
+pub struct Delivery {
+    /// The ExternalSecrets, each named like its Secret.
+    pub sources: Vec<Id>,
+    /// If the user may not read the store, only the ExternalSecrets can show that it is at work.
+    pub is_store_at_work: bool,
 }
 
 pub struct Step {
@@ -173,6 +195,7 @@ pub struct Step {
     pub after: Vec<Id>,
     /// The cluster that it is part of.
     pub owner: Option<Arc<ClusterId>>,
+    pub delivery: Option<Box<Delivery>>,
 }
 
 impl Step {
@@ -186,6 +209,7 @@ impl Step {
             origin: None,
             after: Vec::new(),
             owner: None,
+            delivery: None,
         }
     }
 

@@ -10,7 +10,7 @@ use super::{
     step::{Edit, Step},
 };
 use crate::{
-    api::{Id, Read, Snapshot, kinds, labels},
+    api::{Id, Read, Right, Snapshot, kinds, labels},
     cluster::{
         ClusterId, ClusterKind,
         conduct::{Census, Dismantling, Stage},
@@ -30,6 +30,7 @@ impl<'a> Teardown<'a> {
     pub fn reads(hub: &Snapshot, cluster: &ClusterId) -> Vec<Read> {
         let mut reads = (cluster.kind.conduct().teardown_reads)(hub, cluster);
         reads.push(Read::Outline(kinds::NAMESPACE.named(&cluster.name)));
+        reads.push(Read::Right(to_delete_namespaces()));
         reads
     }
 
@@ -51,6 +52,12 @@ impl<'a> Teardown<'a> {
         let dismantling = dismantle(&self.census, cluster, doomed)?;
         let mut plan = Plan::default();
         plan.effects.push(self.effect(&dismantling));
+
+        if let (Some(key), Some(live)) = (dismantling.mark, cluster.live(self.hub)) {
+            let mark = Edit::Annotate(key, "true".into());
+            plan.steps.push(Step::edit(cluster.object(), live, mark));
+            plan.rights.push(Right::to("patch", cluster.object()));
+        }
 
         let mut belongings = self.estate.belongings(cluster);
         let is_ours = cluster.live(self.hub).is_some_and(|it| it.meta.is_ours());
@@ -122,13 +129,16 @@ impl<'a> Teardown<'a> {
         if !belongings.contains(&namespace) {
             return;
         }
-        let why = match self.is_shared(name, cluster) {
+        let fate = match self.is_shared(name, cluster) {
+            Some(true) => "is not deleted, since it holds more than this cluster",
+            _ if self.hub.forbids(&to_delete_namespaces()) => {
+                "is left for ACM to delete, since you may not"
+            }
             Some(false) => return,
-            Some(true) => "it holds more than this cluster",
-            None => "you may not list all that it holds",
+            None => "is left for ACM to delete, since you may not list all that it holds",
         };
         belongings.retain(|id| *id != namespace);
-        let problem = format!("the namespace {name} is not deleted, since {why}");
+        let problem = format!("the namespace {name} {fate}");
         plan.notices.push(Finding::new(problem, ""));
     }
 
@@ -143,8 +153,14 @@ impl<'a> Teardown<'a> {
             .meta
             .annotation(labels::RETAIN_NAMESPACE)
             .is_some();
-        (is_anothers && !is_retained).then(|| Step::edit(id, namespace, Edit::Retain))
+        let retain = Edit::Annotate(labels::RETAIN_NAMESPACE, String::new());
+        (is_anothers && !is_retained).then(|| Step::edit(id, namespace, retain))
     }
+}
+
+/// A set's admin lacks it.
+fn to_delete_namespaces() -> Right {
+    Right::to("delete", kinds::NAMESPACE.named(""))
 }
 
 /// ExternalSecrets would bring their Secrets back, and a namespace takes all that is in it.

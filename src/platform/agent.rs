@@ -2,7 +2,7 @@
 //! else.
 
 use super::{
-    cloud::{Cloud, Hosted},
+    cloud::{Cloud, Hosted, Workers},
     defaults::Defaults,
 };
 use crate::{
@@ -23,6 +23,9 @@ pub const CLOUD: Cloud = Cloud {
         machine: Record(&[&[("agentLabelSelector", SELECTOR)]]),
         region_key: None,
         upgrade_type: "InPlace",
+        workers: Workers::OnAgents("agentNamespace"),
+        takes_node_port: true,
+        reserved: &[],
         defaults: || Defaults::hosted("{}"),
         complete: |entry, _, review| {
             review.check(

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Hosted, Login, Standalone},
+    cloud::{Cloud, Hosted, Login, Standalone, Workers},
     defaults::{Defaults, Disk, table},
     install::Install,
     settings::{CloudSettings, Settings, listed, read, settings, stated},
@@ -52,6 +52,9 @@ pub const CLOUD: Cloud = Cloud {
         machine: HOSTED_MACHINE,
         region_key: Some("region"),
         upgrade_type: "Replace",
+        workers: Workers::InCloud,
+        takes_node_port: false,
+        reserved: &[],
         defaults: hosted_defaults,
         complete: complete_hosted,
         required: &[
@@ -201,6 +204,11 @@ impl CloudSettings for Settings<Platform, Machine> {
             user_tags: self.platform.user_tags.clone(),
             ..Platform::default()
         })
+    }
+
+    fn unchosen_zone(&self, machine_set: &str) -> Option<String> {
+        let zone = &machine_set[machine_set.rfind(self.region()?)?..];
+        listed(&self.workers.zones).is_empty().then(|| zone.into())
     }
 
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Hosted, Login, Standalone},
+    cloud::{Cloud, Hosted, Login, Standalone, Workers},
     defaults::{Defaults, Disk},
     install::Install,
     settings::{CloudSettings, Settings, read, settings, stated},
@@ -52,6 +52,9 @@ pub const CLOUD: Cloud = Cloud {
         machine: HOSTED_MACHINE,
         region_key: Some("location"),
         upgrade_type: "Replace",
+        workers: Workers::InCloud,
+        takes_node_port: true,
+        reserved: &[],
         defaults: hosted_defaults,
         complete: complete_hosted,
         required: &[
@@ -373,6 +376,14 @@ fn complete_hosted(entry: &mut Node, minor: Option<(u64, u64)>, review: &mut Rev
             entry,
             "workers.platform.azure.image",
             "HyperShift has a default image only from OpenShift 4.20 on.",
+        );
+    }
+    if entry.text("dns.publicZoneID").is_none() && entry.text("dns.privateZoneID").is_none() {
+        review.notice(
+            entry.origin_of("dns"),
+            "without a DNS zone, nothing makes this cluster's `*.apps` record, and its install \
+             does not end until there is one",
+            "State `dns.publicZoneID`, or make that record yourself.",
         );
     }
     let platform = entry.map_at(&["platform", "azure"]);

@@ -75,6 +75,17 @@ pub struct Login {
     pub in_install_config: Option<&'static str>,
 }
 
+/// Where the workers of a hosted cluster run.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Workers {
+    /// There the cluster also makes load balancers, volumes and DNS records of its own.
+    InCloud,
+    /// As pods of the hub, and so inside its networks.
+    OnHub,
+    /// On the Agents in the namespace that this key of `platform.<name>` names.
+    OnAgents(&'static str),
+}
+
 /// Clusters whose control plane runs on the hub.
 pub struct Hosted {
     /// HyperShift's `platform.type`.
@@ -85,6 +96,11 @@ pub struct Hosted {
     /// The key of `platform.<name>` that holds the region, if it has any.
     pub region_key: Option<&'static str>,
     pub upgrade_type: &'static str,
+    pub workers: Workers,
+    /// Whether its API server may be published on the hub's nodes.
+    pub takes_node_port: bool,
+    /// The ranges that OVN-Kubernetes uses there, beside its usual ones.
+    pub reserved: &'static [&'static str],
     pub defaults: fn() -> Defaults,
     /// Checks an entry, and fills in what follows from its other settings. It gets the minor of the
     /// version, if that is known.

@@ -6,7 +6,7 @@ use super::{
     cloud::{Cloud, Login, Standalone},
     defaults::Defaults,
     install::Install,
-    settings::{CloudSettings, Settings, read, settings, stated},
+    settings::{CloudSettings, Settings, listed, read, settings, stated},
     tags::{check_tags, is_made_of},
 };
 use crate::{
@@ -195,6 +195,11 @@ impl CloudSettings for Settings<Platform, Machine> {
             region: self.platform.region.clone(),
             ..Platform::default()
         })
+    }
+
+    fn unchosen_zone(&self, machine_set: &str) -> Option<String> {
+        let zone = format!("{}-{}", self.region()?, machine_set.rsplit_once('-')?.1);
+        listed(&self.workers.zones).is_empty().then_some(zone)
     }
 
     fn hive_workers(&self, _: &Defaults) -> Result<Value, &'static str> {

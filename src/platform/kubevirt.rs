@@ -1,7 +1,7 @@
 //! Hosted clusters whose workers are OpenShift Virtualization machines.
 
 use super::{
-    cloud::{Cloud, Hosted},
+    cloud::{Cloud, Hosted, Workers},
     defaults::Defaults,
 };
 use crate::schema::shape::Shape::*;
@@ -38,6 +38,9 @@ pub const CLOUD: Cloud = Cloud {
         ]]),
         region_key: None,
         upgrade_type: "Replace",
+        workers: Workers::OnHub,
+        takes_node_port: true,
+        reserved: &["100.66.0.0/16", "fd99::/64"],
         defaults: || Defaults::hosted("{}"),
         // Without a domain of its own, a cluster lives under the hub's.
         complete: |entry, _, _| {

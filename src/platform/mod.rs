@@ -6,9 +6,11 @@ mod azure;
 mod gcp;
 mod kubevirt;
 mod vsphere;
+pub mod vsphere_hive;
 
 mod cloud;
 mod defaults;
+pub mod guest_network;
 mod install;
 pub mod settings;
 mod tags;
@@ -17,7 +19,7 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-pub use cloud::{Cloud, Hosted, Login, Standalone};
+pub use cloud::{Cloud, Hosted, Login, Standalone, Workers};
 pub use defaults::Defaults;
 pub use install::Install;
 
@@ -34,6 +36,12 @@ pub const CLOUDS: [&Cloud; 6] = [
 
 pub fn named(name: &str) -> Option<&'static Cloud> {
     CLOUDS.into_iter().find(|cloud| cloud.name == name)
+}
+
+/// By HyperShift's `platform.type`.
+pub fn hosted(platform_type: &str) -> Option<&'static Hosted> {
+    let mut all = CLOUDS.iter().filter_map(|cloud| cloud.hosted.as_ref());
+    all.find(|hosted| hosted.platform_type == platform_type)
 }
 
 impl Cloud {

@@ -52,6 +52,16 @@ pub trait CloudSettings: Send + Sync {
     /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such
     /// workers.
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str>;
+    /// The key that Hive adds to [`Self::hive_platform`], with what it would derive for it. It does
+    /// so once, and from then on reads only that.
+    fn hive_derived(&self) -> Option<(&'static str, Value)> {
+        None
+    }
+    /// The zone of one of the workers' MachineSets, if the entry leaves it to Hive to spread them
+    /// over all zones, whether or not those offer their type.
+    fn unchosen_zone(&self, _machine_set: &str) -> Option<String> {
+        None
+    }
 }
 
 /// What each cloud implements [`CloudSettings`] for, with its own two types.

@@ -9,6 +9,7 @@ use super::{
     defaults::Defaults,
     install::Install,
     settings::{CloudSettings, Settings, listed, read, settings, stated},
+    vsphere_hive::infrastructure,
 };
 use crate::{
     api::specs::to_json,
@@ -425,11 +426,19 @@ impl CloudSettings for Settings<Platform, Machine> {
         })
     }
 
+    fn hive_derived(&self) -> Option<(&'static str, Value)> {
+        Some(("infrastructure", infrastructure(&self.hive_platform())))
+    }
+
     /// Hive deletes the MachineSets that it would not have made itself.
     fn hive_workers(&self, _: &Defaults) -> Result<Value, &'static str> {
         let [domain] = listed(&self.platform.failure_domains) else {
             return Err("Hive would keep only those of the first failure domain");
         };
+        let hosts = self.platform.other.get("hosts").and_then(Value::as_array);
+        if hosts.is_some_and(|hosts| !hosts.is_empty()) {
+            return Err("Hive would add workers beside those of the static `hosts`");
+        }
         let resource_pool = domain
             .topology
             .as_ref()

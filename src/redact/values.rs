@@ -95,9 +95,14 @@ impl Redactor {
         self.add(text);
         self.add_shaped(text);
         match document(text).filter(|_| depth < DEEPEST) {
-            // An install-config or a kubeconfig is mostly settings, which a log must be free to
-            // name.
-            Some(settings) if settings.get("apiVersion").is_some() => {
+            // An install-config, a kubeconfig or the installer's record of a cluster is mostly
+            // settings, which a log must be free to name.
+            Some(settings)
+                if settings
+                    .get("apiVersion")
+                    .or(settings.get("infraID"))
+                    .is_some() =>
+            {
                 self.add_secret_settings(&settings, depth)
             }
             Some(login) => self.add_leaves("", &login, depth),

@@ -25,7 +25,7 @@ impl Readable for Vec<Row> {
         let line = |row: &Row| {
             [
                 row.name.clone(),
-                row.id.kind.word().into(),
+                row.word.into(),
                 row.verdict.state.to_string(),
                 row.version.clone(),
                 only_if(wide, &row.kubernetes),

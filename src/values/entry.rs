@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{
     form::{Completed, Completion},
     install_config, keys,
+    names::LONGEST_NAME,
     ssh::are_public_keys,
 };
 use crate::{
@@ -24,18 +25,21 @@ use crate::{
     yaml::Node,
 };
 
-/// The installer's limit.
-const LONGEST_NAME: usize = 54;
 /// ACM deletes a cluster's namespace with the cluster, so none of these may become one.
-const RESERVED: [&str; 9] = [
+const RESERVED: [&str; 14] = [
     "default",
     "hive",
+    "hypershift",
     "kube-node-lease",
     "kube-public",
     "kube-system",
     "local-cluster",
     "multicluster-engine",
     "open-cluster-management",
+    "open-cluster-management-agent",
+    "open-cluster-management-agent-addon",
+    "open-cluster-management-global-set",
+    "open-cluster-management-hub",
     "openshift",
 ];
 

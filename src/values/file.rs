@@ -5,6 +5,7 @@ use std::path::Path;
 use super::{
     group, keys,
     keys::{FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
+    subscription,
 };
 use crate::{
     api::labels::is_dns_label,
@@ -72,20 +73,13 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
             part.set(key, node);
         }
     }
-    if let Some(subscription) = acm_subscription(&chart) {
-        part.set("subscription", subscription.clone());
+    if let Some(stated) = subscription::find(&chart) {
+        subscription::check(stated, review);
+        part.set("subscription", stated.clone());
     }
     review.repeated_keys_below(&file);
     review.repeated_keys_below(&chart);
     part
-}
-
-fn acm_subscription(chart: &Node) -> Option<&Node> {
-    let all = chart.get("subscriptions")?;
-    let in_map = all.fields().iter().map(|field| &field.node);
-    in_map
-        .chain(all.items())
-        .find(|node| node.text("name") == Some("advanced-cluster-management"))
 }
 
 /// Takes `fleetName` out of a document's relevant part. Unlike other keys, a later one never

@@ -35,6 +35,9 @@ impl Completion<'_> {
         is_pool: bool,
         review: &mut Review,
     ) -> Option<Completed> {
+        if is_pool {
+            pool::check_name(&self.name, &entry, review);
+        }
         let config = install_config::assemble(
             &mut entry,
             self.name,
@@ -67,6 +70,7 @@ impl Completion<'_> {
         hosted::check_name(&self.name, self.group, review);
         hosted::complete(&mut entry, self.cloud, self.minor, self.defaults, review);
         let ranges = network::check(&entry, Topology::Hosted, self.minor, review);
+        network::check_guest(&entry, self.cloud.hosted.as_ref()?, review);
         let lines = typed::lines(&entry);
         let form = Form::Hosted(Box::new(hosted::typed(entry, self.cloud, review)?));
         Some(Completed {

@@ -129,8 +129,20 @@ fn checked_labels(map: Option<&Node>, group: &str, review: &mut Review) -> Label
                 format!("the label `{key}` is set for you"),
                 "Drop it. A cluster's set is its group.",
             );
+        } else if key == "name" || is_set_by_acm(key) {
+            review.notice(
+                origin,
+                format!(
+                    "ACM sets the label `{key}` itself, so no cluster gets this value from here"
+                ),
+                "Drop it, or choose another key.",
+            );
         }
-        stated.insert(key.clone(), value.into());
+        // We know both, and ACM would replace the request with its answer at each apply.
+        let asks_acm = matches!(key.as_str(), "cloud" | "vendor") && value == labels::AUTO_DETECT;
+        if !asks_acm && key != "name" {
+            stated.insert(key.clone(), value.into());
+        }
     }
     stated
 }
@@ -179,7 +191,8 @@ fn selector(node: &Node, name: &str, stated_labels: &Labels, review: &mut Review
 
 /// ACM writes these once the cluster runs.
 fn is_set_by_acm(key: &str) -> bool {
-    key.starts_with(labels::OPENSHIFT_VERSION)
+    let form = key.strip_prefix(labels::OPENSHIFT_VERSION);
+    matches!(form, Some("" | "-major" | "-major-minor"))
         || key == "clusterID"
         || key.starts_with("feature.open-cluster-management.io/")
 }
@@ -187,11 +200,7 @@ fn is_set_by_acm(key: &str) -> bool {
 /// What the selector asks for gives way to facts, and facts to what the user states.
 fn cluster_labels(group: &Group, entry: &Entry, stated: [&Labels; 2]) -> Labels {
     let mut all = Labels::from([(GROUP_LABEL.into(), group.name.clone())]);
-    for (key, value) in &group.selector.match_labels {
-        if !is_set_by_acm(key) {
-            all.insert(key.clone(), value.clone());
-        }
-    }
+    all.extend(group.selector.match_labels.clone());
     let name = entry.pool().is_none().then_some(entry.name.as_str());
     let facts = [
         ("vendor", Some("OpenShift")),
@@ -205,7 +214,9 @@ fn cluster_labels(group: &Group, entry: &Entry, stated: [&Labels; 2]) -> Labels 
         }
     }
     all.extend(stated.into_iter().flat_map(Labels::clone));
-    all.retain(|key, _| key != labels::CLUSTER_SET && key != labels::LOCAL_CLUSTER);
+    all.retain(|key, _| {
+        key != labels::CLUSTER_SET && key != labels::LOCAL_CLUSTER && !is_set_by_acm(key)
+    });
     all
 }
 

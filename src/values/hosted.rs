@@ -3,6 +3,7 @@
 
 use super::typed::{reported, take_platform};
 use crate::{
+    api::hypershift::control_plane_namespace,
     api::labels::is_dns_name,
     cluster::Hosting,
     platform::{Cloud, Defaults},
@@ -56,7 +57,7 @@ pub fn check_name(name: &Node, group: &Node, review: &mut Review) {
         format!("{}-fleet", group.text("name").unwrap_or_default()),
         Into::into,
     );
-    let control_plane = format!("{namespace}-{}", name.as_text().unwrap_or_default());
+    let control_plane = control_plane_namespace(&namespace, name.as_text().unwrap_or_default());
     if control_plane.len() > 63 {
         let problem = format!(
             "its control plane's namespace, `{control_plane}`, is longer than 63 characters"

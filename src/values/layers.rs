@@ -8,7 +8,8 @@ use super::{
     entry::Sources,
     file, group, keys,
     keys::{GROUPS_KEY, ROOT_KEY},
-    names,
+    names, subscription,
+    subscription::Subscription,
 };
 use crate::{
     api::{labels, templates::Topology},
@@ -33,8 +34,7 @@ pub struct Values {
 pub struct AcmSettings {
     pub hub_spec: Option<Value>,
     pub engine_subscription: Option<Value>,
-    pub channel: Option<String>,
-    pub source: Option<String>,
+    pub subscription: Subscription,
     /// HyperShift comes some time after the rest.
     pub needs_hosted_clusters: bool,
 }
@@ -157,8 +157,11 @@ impl Values {
                 .any(|group| !group.list("hostedClusters").is_empty()),
             hub_spec: stated("acm.mch_spec"),
             engine_subscription: stated("acm.mce_operator"),
-            channel: self.root.text("subscription.channel").map(Into::into),
-            source: self.root.text("subscription.source").map(Into::into),
+            subscription: self
+                .root
+                .at("subscription")
+                .map(subscription::read)
+                .unwrap_or_default(),
         }
     }
 

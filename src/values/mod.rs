@@ -17,6 +17,7 @@ pub mod overrides;
 mod pool;
 pub mod sources;
 mod ssh;
+mod subscription;
 pub mod tanzu;
 mod tanzu_keys;
 #[cfg(test)]

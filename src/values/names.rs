@@ -1,12 +1,15 @@
 //! The names that groups and entries must not share.
 
-use std::collections::HashMap;
+use std::{borrow::Cow, collections::HashMap};
 
 use crate::{
-    cluster::{Entry, Group},
+    cluster::{Entry, Group, objects::submariner::broker_id},
     error::Origin,
     schema::Review,
 };
+
+/// The installer's limit for a cluster's name.
+pub const LONGEST_NAME: usize = 54;
 
 pub fn check(groups: &[Group], review: &mut Review) {
     let mut names = Names {
@@ -19,11 +22,14 @@ pub fn check(groups: &[Group], review: &mut Review) {
             names.take_entry(entry);
         }
     }
+    for group in groups {
+        names.take_derived(group);
+    }
 }
 
 struct Names<'a> {
     /// Where each name was last taken, by what it names.
-    taken: HashMap<(&'static str, &'a str), &'a Origin>,
+    taken: HashMap<(&'static str, Cow<'a, str>), &'a Origin>,
     review: &'a mut Review,
 }
 
@@ -55,15 +61,43 @@ impl<'a> Names<'a> {
         }
     }
 
+    /// The names that ACM and HyperShift make of ours. What has such a name goes with its cluster.
+    fn take_derived(&mut self, group: &'a Group) {
+        if let Some(mesh) = &group.submariner {
+            let remedy = "ACM keeps this group's Submariner broker there: rename one of the two.";
+            self.take(
+                "namespace",
+                broker_id(group).namespace,
+                &mesh.origin,
+                remedy,
+            );
+        }
+        for entry in &group.entries {
+            let Some(hosting) = entry.hosting() else {
+                continue;
+            };
+            let remedy = "HyperShift and ACM make that namespace for this hosted cluster, and \
+                          delete it with the cluster: rename one of the two.";
+            for namespace in entry.derived_namespaces(&group.namespace) {
+                self.take("namespace", namespace, &entry.origin, remedy);
+            }
+            let infra_id = hosting.settings.infra_id.as_deref().unwrap_or(&entry.name);
+            let remedy =
+                "Cloud resources are found, and destroyed, by it: give each cluster its own.";
+            self.take("infraID", infra_id, entry.origin_of("infraID"), remedy);
+        }
+    }
+
     /// Returns whether it was free.
     fn take(
         &mut self,
         what: &'static str,
-        name: &'a str,
+        name: impl Into<Cow<'a, str>>,
         origin: &'a Origin,
         remedy: &str,
     ) -> bool {
-        let Some(earlier) = self.taken.insert((what, name), origin) else {
+        let name = name.into();
+        let Some(earlier) = self.taken.insert((what, name.clone()), origin) else {
             return true;
         };
         let problem = format!("the {what} `{name}` is taken at {earlier}");

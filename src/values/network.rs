@@ -3,7 +3,16 @@
 use ipnet::IpNet;
 use itertools::Itertools;
 
-use crate::{api::templates::Topology, error::Origin, schema::Review, yaml::Node};
+use crate::{
+    api::templates::Topology,
+    error::Origin,
+    platform::{
+        Hosted,
+        guest_network::{Fault, GuestNetwork, overlap},
+    },
+    schema::Review,
+    yaml::Node,
+};
 
 const OVN: &str = "OVNKubernetes";
 const MACHINES: &str = "10.0.0.0/16";
@@ -24,10 +33,6 @@ struct Range<'a> {
     stated: bool,
 }
 
-fn overlap(a: &IpNet, b: &IpNet) -> bool {
-    a.contains(b) || b.contains(a)
-}
-
 /// Checks `networking`, and returns the pod and service ranges. `minor` is the OpenShift version's,
 /// if it is known.
 pub fn check(
@@ -42,6 +47,44 @@ pub fn check(
     check_type(config, &ranges, minor, review);
     let routed = ranges.iter().filter(|range| range.key != "machineNetwork");
     routed.map(|range| range.net).collect()
+}
+
+/// HyperShift's own rules, beside those of [`check`].
+pub fn check_guest(config: &Node, cloud: &Hosted, review: &mut Review) {
+    let ranges = read_ranges(config, Topology::Hosted, &mut Review::default());
+    let under = |key| {
+        let listed = ranges.iter().filter(|range| range.key == key);
+        listed.map(|range| range.net).collect()
+    };
+    let network = GuestNetwork {
+        machines: under("machineNetwork"),
+        pods: under("clusterNetwork"),
+        services: under("serviceNetwork"),
+        is_ovn: config.text("networking.networkType").unwrap_or(OVN) == OVN,
+        node_port: config.text("apiServerAddress"),
+    };
+    let line_of = |net| {
+        let range = ranges.iter().find(|range| range.net == net);
+        range.map_or(&config.origin, |range| range.origin)
+    };
+    let address = config.origin_of("apiServerAddress");
+    for fault in network.faults(cloud) {
+        let (origin, remedy) = match fault {
+            Fault::MixedFamilies(net) => (
+                line_of(net),
+                "State the machine, cluster and service ranges with the same family first.",
+            ),
+            Fault::HoldsApiServer(net, _) | Fault::Reserved(net, _) => {
+                (line_of(net), "Choose another range.")
+            }
+            Fault::NoNodePort => (address, "Drop `apiServerAddress`."),
+            Fault::NodePortInServices(_) => (
+                address,
+                "Choose another `serviceNetwork`, or another `apiServerAddress`.",
+            ),
+        };
+        review.error(origin, fault.to_string(), remedy);
+    }
 }
 
 fn read_ranges<'a>(config: &'a Node, topology: Topology, review: &mut Review) -> Vec<Range<'a>> {

@@ -1,5 +1,6 @@
 //! The keys that only a pool has: its claims, its limits and its inventory.
 
+use super::names::LONGEST_NAME;
 use crate::{
     api::labels::is_dns_label,
     cluster::{Installation, Pool},
@@ -34,6 +35,19 @@ pub fn read(node: &Node, installation: Installation, group: &str, review: &mut R
         max_concurrent: node.number("maxConcurrent"),
         inventory: inventory.map(Into::into).collect(),
         claims,
+    }
+}
+
+/// Hive names each cluster after its pool, unless the inventory names it.
+pub fn check_name(name: &Node, pool: &Node, review: &mut Review) {
+    const LONGEST: usize = LONGEST_NAME - "-xxxxx".len();
+    let text = name.as_text().unwrap_or_default();
+    if (LONGEST + 1..=LONGEST_NAME).contains(&text.len()) && pool.list("inventory").is_empty() {
+        review.error(
+            &name.origin,
+            format!("Hive adds 6 characters to `{text}`, and the installer takes {LONGEST_NAME}"),
+            format!("Shorten the pool's name, with its group's, to {LONGEST}."),
+        );
     }
 }
 

@@ -210,10 +210,13 @@ fn the_ids_of_an_entry_cover_its_objects_and_tell_its_logins() {
                 foretold.remove(index.unwrap_or_else(|| panic!("{} is not foretold", object.id)));
             }
         }
-        let unbuilt: Vec<_> = foretold
+        let mut unbuilt: Vec<_> = foretold
             .iter()
             .map(|id| SecretRole::of(entry, id))
             .collect();
+        // Without a public key, there is no reason to think that the store has a private one.
+        unbuilt
+            .retain(|role| *role != Some(SecretRole::SshPrivateKey) || entry.ssh_key().is_some());
         match (entry.topology(), entry.cloud.name) {
             (Topology::Hosted, _) => assert_eq!(unbuilt, [Some(SecretRole::SshPublicKey)]),
             (_, "vsphere") => assert_eq!(unbuilt, [Some(SecretRole::InstallConfig)]),

@@ -75,3 +75,70 @@ fn acm_is_installed_through_a_late_crd_a_late_webhook_and_a_stuck_component() {
     assert_eq!(api.names(CLUSTER_DEPLOYMENT), ["a"]);
     hub.read_only(bootstrap).exits(0);
 }
+
+#[test]
+#[ignore = "needs the upstream CRDs"]
+fn the_subscription_gets_every_key_that_the_file_states() {
+    let hub = TestHub::bare();
+    hub.add_upstream_crds(|name| name.contains("operators.coreos.com"));
+    hub.api
+        .create(NAMESPACE.named("openshift-marketplace"), json!({}));
+    let keys = "name: advanced-cluster-management, namespace: acm-hub, channel: release-2.15, source: mirrored, \
+                sourceNamespace: catalogs, csv: advanced-cluster-management.v2.15.1, sequence: 1";
+    let state = |approval: &str| {
+        let subscription = format!("{{acm: {{{keys}, installPlanApproval: {approval}}}}}");
+        hub.write(
+            "v.yaml",
+            format!("clusterGroup: {{subscriptions: {subscription}, managedClusterGroups: []}}"),
+        );
+    };
+    state("manual");
+    hub.read_only("bootstrap -f v.yaml --yes")
+        .exits(2)
+        .says("v.yaml:1: ")
+        .says("Write Automatic or Manual.");
+
+    state("Manual");
+    let mut install = hub.start("bootstrap -f v.yaml --yes");
+    install.until_it_says("`sequence` of ACM's subscription has no effect here");
+    install.until_it_says("OLM has not installed it yet");
+    let id = SUBSCRIPTION.id("acm-hub", "advanced-cluster-management");
+    let wanted = json!({
+        "name": id.name, "channel": "release-2.15", "source": "mirrored", "sourceNamespace": "catalogs",
+        "startingCSV": "advanced-cluster-management.v2.15.1", "installPlanApproval": "Manual",
+    });
+    assert_eq!(hub.api.get(id.clone())["spec"], wanted);
+    assert_eq!(
+        hub.api.get(OPERATOR_GROUP.named("acm-hub"))["spec"]["targetNamespaces"],
+        json!(["acm-hub"])
+    );
+
+    hub.api.set_status(id, awaiting_approval(""));
+    install.until_it_says("kubectl patch installplan -n acm-hub install-1");
+}
+
+fn awaiting_approval(installed: &str) -> Value {
+    json!({
+        "lastUpdated": "2027-01-01T00:00:00Z", "state": "UpgradePending", "installedCSV": installed,
+        "installPlanRef": {"name": "install-1"},
+        "conditions": [condition("InstallPlanPending", "True", "RequiresApproval", "")],
+    })
+}
+
+#[test]
+#[ignore = "needs the upstream CRDs"]
+fn an_installed_operator_whose_next_version_awaits_approval_is_ready() {
+    let hub = TestHub::new();
+    hub.add_upstream_crds(|name| name.contains("operators.coreos.com"));
+    let spec = "{name: backup, source: redhat-operators, sourceNamespace: openshift-marketplace}";
+    hub.write("m.yaml", format!("{{apiVersion: operators.coreos.com/v1alpha1, kind: Subscription, metadata: {{name: backup}}, spec: {spec}}}"));
+    let bootstrap = "bootstrap --yes --additional-system-manifests m.yaml --timeout 3s";
+    hub.ok(&format!("{bootstrap} --wait=false"));
+    let id = SUBSCRIPTION.id("acm-provision-system", "backup");
+    hub.api.set_status(id.clone(), awaiting_approval(""));
+    hub.run(bootstrap)
+        .exits(4)
+        .says("its install awaits approval");
+    hub.api.set_status(id, awaiting_approval("backup.v1.4.0"));
+    hub.ok(bootstrap);
+}

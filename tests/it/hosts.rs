@@ -1,16 +1,10 @@
-//! kubectl, Tanzu, krew and shells.
+//! kubectl, Tanzu and shells.
 
 use std::os::unix::fs::{PermissionsExt, symlink};
 
-use clap::Parser;
-use sha2::{Digest, Sha256};
-
 use crate::support::*;
 
-#[path = "../../tools/package.rs"]
-mod package;
-
-fn write_script(home: &Home, name: &str, text: &str) {
+pub fn write_script(home: &Home, name: &str, text: &str) {
     home.write(name, text);
     std::fs::set_permissions(home.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
 }
@@ -251,117 +245,6 @@ fn kubectl_finds_runs_and_completes_the_plugin() {
         .shows(":4");
     home.kubectl("__complete acm-provision apply --additional-sy")
         .shows("--additional-system-manifests");
-}
-
-fn assert_krew_takes(manifest: &Value) {
-    assert_eq!(
-        [
-            &manifest["apiVersion"],
-            &manifest["kind"],
-            &manifest["metadata"]["name"]
-        ],
-        [
-            "krew.googlecontainertools.github.com/v1alpha2",
-            "Plugin",
-            "acm-provision"
-        ]
-    );
-    let spec = &manifest["spec"];
-    assert_eq!(spec["version"], acm_provision::cli::VERSION);
-    assert!(
-        spec["shortDescription"]
-            .as_str()
-            .is_some_and(|text| !text.is_empty() && !text.contains('\n'))
-            && spec["description"].is_string()
-    );
-    let platforms = spec["platforms"].as_array().unwrap();
-    assert!(!platforms.is_empty());
-    for platform in platforms {
-        let digest = platform["sha256"].as_str().unwrap();
-        assert!(
-            digest.len() == 64
-                && digest
-                    .bytes()
-                    .all(|digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f'))
-        );
-        assert_eq!(
-            platform["selector"]["matchLabels"]
-                .as_object()
-                .unwrap()
-                .keys()
-                .collect::<Vec<_>>(),
-            ["arch", "os"]
-        );
-        assert!(platform["uri"].as_str().unwrap().ends_with(".tar.gz"));
-        assert_eq!(
-            platform["bin"].as_str().unwrap().ends_with(".exe"),
-            platform["selector"]["matchLabels"]["os"] == "windows"
-        );
-    }
-}
-
-#[test]
-fn the_package_is_what_krew_and_tanzu_install_and_runs_the_main_job() {
-    assert_krew_takes(
-        &documents(&std::fs::read_to_string(repository("krew/acm-provision.yaml")).unwrap())[0],
-    );
-    let home = Home::new();
-    let (out, krew) = (home.path("dist"), home.path("acm-provision.yaml"));
-    let [linux, windows] = [
-        format!("linux/amd64={BINARY}"),
-        format!("windows/amd64={}", repository("LICENSE")),
-    ];
-    let flags = [
-        "package",
-        "--binary",
-        &linux,
-        "--binary",
-        &windows,
-        "--out",
-        out.to_str().unwrap(),
-        "--krew-manifest",
-        krew.to_str().unwrap(),
-    ];
-    package::Package::parse_from(flags).run().unwrap();
-
-    let manifest = documents(&home.read("acm-provision.yaml")).remove(0);
-    assert_krew_takes(&manifest);
-    let platform = &manifest["spec"]["platforms"][0];
-    let archive = std::fs::read(out.join(platform["uri"].as_str().unwrap())).unwrap();
-    assert_eq!(platform["sha256"], hex::encode(Sha256::digest(&archive)));
-    tar::Archive::new(flate2::read::GzDecoder::new(archive.as_slice()))
-        .unpack(home.path("installed"))
-        .unwrap();
-    assert!(home.read("installed/LICENSE").contains("Apache License"));
-    let installed = home
-        .path("installed")
-        .join(platform["bin"].as_str().unwrap());
-    home.write(
-        "v.yaml",
-        values("g", "", &[("a", "openshiftVersion: 4.21.0")]),
-    );
-    Ran::of(&mut home.command(installed, "bootstrap --local -f v.yaml"))
-        .exits(0)
-        .shows("a cluster ready");
-
-    let plugin = &documents(&home.read("dist/tanzu/plugin_manifest.yaml"))[0]["plugins"][0];
-    let folder = out
-        .join("tanzu/global/acm-provision")
-        .join(plugin["versions"][0].as_str().unwrap());
-    let info: Value = serde_json::from_str(
-        &Ran::of(&mut home.command(folder.join("tanzu-acm-provision-linux_amd64"), "info")).out,
-    )
-    .unwrap();
-    assert_eq!(
-        [&info["name"], &info["target"], &info["version"]],
-        [&plugin["name"], &plugin["target"], &plugin["versions"][0]]
-    );
-    assert!(
-        folder
-            .join("tanzu-acm-provision-windows_amd64.exe")
-            .is_file()
-            && !out.join("tanzu/discovery").exists()
-    );
 }
 
 #[test]

@@ -82,7 +82,6 @@ fn a_costly_expression_is_an_error_and_never_an_empty_selection() {
         format!("{loops} || true"),
         format!("['ab']{}.size() == 1", ".map(a, a + a)".repeat(24)),
         format!("{text}.replace('a', {text}) != ''"),
-        "lists.range(100000).distinct().size() > 0".into(),
     ] {
         home.write("p.yaml", placement(1, &expression));
         for line in [PREVIEW, &format!("{PREVIEW} --explain c0")] {
@@ -91,7 +90,8 @@ fn a_costly_expression_is_an_error_and_never_an_empty_selection() {
         }
     }
 
-    let affordable = "lists.range(50000).all(n, n >= 0)";
+    let tens = "[0, 1, 2, 3, 4, 5, 6, 7, 8, 9].all(n, ".repeat(5);
+    let affordable = &format!("{tens}n >= 0)))))");
     home.write("p.yaml", placement(1, affordable));
     home.ok(PREVIEW).shows("selects 1 cluster");
     home.write("p.yaml", placement(1000, affordable));

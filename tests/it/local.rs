@@ -179,7 +179,7 @@ fn a_cluster_keeps_its_data_through_sleep_and_upgrade() {
 }
 
 #[test]
-fn pools_claims_and_hosted_clusters_are_fulfilled_up_to_the_limit() {
+fn pools_claims_and_hosted_clusters_are_fulfilled_and_past_the_limit_simulated() {
     let mut home = Home::new();
     home.environment
         .push(("ACM_PROVISION_LOCAL_CLUSTERS", "2".into()));
@@ -206,9 +206,47 @@ fn pools_claims_and_hosted_clusters_are_fulfilled_up_to_the_limit() {
         "4.21.2"
     );
     let third = "cluster create third --local --template aws-standalone-cp-4-21 --region us-east-1 --base-domain example.com";
-    home.run(&format!("{third} --timeout 3s"))
-        .exits(4)
-        .says("runs 2 clusters at most");
+    home.ok(third)
+        .shows("third cluster ready")
+        .shows("simulated");
+    home.run("cluster kubeconfig third --local")
+        .exits(3)
+        .says("is simulated");
+    assert_eq!(
+        home.json("local status")["planes"]
+            .as_array()
+            .unwrap()
+            .len(),
+        3
+    );
+}
+
+#[test]
+fn a_staged_upgrade_failure_halts_a_hosted_cluster_until_it_is_cleared() {
+    let mut home = Home::new();
+    home.environment
+        .push(("ACM_PROVISION_LOCAL_CLUSTERS", "0".into()));
+    home.run("local fail h-g --at upgrade")
+        .exits(3)
+        .says("there is no local hub");
+    home.write("v.yaml", "managedClusterGroups: {g: {hostedClusters: {h: {version: 4.21.0, platform: {kubevirt: {}}}}}}");
+    home.ok("bootstrap --local -f v.yaml");
+    home.run("local fail h-g").exits(2).says("--at");
+    home.run("local fail h-g --at install")
+        .exits(3)
+        .says("exists already");
+    home.run("local fail h-h --at heartbeat")
+        .exits(3)
+        .says("Did you mean `h-g`?");
+
+    home.ok("local fail h-g --at upgrade");
+    let upgrade = "upgrade run h-g --to 4.21.2 --local --yes";
+    home.run(&format!("{upgrade} --timeout 6s")).exits(4);
+    home.ok("status --local")
+        .shows("h-g hosted upgrading")
+        .shows("this failure was staged");
+    home.ok("local fail --clear");
+    home.ok(upgrade).shows("4.21.2 done");
 }
 
 #[test]

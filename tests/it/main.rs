@@ -1,7 +1,7 @@
 //! Tests through the binary, each against an API server of its own.
 //!
-//! The ignored ones need `kubectl` on PATH, or the folder that `ACM_PROVISION_SHARED` names, or
-//! minutes.
+//! The ignored ones need `kubectl` or `krew` on PATH, or the folder that `ACM_PROVISION_SHARED`
+//! names, or minutes.
 #![cfg(unix)]
 
 mod acm;
@@ -12,7 +12,9 @@ mod faults;
 mod flags;
 mod fleet;
 mod generated;
+mod hive;
 mod hosts;
+mod hypershift;
 mod leaks;
 mod leases;
 mod limits;
@@ -23,6 +25,7 @@ mod namesakes;
 mod offline;
 mod output;
 mod owners;
+mod packages;
 mod plans;
 mod released;
 mod sets;

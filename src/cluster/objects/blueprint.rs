@@ -2,9 +2,11 @@
 //! alike.
 
 use serde::Serialize;
-use serde_json::Value;
 
-use super::{group::marked, ids::SecretRole};
+use super::{
+    group::marked,
+    ids::{Revision, SecretRole},
+};
 use crate::{
     api::{
         Id, Kind, Object,
@@ -34,15 +36,26 @@ pub struct Blueprint<'a> {
     pub hosting_cluster: &'a str,
     /// Whether Secrets that would hold a credential are withheld.
     pub offline: bool,
+    /// Which of a pool's install-configs it is. Only another name has Hive replace the spares.
+    pub revision: Revision,
+    /// Whether the cluster exists and names a private key, which Hive never lets it drop.
+    pub names_private_key: bool,
 }
 
 impl Blueprint<'_> {
+    pub(super) fn secret_name(&self, role: SecretRole) -> String {
+        match role {
+            SecretRole::InstallConfig => self.revision.name(self.entry),
+            _ => role.name(self.entry),
+        }
+    }
+
     pub fn secret(&self, role: SecretRole) -> Id {
-        kinds::SECRET.id(&self.id.namespace, role.name(self.entry))
+        kinds::SECRET.id(&self.id.namespace, self.secret_name(role))
     }
 
     pub(super) fn secret_ref(&self, role: SecretRole) -> Ref {
-        Ref::to(role.name(self.entry))
+        Ref::to(self.secret_name(role))
     }
 
     /// Marks an object as the entry's.
@@ -96,17 +109,16 @@ impl Blueprint<'_> {
 
     /// It follows the cluster's own object, so that a refused cluster leaves no record behind.
     pub(super) fn managed_cluster(&self) -> Object {
-        let spec = specs::ManagedCluster {
-            hub_accepts_client: true,
-        };
-        let object = self.object(kinds::MANAGED_CLUSTER.named(&self.entry.name), &spec);
-        self.with_template(self.in_set(object))
+        self.in_set(self.registration(&self.entry.name))
             .after([self.id.clone()])
     }
 
-    /// Our part of the ManagedCluster that ACM makes for a claim's cluster.
-    pub fn claimed_cluster(&self, name: &str) -> Object {
-        let object = self.own(Object::new(kinds::MANAGED_CLUSTER.named(name), Value::Null));
+    /// A ManagedCluster without its set, which a claim's cluster gets from ACM.
+    pub fn registration(&self, name: &str) -> Object {
+        let spec = specs::ManagedCluster {
+            hub_accepts_client: true,
+        };
+        let object = self.object(kinds::MANAGED_CLUSTER.named(name), &spec);
         self.with_template(object).labels(&self.entry.labels)
     }
 

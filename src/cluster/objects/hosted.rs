@@ -1,23 +1,30 @@
 //! The objects of a hosted cluster.
 
+use serde_json::Value;
+
 use super::{
     blueprint::Blueprint,
-    ids::{SecretRole, node_pool_id},
+    ids::{SecretRole, agent_role_id, node_pool_id},
     secrets::{OPAQUE, Secrets},
 };
 use crate::{
     api::{
-        Object,
+        Object, Policy,
         core::Secret,
         labels, specs,
         specs::{Availability, Fields, Publishing, to_json},
     },
     cluster::settings::{HostedSettings, Hosting, Networking},
-    platform::settings::{listed, stated},
+    platform::{
+        Workers,
+        settings::{listed, stated},
+    },
 };
 
 /// In the order in which they are applied.
 pub struct HostedObjects {
+    /// All clusters whose Agents are in its namespace share it.
+    pub agent_role: Option<Object>,
     pub secrets: Secrets,
     pub cluster: Object,
     pub workers: Object,
@@ -48,8 +55,13 @@ impl Blueprint<'_> {
             )
             .annotate(labels::HOSTING_CLUSTER, self.hosting_cluster)
             .annotate(labels::CREATED_VIA, "hypershift");
+        let mut cluster = self.primary(&spec, &secrets.objects);
+        if hosting.cloud.workers == Workers::InCloud {
+            cluster = cluster.annotate(labels::CLEAN_CLOUD, "true");
+        }
         HostedObjects {
-            cluster: self.primary(&spec, &secrets.objects),
+            agent_role: hosting.agent_namespace().map(agent_role),
+            cluster,
             secrets,
             workers: self.node_pool(hosting),
             namespace: self.namespace(),
@@ -115,6 +127,19 @@ impl Blueprint<'_> {
             settings: [(self.entry.cloud.name, settings)].into(),
         }
     }
+}
+
+/// Up to 4.22, HyperShift binds this Role and leaves making it to its own command line. Without it,
+/// a cluster gets no workers.
+fn agent_role(namespace: &str) -> Object {
+    let rule = specs::PolicyRule {
+        api_groups: &["agent-install.openshift.io"],
+        resources: &["agents"],
+        verbs: &["*"],
+    };
+    let mut role = Object::new(agent_role_id(namespace), Value::Null);
+    role.set(&["rules"], to_json(&[rule]));
+    role.policy(Policy::Seed)
 }
 
 fn networking(settings: &HostedSettings) -> specs::HostedNetworking<'_> {

@@ -63,6 +63,9 @@ impl SecretRole {
         if id.kind != kinds::SECRET && id.kind != kinds::EXTERNAL_SECRET {
             return None;
         }
+        if entry.pool().is_some() && Revision::of(entry, &id.name).is_some() {
+            return Some(Self::InstallConfig);
+        }
         let suffix = id.name.strip_prefix(&entry.name)?.strip_prefix('-')?;
         Self::all_of(entry)
             .into_iter()
@@ -84,6 +87,45 @@ impl SecretRole {
     }
 }
 
+/// Counts the edits of a pool's install-config, each of which gets a Secret of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Revision(u32);
+
+impl Revision {
+    /// That of the Secret with this name, if it is one of the entry's install-configs.
+    pub fn of(entry: &Entry, name: &str) -> Option<Self> {
+        let rest = name.strip_prefix(&SecretRole::InstallConfig.name(entry))?;
+        let revision = match rest {
+            "" => Self::default(),
+            rest => Self(rest.strip_prefix('-')?.parse().ok()?),
+        };
+        (revision.name(entry) == name).then_some(revision)
+    }
+
+    pub fn name(self, entry: &Entry) -> String {
+        let first = SecretRole::InstallConfig.name(entry);
+        match self.0 {
+            0 => first,
+            edits => format!("{first}-{edits}"),
+        }
+    }
+
+    pub fn next(self) -> Self {
+        Self(self.0.wrapping_add(1))
+    }
+
+    pub fn previous(self) -> Option<Self> {
+        self.0.checked_sub(1).map(Self)
+    }
+
+    /// Its Secret, and the ExternalSecret that may make that.
+    pub fn ids(self, entry: &Entry, namespace: &str, external_secret: Kind) -> Vec<Id> {
+        let kinds = SecretRole::InstallConfig.kinds(entry, external_secret);
+        let id = |kind: Kind| kind.id(namespace, self.name(entry));
+        kinds.into_iter().map(id).collect()
+    }
+}
+
 /// The namespace in which an entry is created.
 pub fn home<'a>(group: &'a Group, entry: &'a Entry) -> &'a str {
     match entry.form {
@@ -98,6 +140,10 @@ pub fn machine_pool_id(cluster: &str) -> Id {
 
 pub fn node_pool_id(namespace: &str, cluster: &str) -> Id {
     kinds::NODE_POOL.id(namespace, cluster)
+}
+
+pub fn agent_role_id(namespace: &str) -> Id {
+    kinds::ROLE.id(namespace, "capi-provider-role")
 }
 
 /// Every object that we may write for an entry that lives in `namespace`, its own first. The

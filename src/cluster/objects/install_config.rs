@@ -1,6 +1,7 @@
 //! The Secret that holds an install-config, with what the entry's credential or the store adds to
 //! it.
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
@@ -14,7 +15,7 @@ use crate::{
         settings::{Installation, holds_login},
         spec::SecretSource,
     },
-    error::Finding,
+    error::{Finding, Origin},
     yaml,
 };
 
@@ -126,4 +127,22 @@ fn with_bare_slots(mut text: String) -> String {
         text = text.replace(yaml::to_string(&slot.into()).trim_end(), slot);
     }
     text
+}
+
+/// The install-config in a Secret or an ExternalSecret, without the cloud's logins.
+pub fn settings_in(holder: &Value, installation: &Installation) -> Option<Value> {
+    let template = &holder["spec"]["target"]["template"]["data"][INSTALL_CONFIG_KEY];
+    let mut text = match template.as_str() {
+        Some(template) => template.to_owned(),
+        None => Secret::deserialize(holder).ok()?.text(INSTALL_CONFIG_KEY)?,
+    };
+    for (_, slot) in SLOTS {
+        text = text.replace(slot, "stored");
+    }
+    let documents = yaml::parse(&text, &Origin::whole(INSTALL_CONFIG_KEY)).ok()?;
+    let mut settings = documents.first()?.to_json();
+    for login in installation.logins_in(&mut settings) {
+        login.retain(|key, _| SLOTS.iter().all(|(name, _)| name != key));
+    }
+    Some(settings)
 }

@@ -14,7 +14,9 @@ pub mod submariner;
 pub use blueprint::Blueprint;
 pub use deployment::DeploymentObjects;
 pub use hosted::HostedObjects;
-pub use ids::{SUBMARINER, SecretRole, home, ids, machine_pool_id, node_pool_id};
-pub use install_config::InstallConfigSecret;
+pub use ids::{
+    Revision, SUBMARINER, SecretRole, agent_role_id, home, ids, machine_pool_id, node_pool_id,
+};
+pub use install_config::{InstallConfigSecret, settings_in};
 pub use pool::PoolObjects;
 pub use secrets::Secrets;

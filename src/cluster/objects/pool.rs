@@ -27,7 +27,7 @@ impl Blueprint<'_> {
         let secrets = self.secrets();
         let install_config = self.install_config(&settings.installation);
         let inventory = settings.inventory.iter().map(|name| KindRef {
-            kind: "ClusterDeploymentCustomization",
+            kind: kinds::CUSTOMIZATION.name,
             name,
         });
         let spec = specs::ClusterPool {

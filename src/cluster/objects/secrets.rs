@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::{blueprint::Blueprint, ids::SecretRole};
 use crate::{
     api::{Id, Object, core::Secret, credential, specs},
-    cluster::spec::{Entry, SecretSource},
+    cluster::spec::{Entry, Form, SecretSource},
     platform::Login,
 };
 
@@ -128,7 +128,7 @@ impl Recipe {
         template: BTreeMap<&str, String>,
     ) -> Object {
         let (store, path) = (&blueprint.fleet.store, self.path(blueprint.entry));
-        let name = self.role.name(blueprint.entry);
+        let name = blueprint.secret_name(self.role);
         let mut data = Vec::new();
         for (index, item) in self.items.iter().enumerate() {
             data.push(specs::StoredValue {
@@ -189,12 +189,21 @@ impl Blueprint<'_> {
         stated.or_else(|| self.in_credential(credential::PUBLIC_KEY))
     }
 
-    /// Hive gathers the logs of a failed install with it. Only a ClusterDeployment has a field for
-    /// one.
+    /// Hive gathers the logs of a failed install with it, and fails the install if it is named and
+    /// missing. So the store's is named only where there is reason to think that it exists. Only a
+    /// ClusterDeployment has a field for one.
     pub(super) fn has_private_key(&self) -> bool {
-        let lacks_it =
-            self.credential.is_some() && self.in_credential(credential::PRIVATE_KEY).is_none();
-        self.entry.installation().is_some() && self.entry.pool().is_none() && !lacks_it
+        let exists = match &self.entry.secrets {
+            SecretSource::Store(paths) => {
+                self.names_private_key
+                    || self.entry.ssh_key().is_some()
+                    || paths.contains_key(credential::SSH_KEY_PATH)
+            }
+            SecretSource::Credential { .. } => {
+                self.credential.is_none() || self.in_credential(credential::PRIVATE_KEY).is_some()
+            }
+        };
+        exists && matches!(self.entry.form, Form::Deployment(_))
     }
 
     pub(super) fn secrets(&self) -> Secrets {

@@ -115,9 +115,19 @@ fn hive_conditions_give_the_state_and_its_real_cause() {
 fn an_imported_cluster_is_upgrading_while_its_desired_version_differs() {
     let info = "---\n{kind: ManagedClusterInfo, metadata: {name: a, namespace: a}, \
                 status: {distributionInfo: {ocp: {version: 4.20.1, desiredVersion: 4.21.0}}}}";
+    let row = rows(&Snapshot::of_whole_hub(&format!("{AVAILABLE}{info}"))).remove(0);
     assert_eq!(
-        verdicts(&format!("{AVAILABLE}{info}")),
-        [(State::Upgrading, "to 4.21.0".into())]
+        (row.word, row.verdict.state, &*row.verdict.cause),
+        ("imported", State::Upgrading, "to 4.21.0")
+    );
+}
+
+#[test]
+fn a_cluster_whose_own_object_was_not_read_is_not_called_imported() {
+    let row = rows(&Snapshot::of(AVAILABLE)).remove(0);
+    assert_eq!(
+        (row.word, &*row.verdict.cause),
+        ("cluster", "you may not read what stands behind it")
     );
 }
 

@@ -7,6 +7,7 @@ use k8s_openapi::jiff::Timestamp;
 
 use super::{store, store::Stored};
 use crate::{
+    api::hypershift::SupportedVersions,
     api::{
         Kind, Query, Snapshot, kinds,
         ocm::{ManagedCluster, Placement},
@@ -16,6 +17,7 @@ use crate::{
     commands::{cluster, clusterset, templates},
     error::{Error, Result},
     hub::Hub,
+    hub::Mirror,
     placement,
     plan::rollout::{
         Goal, Selection,
@@ -50,15 +52,33 @@ pub struct Proposal {
     pub view: RolloutView,
 }
 
-pub fn watched() -> Vec<Kind> {
+fn watched() -> Vec<Kind> {
     let mut watched = vec![kinds::CLUSTER_IMAGE_SET];
     watched.extend(ClusterKind::state_kinds());
-    watched.retain(|kind| *kind != kinds::CLUSTER_POOL);
+    watched.retain(|kind| ![kinds::CLUSTER_POOL, kinds::MACHINE_POOL].contains(kind));
     watched
 }
 
 pub async fn fleet(hub: &Hub) -> Result<Snapshot> {
-    hub.snapshot(watched()).await?.whole()
+    let mut seen = hub.snapshot(watched()).await?.whole()?;
+    add_supported_versions(hub, &mut seen).await?;
+    Ok(seen)
+}
+
+/// As [`fleet`], kept current.
+pub async fn follow(hub: &Hub) -> Result<Mirror> {
+    let mut mirror = hub.mirror(watched()).await?;
+    add_supported_versions(hub, &mut mirror.seen).await?;
+    Ok(mirror)
+}
+
+/// What HyperShift takes, where that matters and the user may read it.
+async fn add_supported_versions(hub: &Hub, seen: &mut Snapshot) -> Result<()> {
+    if seen.all_live(kinds::HOSTED_CLUSTER).next().is_some() {
+        let id = SupportedVersions::id();
+        seen.refresh(&hub.snapshot([id.clone()]).await?, [id]);
+    }
+    Ok(())
 }
 
 /// The same words must never find the record of another namespace's Placement.

@@ -5,7 +5,7 @@ use std::{collections::HashSet, time::Duration};
 use super::{
     lease,
     lease::Lease,
-    read::{Proposal, Request, propose, watched},
+    read::{Proposal, Request, follow, propose},
     store,
     store::Recorder,
     waves,
@@ -40,7 +40,7 @@ pub async fn run(
     interrupted: impl Future<Output = Error>,
 ) -> Result<(RolloutView, Result<()>)> {
     let system = request.system_namespace;
-    let mirror = hub.mirror(watched()).await?;
+    let mirror = follow(hub).await?;
     let proposal = propose(hub, request, &mirror.seen).await?;
     let mut run = Run {
         hub,
@@ -100,7 +100,7 @@ impl Run<'_> {
 
     /// Plans again on the hub as it is now. What a person was shown must still hold.
     async fn read_again(&mut self) -> Result<()> {
-        self.mirror = self.hub.mirror(watched()).await?;
+        self.mirror = follow(self.hub).await?;
         let quiet = self.hub.telling(self.hub.events.muted());
         let now = propose(&quiet, self.request, &self.mirror.seen).await?;
         let changed = now.view.differences(&self.proposal.view);

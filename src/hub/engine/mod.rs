@@ -1,5 +1,6 @@
 //! The engine that carries out plans. Each write and delete is conditional on what the plan saw.
 
+mod deliveries;
 mod diff;
 mod execute;
 mod rehearse;

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{send::Sent, writes::Round};
 use crate::{
-    api::{Id, Seen, Snapshot},
+    api::{Id, Seen, Snapshot, kinds},
     cluster::{ClusterKind, conduct::Census},
     error::Result,
     hub::{Hub, Wait},
@@ -129,6 +129,8 @@ fn holding(hub: &Snapshot, id: &Id) -> Option<String> {
     let live = match hub.look(id) {
         Seen::Found(live) => live,
         Seen::Absent => return None,
+        // A set's users lose their right to read a member as soon as it is gone.
+        Seen::NotRead if id.kind == kinds::MANAGED_CLUSTER => return None,
         Seen::NotRead | Seen::Malformed(_) => return Some("you may not read it".into()),
     };
     let cluster = ClusterKind::of(id.kind).filter(|_| live.meta.is_deleting());

@@ -12,6 +12,9 @@ pub(super) struct Schedule {
     ready: VecDeque<usize>,
     /// Webhooks and their like, which start when nothing else is left.
     last: Vec<usize>,
+    /// Those that need nothing more but their Secrets from the store.
+    pub held: Vec<usize>,
+    awaits_delivery: Vec<bool>,
     waits_for: Vec<usize>,
     releases: Vec<Vec<usize>>,
     pub follows_crd: Vec<bool>,
@@ -29,6 +32,8 @@ impl Schedule {
         let mut schedule = Self {
             ready: VecDeque::new(),
             last: Vec::new(),
+            held: Vec::new(),
+            awaits_delivery: steps.iter().map(|step| step.delivery.is_some()).collect(),
             waits_for: vec![0; steps.len()],
             releases: vec![Vec::new(); steps.len()],
             follows_crd: vec![false; steps.len()],
@@ -57,7 +62,21 @@ impl Schedule {
         if self.left == self.last.len() {
             self.ready.extend(self.last.drain(..));
         }
-        self.ready.pop_front()
+        while let Some(index) = self.ready.pop_front() {
+            if !self.awaits_delivery[index] {
+                return Some(index);
+            }
+            self.held.push(index);
+        }
+        None
+    }
+
+    pub fn deliver(&mut self, delivered: Vec<usize>) {
+        for index in &delivered {
+            self.awaits_delivery[*index] = false;
+        }
+        self.held.retain(|index| self.awaits_delivery[*index]);
+        self.ready.extend(delivered);
     }
 
     pub fn finish(&mut self, index: usize) {

@@ -94,12 +94,29 @@ impl Hub {
         let Some(applied) = step.applied() else {
             return self.merge_patch(id, &object.body, rehearse).await;
         };
+        if !applied.unset.is_empty() && !rehearse {
+            self.unset_labels(&mut object, &applied.unset).await?;
+        }
         let how = Applying {
             manager: applied.source.manager(),
             force: applied.force,
             rehearse,
         };
         self.server_side_apply(id, &object.body, how).await
+    }
+
+    /// An apply takes off only the labels that nobody else owns. This write has the condition that
+    /// `object` states, and leaves it with the one that holds afterwards.
+    async fn unset_labels(&self, object: &mut Object, keys: &[String]) -> Result<()> {
+        let condition = &object.body["metadata"];
+        let labels: Value = keys.iter().map(|key| (key.clone(), Value::Null)).collect();
+        let patch = json!({"metadata": {
+            "uid": condition["uid"], "resourceVersion": condition["resourceVersion"], "labels": labels,
+        }});
+        if let Some(live) = self.merge_patch(&object.id, &patch, false).await? {
+            object.set(&["metadata", "resourceVersion"], live.meta.resource_version);
+        }
+        Ok(())
     }
 
     pub(super) async fn send_delete(&self, id: &Id, seen: &Prior, how: Deletion) -> Result<Sent> {
@@ -139,7 +156,8 @@ fn merge_patch(edit: &Edit) -> Value {
     match edit {
         Edit::Set(set) => json!({"metadata": {"labels": {labels::CLUSTER_SET: set}}}),
         Edit::Power(power) => json!({"spec": {"powerState": power}}),
-        Edit::Retain => json!({"metadata": {"annotations": {labels::RETAIN_NAMESPACE: ""}}}),
+        Edit::Annotate(key, value) => json!({"metadata": {"annotations": {*key: value}}}),
+        Edit::Data(data) => json!({"data": data.0}),
         Edit::Subjects(subjects) => json!({"subjects": subjects}),
     }
 }

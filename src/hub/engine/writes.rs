@@ -49,7 +49,13 @@ impl Hub {
                 running.push(async move { (index, self.perform(&steps[index], after_crd).await) });
             }
             let Some((index, result)) = running.next().await else {
-                break;
+                // After a refusal or a conflict, the run ends or plans again without waiting.
+                if schedule.held.is_empty() || !findings.is_empty() || !round.stale.is_empty() {
+                    break;
+                }
+                let delivered = self.await_delivery(steps, &schedule.held).await?;
+                schedule.deliver(delivered);
+                continue;
             };
             let step = &steps[index];
             let (action, live) = match result {

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::pass::{MANAGER, Pass, condition, truth};
+use super::pass::{Pass, condition, truth};
 use crate::{
     api::{
         Object,
@@ -26,6 +26,36 @@ impl Pass {
                     .any(|pool| pool.claim_name == claim.name())
         };
         self.seen.all().find(is_its)
+    }
+
+    /// ACM copies the claim's labels, once. They stay its own, whoever else applies them.
+    async fn import(&self, claim: &ClusterClaim, cluster: &ClusterDeployment) -> Result<()> {
+        let set = cluster
+            .metadata
+            .labels
+            .iter()
+            .filter(|(key, _)| *key == labels::CLUSTER_SET);
+        let (name, kind) = (claim.id(), kinds::CLUSTER_CLAIM);
+        let maker = format!(
+            "{}.{}.{}.{}",
+            name.name,
+            name.namespace,
+            kind.name,
+            kind.api_version()
+        );
+        let managed = Object::with_spec(
+            kinds::MANAGED_CLUSTER.named(cluster.name()),
+            &json!({"hubAcceptsClient": true}),
+        )
+        .labels(set)
+        .labels(&claim.metadata.labels)
+        .label("vendor", "OpenShift")
+        .label("cloud", labels::AUTO_DETECT)
+        .annotate("cluster.open-cluster-management.io/provisioner", &maker);
+        match self.hub.create(&managed).await {
+            Err(error) if !error.is_conflict() => Err(error),
+            _ => Ok(()),
+        }
     }
 
     pub(super) async fn claim(&self, claim: &ClusterClaim) -> Result<()> {
@@ -53,20 +83,8 @@ impl Pass {
             };
             return self.set_status(&id, json!({"conditions": [state]})).await;
         };
-        if meta.annotation(labels::CREATE_MANAGED_CLUSTER) != Some("false") {
-            let managed = Object::new(
-                kinds::MANAGED_CLUSTER.named(cluster.name()),
-                json!({"spec": {"hubAcceptsClient": true}}),
-            );
-            self.hub
-                .put(
-                    MANAGER,
-                    &managed
-                        .labels(&cluster.metadata.labels)
-                        .labels(&meta.labels)
-                        .label("name", cluster.name()),
-                )
-                .await?;
+        if claim.awaits_import() {
+            self.import(claim, cluster).await?;
         }
         let imported = json!({"annotations": {labels::CREATE_MANAGED_CLUSTER: "false"}});
         self.patch(

@@ -2,23 +2,21 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{
-    member::Health,
-    pass::{MANAGER, Pass, START_FAILED, condition, one_line, truth},
+    member::{Health, is_simulated},
+    pass::{Pass, condition, one_line, truth},
 };
 use crate::{
     api::{
-        Object,
-        hive::{ClusterDeployment, ClusterImageSet, DEPROVISION_FINALIZER},
-        kinds,
-        release::{
-            Version, {self},
-        },
+        hive::{ClusterDeployment, DEPROVISION_FINALIZER},
+        labels,
+        ocm::{ClusterInfo, ManagedCluster},
+        release::Version,
     },
-    error::{Error, Result},
-    local::{binaries::kubernetes_minor, plane::Plane},
+    error::Result,
+    local::plane::Plane,
 };
 
 /// Hive's power state for a cluster that does not wake.
@@ -35,6 +33,9 @@ impl Pass {
             return self.hold(&id, meta, DEPROVISION_FINALIZER, false).await;
         }
         self.hold(&id, meta, DEPROVISION_FINALIZER, true).await?;
+        if is_simulated(meta) && deployment.spec.installed {
+            return self.simulate(&deployment).await;
+        }
         let Some(record) = plane.record()?.filter(|_| deployment.spec.installed) else {
             return self.install(&deployment, &plane).await;
         };
@@ -46,9 +47,46 @@ impl Pass {
         }
         if let Some(health) = self.health(&plane).await? {
             self.running(&deployment, &plane, &health).await?;
-            return self.curate(&deployment, &plane, &health.release).await;
+            return self
+                .curate(deployment.name(), Some(&plane), &health.release)
+                .await;
         }
         self.wake(&deployment, &plane, &record.release).await
+    }
+
+    async fn simulate(&self, deployment: &ClusterDeployment) -> Result<()> {
+        let name = deployment.name();
+        if deployment.wants_hibernation() {
+            self.report(name, None).await?;
+            return self.set_power(deployment, "Hibernating", "").await;
+        }
+        self.set_power(deployment, "Running", "").await?;
+        let Some(release) = self.simulated_release(name) else {
+            return Ok(());
+        };
+        self.label_version(deployment, &release).await?;
+        self.report(name, Some(&Health::simulated(release.clone())))
+            .await?;
+        self.curate(name, None, &release).await
+    }
+
+    /// Nothing but the hub's own records has it. Those that an upgrade has not reached are behind.
+    pub fn simulated_release(&self, name: &str) -> Option<Version> {
+        let deployment = self.seen.named::<ClusterDeployment>(name);
+        let info = self.seen.named::<ClusterInfo>(name);
+        let recorded = [
+            deployment.and_then(|it| it.metadata.label(labels::HIVE_VERSION)),
+            info.map(|it| it.status.distribution_info.ocp.version.as_str()),
+        ];
+        let recorded = recorded.into_iter().filter_map(|it| it?.parse().ok());
+        recorded
+            .chain(self.seen.named(name).and_then(ManagedCluster::version))
+            .max()
+    }
+
+    async fn label_version(&self, deployment: &ClusterDeployment, release: &Version) -> Result<()> {
+        let patch = json!({"metadata": {"labels": {labels::HIVE_VERSION: release}}});
+        self.patch(&deployment.id(), patch).await
     }
 
     async fn wake(
@@ -79,66 +117,6 @@ impl Pass {
         reported
     }
 
-    /// Ends whoever waits, as Hive's last attempt does. We try on all the same, so mending the
-    /// cause is enough.
-    async fn fail_install(&self, deployment: &ClusterDeployment, error: &Error) -> Result<()> {
-        let message = format!("{} The local hub keeps trying.", one_line(error));
-        let conditions = ["ProvisionFailed", "ProvisionStopped"]
-            .map(|name| condition(name, "True", START_FAILED, &message));
-        self.set_status(&deployment.id(), json!({"conditions": conditions}))
-            .await
-    }
-
-    async fn install(&self, deployment: &ClusterDeployment, plane: &Plane) -> Result<()> {
-        let id = deployment.id();
-        let show = |condition: Value| self.set_status(&id, json!({"conditions": [condition]}));
-        let provisioning = &deployment.spec.provisioning;
-        let image_set = &provisioning.image_set_ref.name;
-        let stated = release::version_of_image(&provisioning.release_image)
-            .or_else(|| self.seen.named::<ClusterImageSet>(image_set)?.version());
-        let Some(release) = plane.record()?.map(|record| record.release).or(stated) else {
-            let message = format!(
-                "there is no ClusterImageSet `{image_set}` whose tag or name gives a version"
-            );
-            return show(condition(
-                "RequirementsMet",
-                "False",
-                "ClusterImageSetNotFound",
-                &message,
-            ))
-            .await;
-        };
-        if let Err(full) = self.admit(plane) {
-            return show(condition("Provisioned", "False", "Waiting", &full)).await;
-        }
-        let message = format!(
-            "starting Kubernetes 1.{} for OpenShift {release}",
-            kubernetes_minor(&release)
-        );
-        if !deployment.has_started() {
-            let provision = kinds::CLUSTER_PROVISION.id(&id.namespace, format!("{}-0", id.name));
-            let status = json!({"provisionRef": {"name": provision.name}, "conditions": [condition("Provisioned", "False", "Provisioning", &message)]});
-            self.hub
-                .put(
-                    MANAGER,
-                    &Object::new(provision, json!({"spec": {"installLog": message}})),
-                )
-                .await?;
-            self.set_status(&id, status).await?;
-        }
-        if let Err(error) = plane.start(&release, &self.hub.events).await {
-            self.fail_install(deployment, &error).await?;
-            return Err(error);
-        }
-        let secret = self.publish_kubeconfig(plane, &deployment.metadata).await?;
-        let spec = json!({"installed": true, "clusterMetadata": {"adminKubeconfigSecretRef": {"name": secret}}});
-        self.hub
-            .patch_status(&id, json!({"installVersion": release}))
-            .await?;
-        self.set_power(deployment, "Running", "").await?;
-        self.patch(&id, json!({"spec": spec})).await
-    }
-
     async fn running(
         &self,
         deployment: &ClusterDeployment,
@@ -151,10 +129,11 @@ impl Pass {
                 .await?;
         }
         self.set_power(deployment, "Running", "").await?;
+        self.label_version(deployment, &health.release).await?;
         self.report(deployment.name(), Some(health)).await
     }
 
-    async fn set_power(
+    pub(super) async fn set_power(
         &self,
         deployment: &ClusterDeployment,
         state: &str,

@@ -3,20 +3,27 @@
 
 use std::sync::Arc;
 
+use ipnet::IpNet;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{
-    member::Health,
+    member::{Health, is_simulated},
     pass::{Pass, START_FAILED, condition, one_line},
 };
 use crate::{
     api::{hive::ClusterImageSet, hypershift::HostedCluster, release, release::Version},
     error::Result,
-    local::binaries::kubernetes_minor,
+    local::{
+        binaries::kubernetes_minor,
+        failures::{self, Failure},
+        plane::Plane,
+    },
+    platform::{self, guest_network::GuestNetwork},
 };
 
 const FINALIZER: &str = "hypershift.openshift.io/finalizer";
+const VALID: &str = "ValidConfiguration";
 
 impl Pass {
     pub(super) async fn hosted(self: Arc<Self>, hosted: HostedCluster) -> Result<()> {
@@ -31,63 +38,140 @@ impl Pass {
             return self.hold(&id, meta, FINALIZER, false).await;
         }
         self.hold(&id, meta, FINALIZER, true).await?;
-        let show = |condition: Value| self.set_status(&id, json!({"conditions": [condition]}));
+
         let current = plane.record()?.map(|record| record.release);
-        let Some(wanted) = self
-            .version_of(&hosted.spec.release.image)
-            .filter(|wanted| current.as_ref().is_none_or(|now| wanted >= now))
+        let current = current.or(hosted.completed_version());
+        let wanted = self.version_of(&hosted.spec.release.image);
+        let Some(wanted) = wanted.filter(|wanted| current.as_ref().is_none_or(|now| wanted >= now))
         else {
-            return show(condition(
-                "ValidReleaseImage",
-                "False",
-                "InvalidImage",
-                "its release is unknown, or a downgrade",
-            ))
-            .await;
+            let message = "its release is unknown, or a downgrade";
+            return self
+                .show(
+                    &hosted,
+                    condition("ValidReleaseImage", "False", "InvalidImage", message),
+                )
+                .await;
         };
-        let invalid = hosted.status.conditions.if_false("ValidConfiguration");
+        // What was running before the hub knew these rules keeps running.
+        if let Some(fault) = self.fault_of(&hosted).filter(|_| current.is_none()) {
+            return self
+                .show(
+                    &hosted,
+                    condition(VALID, "False", "InvalidConfiguration", &fault),
+                )
+                .await;
+        }
+        match (failures::staged(&self.seen, [hosted.name()]), &current) {
+            (Some(Failure::Install), None) => {
+                self.show(
+                    &hosted,
+                    condition("Degraded", "True", "UnavailableReplicas", failures::CAUSE),
+                )
+                .await
+            }
+            (Some(Failure::Upgrade), Some(now)) if *now != wanted => {
+                self.stall(&hosted, now, &wanted).await
+            }
+            _ if is_simulated(meta) => {
+                self.serving(&hosted, &Health::simulated(wanted), None)
+                    .await
+            }
+            (_, None) if !self.place(&id, &plane).await? => Ok(()),
+            _ => self.run_plane(&hosted, &plane, &wanted).await,
+        }
+    }
+
+    async fn show(&self, hosted: &HostedCluster, condition: Value) -> Result<()> {
+        self.set_status(&hosted.id(), json!({"conditions": [condition]}))
+            .await
+    }
+
+    /// The first thing about its addresses that HyperShift would refuse.
+    fn fault_of(&self, hosted: &HostedCluster) -> Option<String> {
+        let spec = self.seen.live(&hosted.id())?.to_json()["spec"].take();
+        let items = |list: &Value| list.as_array().cloned().unwrap_or_default();
+        let ranges = |key: &str| -> Vec<IpNet> {
+            let listed = items(&spec["networking"][key]);
+            listed
+                .iter()
+                .filter_map(|it| it["cidr"].as_str()?.parse().ok())
+                .collect()
+        };
+        let services = items(&spec["services"]);
+        let api = services.iter().find(|it| it["service"] == "APIServer");
+        let network = GuestNetwork {
+            machines: ranges("machineNetwork"),
+            pods: ranges("clusterNetwork"),
+            services: ranges("serviceNetwork"),
+            is_ovn: spec["networking"]["networkType"]
+                .as_str()
+                .is_none_or(|it| it == "OVNKubernetes"),
+            node_port: api
+                .and_then(|it| it["servicePublishingStrategy"]["nodePort"]["address"].as_str()),
+        };
+        let faults = network.faults(platform::hosted(&hosted.spec.platform.name)?);
+        faults.first().map(ToString::to_string)
+    }
+
+    /// An upgrade that begins, and does not end.
+    async fn stall(&self, hosted: &HostedCluster, from: &Version, to: &Version) -> Result<()> {
+        let status = json!({
+            "conditions": [
+                condition("Available", "True", "AsExpected", ""),
+                condition("ClusterVersionSucceeding", "False", "ClusterOperatorDegraded", failures::CAUSE),
+            ],
+            "version": {"history": [{"state": "Partial", "version": to}, {"state": "Completed", "version": from}]},
+        });
+        self.set_status(&hosted.id(), status).await
+    }
+
+    async fn run_plane(
+        &self,
+        hosted: &HostedCluster,
+        plane: &Plane,
+        wanted: &Version,
+    ) -> Result<()> {
+        let invalid = hosted.status.conditions.if_false(VALID);
         let has_failed = invalid.is_some_and(|said| said.reason == START_FAILED);
-        match self.health(&plane).await? {
-            Some(health) if health.release == wanted => {
-                return self.serving(&hosted, &health).await;
+        match self.health(plane).await? {
+            Some(health) if health.release == *wanted => {
+                let secret = self.publish_kubeconfig(plane, &hosted.metadata).await?;
+                return self.serving(hosted, &health, Some(secret)).await;
             }
             Some(_) => {}
             // A failure stays on show while we try again.
-            None if has_failed && self.admit(&plane).is_ok() => {}
+            None if has_failed && self.admit(plane).is_ok() => {}
             None => {
-                if let Err(full) = self.admit(&plane) {
-                    return show(condition("Available", "False", "Waiting", &full)).await;
+                if let Err(full) = self.admit(plane) {
+                    return self
+                        .show(hosted, condition("Available", "False", "Waiting", &full))
+                        .await;
                 }
                 let message = format!(
                     "starting Kubernetes 1.{} for OpenShift {wanted}",
-                    kubernetes_minor(&wanted)
+                    kubernetes_minor(wanted)
                 );
-                show(condition(
-                    "Available",
-                    "False",
-                    "WaitingForAvailable",
-                    &message,
-                ))
+                self.show(
+                    hosted,
+                    condition("Available", "False", "WaitingForAvailable", &message),
+                )
                 .await?;
                 self.report(hosted.name(), None).await?;
             }
         }
-        if let Err(error) = plane.start(&wanted, &self.hub.events).await {
-            show(condition(
-                "ValidConfiguration",
-                "False",
-                START_FAILED,
-                &one_line(&error),
-            ))
+        if let Err(error) = plane.start(wanted, &self.hub.events).await {
+            self.show(
+                hosted,
+                condition(VALID, "False", START_FAILED, &one_line(&error)),
+            )
             .await?;
             return Err(error);
         }
         // The write brings the next pass, which reads the plane's health.
-        let secret = self.publish_kubeconfig(&plane, meta).await?;
-        self.hub
-            .patch_status(&id, json!({"kubeconfig": {"name": secret}, "version": {"desired": {"version": wanted}}}))
-            .await
-            .map(drop)
+        let secret = self.publish_kubeconfig(plane, &hosted.metadata).await?;
+        let status =
+            json!({"kubeconfig": {"name": secret}, "version": {"desired": {"version": wanted}}});
+        self.hub.patch_status(&hosted.id(), status).await.map(drop)
     }
 
     fn version_of(&self, image: &str) -> Option<Version> {
@@ -100,15 +184,21 @@ impl Pass {
         release::version_of_image(image).or_else(set)
     }
 
-    async fn serving(&self, hosted: &HostedCluster, health: &Health) -> Result<()> {
-        let updates = self
-            .updates(&health.release)
-            .into_iter()
-            .map(|(version, image)| json!({"version": version, "image": image}));
+    async fn serving(
+        &self,
+        hosted: &HostedCluster,
+        health: &Health,
+        kubeconfig: Option<String>,
+    ) -> Result<()> {
+        let updates = self.updates(&health.release).into_iter();
+        let updates = updates.map(|(version, image)| json!({"version": version, "image": image}));
         let status = json!({
-            "conditions": [condition("Available", "True", "AsExpected", "a control plane on this machine; no cloud resources exist")],
+            "conditions": [
+                condition("Available", "True", "AsExpected", "on this machine; no cloud resources exist"),
+                condition(VALID, "True", "AsExpected", ""),
+            ],
             "version": {"history": [{"state": "Completed", "version": health.release}], "availableUpdates": updates.collect_vec()},
-            "kubeconfig": {"name": self.publish_kubeconfig(&self.plane(&hosted.metadata), &hosted.metadata).await?},
+            "kubeconfig": kubeconfig.map(|name| json!({"name": name})),
         });
         self.set_status(&hosted.id(), status).await?;
         for pool in hosted.node_pools(&self.seen) {

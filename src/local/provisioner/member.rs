@@ -1,23 +1,15 @@
-//! What deployed and hosted clusters share: a control plane, and what ACM reports of it.
+//! What deployed and hosted clusters share: a control plane, or the simulation of one.
 
 use std::{sync::PoisonError, time::Duration};
 
-use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::pass::{LIMIT_VARIABLE, MANAGER, Pass, condition};
+use super::pass::{LIMIT_VARIABLE, MANAGER, Pass};
 use crate::{
-    api::{
-        Id, Meta, Object,
-        core::Secret,
-        hive::ClusterImageSet,
-        kinds, labels, ocm,
-        ocm::ManagedCluster,
-        release::{Version, is_one_step},
-    },
+    api::{Id, Meta, core::Secret, kinds, labels, release::Version},
     error::Result,
     hub::Limits,
-    local::plane::Plane,
+    local::{binaries::kubernetes_minor, plane::Plane},
 };
 
 /// What a control plane says of itself.
@@ -25,6 +17,20 @@ pub struct Health {
     pub release: Version,
     pub kubernetes: String,
     pub url: String,
+}
+
+impl Health {
+    pub fn simulated(release: Version) -> Self {
+        Self {
+            kubernetes: format!("v1.{}.0", kubernetes_minor(&release)),
+            url: String::new(),
+            release,
+        }
+    }
+}
+
+pub fn is_simulated(owner: &Meta) -> bool {
+    owner.annotation(labels::FAKE_CLUSTER) == Some("true")
 }
 
 fn kubeconfig_id(owner: &Meta) -> Id {
@@ -51,6 +57,16 @@ impl Pass {
         }
         admitted.insert(plane.directory.clone());
         Ok(())
+    }
+
+    /// For a new cluster: takes a place for it or, if there is none, marks it as simulated for good.
+    /// Returns whether it has a place.
+    pub async fn place(&self, id: &Id, plane: &Plane) -> Result<bool> {
+        if self.admit(plane).is_ok() {
+            return Ok(true);
+        }
+        let mark = json!({"metadata": {"annotations": {labels::FAKE_CLUSTER: "true"}}});
+        self.patch(id, mark).await.map(|()| false)
     }
 
     pub fn release_place(&self, plane: &Plane) {
@@ -103,139 +119,5 @@ impl Pass {
 
     pub async fn withdraw_kubeconfig(&self, owner: &Meta) -> Result<()> {
         self.hub.delete_if_present(&kubeconfig_id(owner)).await
-    }
-
-    /// Later releases of its minor and the next, as far as the hub has image sets for them.
-    pub fn updates(&self, from: &Version) -> Vec<(Version, &str)> {
-        let releases = self
-            .seen
-            .all::<ClusterImageSet>()
-            .filter_map(|set| Some((set.version()?, set.spec.release_image.as_str())));
-        releases
-            .filter(|(version, _)| is_one_step(from, version))
-            .sorted()
-            .dedup_by(|a, b| a.0 == b.0)
-            .collect()
-    }
-
-    /// Tells the cluster's ManagedCluster, if it has one, what its agent would.
-    pub async fn report(&self, name: &str, health: Option<&Health>) -> Result<()> {
-        let Some(managed) = self
-            .seen
-            .named::<ManagedCluster>(name)
-            .filter(|managed| !managed.metadata.is_deleting())
-        else {
-            return Ok(());
-        };
-        self.mark(managed, health).await?;
-        self.show_availability(managed, health).await
-    }
-
-    /// Sets the taint and the labels that ACM keeps.
-    async fn mark(&self, managed: &ManagedCluster, health: Option<&Health>) -> Result<()> {
-        let id = managed.id();
-        let taint = json!({"key": labels::UNREACHABLE, "effect": "NoSelect"});
-        let stated = self
-            .seen
-            .live(&id)
-            .map(|live| live.to_json()["spec"]["taints"].take())
-            .unwrap_or_default();
-        let mut taints: Vec<Value> = stated.as_array().cloned().unwrap_or_default();
-        taints.retain(|other| other["key"] != taint["key"]);
-        if health.is_none() {
-            taints.push(taint);
-        }
-        let mut patch = json!({"metadata": {"labels": {}}, "spec": {"taints": (!taints.is_empty()).then_some(taints)}});
-        if managed.metadata.cluster_set().is_none() {
-            patch["metadata"]["labels"][labels::CLUSTER_SET] = ocm::DEFAULT_SET.into();
-        }
-        if let Some(Health { release, .. }) = health {
-            let forms = [
-                ("", release.to_string()),
-                ("-major", release.major.to_string()),
-                (
-                    "-major-minor",
-                    format!("{}.{}", release.major, release.minor),
-                ),
-            ];
-            for (suffix, text) in forms {
-                patch["metadata"]["labels"][format!("{}{suffix}", labels::OPENSHIFT_VERSION)] =
-                    text.into();
-            }
-        }
-        if self.lacks(&id, &patch) {
-            patch["metadata"]["resourceVersion"] =
-                managed.metadata.resource_version.as_str().into();
-            self.hub.patch(&id, patch).await?;
-        }
-        Ok(())
-    }
-
-    async fn show_availability(
-        &self,
-        managed: &ManagedCluster,
-        health: Option<&Health>,
-    ) -> Result<()> {
-        let id = managed.id();
-        let joined = condition(ocm::JOINED, "True", "ManagedClusterJoined", "");
-        let Some(Health {
-            release,
-            kubernetes,
-            ..
-        }) = health
-        else {
-            let lost = condition(
-                ocm::AVAILABLE,
-                "Unknown",
-                "ManagedClusterLeaseUpdateStopped",
-                "its control plane does not answer",
-            );
-            let has_joined = managed.status.conditions.is_true(ocm::JOINED);
-            return if has_joined {
-                self.set_status(&id, json!({"conditions": [joined, lost]}))
-                    .await
-            } else {
-                Ok(())
-            };
-        };
-        self.inform(managed.name(), release, kubernetes).await?;
-        let claims = [
-            (ocm::VERSION_CLAIM, release.to_string()),
-            ("kubeversion.open-cluster-management.io", kubernetes.clone()),
-        ];
-        let status = json!({
-            "conditions": [joined, condition(ocm::AVAILABLE, "True", "ManagedClusterAvailable", "")],
-            "version": {"kubernetes": kubernetes},
-            "clusterClaims": claims.map(|(name, value)| json!({"name": name, "value": value})),
-        });
-        self.set_status(&id, status).await
-    }
-
-    async fn inform(&self, name: &str, release: &Version, kubernetes: &str) -> Result<()> {
-        let id = kinds::CLUSTER_INFO.named(name);
-        let updates = self.updates(release);
-        let channel = format!("stable-{}.{}", release.major, release.minor + 1);
-        let status = json!({"version": kubernetes, "kubeVendor": "OpenShift", "distributionInfo": {"type": "OCP", "ocp": {
-            "version": release,
-            "desiredVersion": release,
-            "channel": channel,
-            "availableUpdates": updates.iter().map(|(version, _)| version).collect_vec(),
-            "versionAvailableUpdates": updates.iter().map(|(version, image)| json!({"version": version, "image": image})).collect_vec(),
-        }}});
-        if self.seen.live(&id).is_some() {
-            return self.set_status(&id, status).await;
-        }
-        if self
-            .hub
-            .get_live(&kinds::NAMESPACE.named(name))
-            .await?
-            .is_none()
-        {
-            self.hub.put(MANAGER, &Object::namespace(name)).await?;
-        }
-        self.hub
-            .put(MANAGER, &Object::new(id.clone(), json!({"spec": {}})))
-            .await?;
-        self.hub.patch_status(&id, status).await.map(drop)
     }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
-use super::pass::{MANAGER, Pass, condition, truth};
+use super::pass::{Pass, condition, owned_by, truth};
 use crate::{
     api::{
         Id, Object, kinds, labels,
@@ -107,11 +107,9 @@ impl Pass {
         name: &str,
         clusters: &[String],
     ) -> Result<Id> {
-        let kind = kinds::PLACEMENT;
-        let owner = json!({"apiVersion": kind.api_version(), "kind": kind.name, "name": placement.name(), "uid": placement.metadata.uid, "controller": true});
         let decision = Object::new(
             kinds::PLACEMENT_DECISION.id(&placement.metadata.namespace, name),
-            json!({"metadata": {"ownerReferences": [owner]}}),
+            owned_by(&placement.id(), &placement.metadata.uid),
         )
         .label(labels::PLACEMENT, placement.name())
         .label(labels::DECISION_GROUP_NAME, &group.decision_group_name)
@@ -121,9 +119,7 @@ impl Pass {
         );
         let status = json!({"decisions": clusters.iter().map(|name| json!({"clusterName": name, "reason": ""})).collect_vec()});
         let is_new = self.seen.live(&decision.id).is_none();
-        if is_new || self.lacks(&decision.id, &decision.body) {
-            self.hub.put(MANAGER, &decision).await?;
-        }
+        self.ensure(&decision).await?;
         if is_new || self.lacks(&decision.id, &json!({"status": status})) {
             self.hub.patch_status(&decision.id, status).await?;
         }

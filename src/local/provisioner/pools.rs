@@ -3,21 +3,24 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::pass::{MANAGER, Pass, condition, truth};
+use super::{
+    pass::{Pass, condition, truth},
+    spares::POOL_LABEL,
+};
 use crate::{
     api::{
-        Live, Object, Query,
+        Query,
         hive::{ClusterClaim, ClusterDeployment, ClusterPool, PowerState},
-        includes, kinds, labels,
+        kinds,
     },
     error::Result,
 };
 
 const POOL_FINALIZER: &str = "hive.openshift.io/clusters";
-/// Marks the namespace of a pool's cluster.
-const POOL_LABEL: &str = "hive.openshift.io/cluster-pool-name";
+/// How many clusters of a pool are built at once.
+const BATCH: usize = 8;
 
 impl Pass {
     pub(super) async fn pools(self: Arc<Self>) -> Result<()> {
@@ -33,6 +36,7 @@ impl Pass {
             kinds::CLUSTER_CLAIM,
             kinds::CLUSTER_DEPLOYMENT,
             kinds::MANAGED_CLUSTER,
+            kinds::CUSTOMIZATION,
         ];
         let seen = self
             .hub
@@ -43,11 +47,7 @@ impl Pass {
                     .chain([Query::all(kinds::NAMESPACE).labelled(POOL_LABEL)]),
             )
             .await?;
-        let fresh = Self {
-            provisioner: self.provisioner.clone(),
-            hub: self.hub.clone(),
-            seen,
-        };
+        let fresh = self.provisioner.pass(seen);
         for namespace in fresh.seen.all_live(kinds::NAMESPACE) {
             if fresh
                 .seen
@@ -75,22 +75,25 @@ impl Pass {
         let is_through = meta.is_deleting() && members.is_empty();
         self.hold(&id, meta, POOL_FINALIZER, !is_through).await?;
 
-        let template = self.template(pool);
+        if self.derive_platform(pool).await? {
+            return Ok(());
+        }
         let waiting = self.waiting_claims(pool);
-        let wanted = if meta.is_deleting() {
-            0
-        } else {
-            pool.spec.size as usize + waiting.len()
+        let wanted = match meta.is_deleting() {
+            true => 0,
+            false => pool.spec.size as usize + waiting.len(),
         };
-        let spares = self.trim_spares(&members, &template, wanted).await?;
+        let spares = self.trim_spares(pool, &members, wanted).await?;
 
-        // More than can run would only pile up as pending.
         let unbuilt = spares.iter().filter(|spare| !spare.spec.installed).count();
         let most = pool.spec.max_size.map_or(usize::MAX, |most| most as usize);
-        let places = self.provisioner.limit.saturating_sub(unbuilt);
-        let room = most.saturating_sub(members.len()).min(places);
-        for _ in 0..(wanted - spares.len()).min(room) {
-            self.build_spare(pool, template.clone()).await?;
+        let room = most.saturating_sub(members.len());
+        let (entries, missing) = self.inventory(pool, &members);
+        let due = (wanted - spares.len())
+            .min(room)
+            .min(BATCH.saturating_sub(unbuilt));
+        for entry in entries.into_iter().take(due) {
+            self.build_spare(pool, entry).await?;
         }
         self.assign(pool, &spares, &waiting).await?;
 
@@ -100,14 +103,41 @@ impl Pass {
                 .filter(|spare| spare.spec.installed && spare.status.power_state == state)
                 .count()
         };
-        let capacity = condition(
-            "CapacityAvailable",
-            truth(room > 0 || wanted == spares.len()),
-            "Capacity",
-            "",
-        );
-        let status = json!({"size": kept.len(), "ready": count("Running"), "standby": count("Hibernating"), "conditions": [capacity]});
+        let problems = json!({"Missing": missing}).to_string();
+        let conditions = [
+            condition("CapacityAvailable", truth(room > 0), "Capacity", ""),
+            match missing.is_empty() {
+                true => condition("InventoryValid", "True", "Valid", ""),
+                false => condition("InventoryValid", "False", "Invalid", &problems),
+            },
+        ];
+        let status = json!({"size": kept.len(), "ready": count("Running"), "standby": count("Hibernating"), "conditions": conditions});
         self.set_status(&id, status).await
+    }
+
+    /// What each of the next clusters may be built with, and the entries of the inventory that do
+    /// not exist.
+    fn inventory<'a>(
+        &self,
+        pool: &'a ClusterPool,
+        members: &[&ClusterDeployment],
+    ) -> (Vec<Option<&'a str>>, Vec<&'a str>) {
+        if pool.spec.inventory.is_empty() {
+            return (vec![None; BATCH], Vec::new());
+        }
+        let exists = |name: &&str| {
+            self.seen
+                .find(kinds::CUSTOMIZATION, &pool.metadata.namespace, name)
+                .is_some()
+        };
+        let names = pool.spec.inventory.iter().map(|entry| entry.name.as_str());
+        let (found, missing): (Vec<_>, Vec<_>) = names.partition(exists);
+        let references = members.iter().flat_map(|it| &it.spec.cluster_pool_ref);
+        let taken = references
+            .map(|it| it.customization_ref.name.as_str())
+            .collect_vec();
+        let free = found.into_iter().filter(|name| !taken.contains(name));
+        (free.map(Some).collect(), missing)
     }
 
     fn waiting_claims(&self, pool: &ClusterPool) -> Vec<&ClusterClaim> {
@@ -121,37 +151,6 @@ impl Pass {
             .all_in(&pool.metadata.namespace)
             .filter(is_waiting)
             .collect()
-    }
-
-    /// Deletes the spares that are out of date or too many. Returns the rest, the readiest first.
-    async fn trim_spares<'a>(
-        &self,
-        members: &[&'a ClusterDeployment],
-        template: &Value,
-        wanted: usize,
-    ) -> Result<Vec<&'a ClusterDeployment>> {
-        let (mut spares, mut surplus) = (Vec::new(), Vec::new());
-        for &member in members {
-            if !member.is_spare() || member.metadata.is_deleting() {
-                continue;
-            }
-            match self.seen.live(&member.id()) {
-                Some(live) if includes(&live.to_json()["spec"], template) => spares.push(member),
-                _ => surplus.push(member),
-            }
-        }
-        spares.sort_by_key(|spare| {
-            (
-                !spare.spec.installed,
-                spare.status.power_state != "Running",
-                spare.metadata.creation_timestamp,
-            )
-        });
-        surplus.extend(spares.drain(wanted.min(spares.len())..));
-        for spare in surplus {
-            self.hub.delete(&spare.id(), &spare.metadata).await?;
-        }
-        Ok(spares)
     }
 
     /// Gives the first spares to the claims that wait, keeps the next running, and puts the rest to
@@ -179,45 +178,5 @@ impl Pass {
             self.patch(&spare.id(), json!({"spec": spec})).await?;
         }
         Ok(())
-    }
-
-    /// What a spare takes from its pool. One that differs is replaced.
-    fn template(&self, pool: &ClusterPool) -> Value {
-        let spec = self
-            .seen
-            .live(&pool.id())
-            .map(Live::to_json)
-            .unwrap_or_default()["spec"]
-            .take();
-        json!({"baseDomain": spec["baseDomain"], "platform": spec["platform"], "provisioning": {"imageSetRef": spec["imageSetRef"]}})
-    }
-
-    async fn build_spare(&self, pool: &ClusterPool, mut spec: Value) -> Result<()> {
-        let suffix: String = std::iter::repeat_with(|| rand::random_range('a'..='z'))
-            .take(5)
-            .collect();
-        let name = format!("{}-{suffix}", pool.name());
-        spec["clusterName"] = name.as_str().into();
-        spec["clusterPoolRef"] =
-            json!({"namespace": pool.metadata.namespace, "poolName": pool.name()});
-        let deployment = Object::new(
-            kinds::CLUSTER_DEPLOYMENT.named(&name),
-            json!({"spec": spec}),
-        );
-        let set = pool
-            .metadata
-            .labels
-            .iter()
-            .filter(|(key, _)| *key == labels::CLUSTER_SET);
-        self.hub
-            .put(
-                MANAGER,
-                &Object::namespace(&name).label(POOL_LABEL, pool.name()),
-            )
-            .await?;
-        self.hub
-            .put(MANAGER, &deployment.labels(set))
-            .await
-            .map(drop)
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    sync::{Arc, Mutex},
+    sync::Arc,
     time::Duration,
 };
 
@@ -10,14 +10,18 @@ use futures::{FutureExt, future::LocalBoxFuture};
 use serde_json::json;
 use tokio::task::{JoinHandle, LocalSet};
 
-use super::pass::{LIMIT_VARIABLE, Pass, Provisioner, condition};
+use super::{
+    access,
+    pass::{LIMIT_VARIABLE, Pass, Provisioner, condition},
+    registration,
+};
 use crate::{
-    api::{Kind, Meta, hive::ClusterDeployment, hypershift::HostedCluster, kinds},
+    api::{Kind, Meta, Query, hive::ClusterDeployment, hypershift::HostedCluster, kinds},
     cluster::ClusterKind,
     error::Result,
     events::Events,
     hub::Limits,
-    local::hub::LocalHub,
+    local::{apis, failures, hub::LocalHub},
     placement,
 };
 
@@ -37,18 +41,7 @@ pub async fn run(local: LocalHub, events: Events) -> Result<()> {
         .ok()
         .and_then(|limit| limit.parse().ok())
         .unwrap_or(DEFAULT_LIMIT);
-    let mut admitted = HashSet::new();
-    for member in local.members() {
-        if matches!(member.record(), Ok(Some(record)) if record.awake) {
-            admitted.insert(member.directory);
-        }
-    }
-    let provisioner = Arc::new(Provisioner {
-        local,
-        hub,
-        limit,
-        admitted: Mutex::new(admitted),
-    });
+    let provisioner = Provisioner::new(local, hub, limit, apis::versions().collect());
     LocalSet::new().run_until(provisioner.watch()).await
 }
 
@@ -70,21 +63,26 @@ impl Provisioner {
             kinds::CLUSTER_IMAGE_SET,
             kinds::PLACEMENT,
             kinds::CLUSTER_ADDON,
+            kinds::CLUSTER_ROLE_BINDING,
         ];
         let watched: HashSet<Kind> = ClusterKind::state_kinds()
             .into_iter()
             .chain(placement::KINDS)
             .chain(more)
             .collect();
-        let mut mirror = self.hub.mirror(watched).await?;
+        let staged = failures::id();
+        let some = [
+            Query::covering(staged.kind, [&staged].into_iter()),
+            Query::all(kinds::NAMESPACE).labelled(registration::NAMESPACE_LABEL),
+            Query::all(kinds::CLUSTER_ROLE).labelled(access::LABEL),
+            Query::all(kinds::ROLE_BINDING).labelled(access::LABEL),
+        ];
+        let queries = watched.into_iter().map(Query::all).chain(some);
+        let mut mirror = self.hub.mirror(queries).await?;
         let mut running = HashMap::<String, JoinHandle<()>>::new();
         while self.local.exists() {
             running.retain(|_, task| !task.is_finished());
-            let pass = Arc::new(Pass {
-                provisioner: self.clone(),
-                hub: self.hub.clone(),
-                seen: mirror.seen.clone(),
-            });
+            let pass = Arc::new(self.pass(mirror.seen.clone()));
             // What happened while a piece of work ran has not been handled yet.
             let mut pause = TICK;
             for (name, work) in pass.work() {
@@ -107,6 +105,11 @@ impl Pass {
         let mut work = vec![
             ("pools".into(), self.clone().pools().boxed_local()),
             ("placements".into(), self.clone().placements().boxed_local()),
+            (
+                "registrations".into(),
+                self.clone().registrations().boxed_local(),
+            ),
+            ("access".into(), self.clone().access().boxed_local()),
             ("add-ons".into(), self.clone().addons().boxed_local()),
         ];
         let name = |meta: &Meta| self.plane(meta).directory.display().to_string();

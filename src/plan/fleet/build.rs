@@ -166,6 +166,10 @@ impl<'a> Build<'a, '_> {
         }
     }
 
+    pub fn was_installed_with(&self, settings: &Value) -> bool {
+        self.annotation(labels::INSTALLED_WITH).map(Digests::parse) == Some(Digests::of(settings))
+    }
+
     /// Records what the cluster is installed with, and reports later edits. Returns whether there
     /// are none.
     pub fn hold_settings(

@@ -4,17 +4,24 @@ use itertools::Itertools;
 
 use super::{
     build::Build,
-    deployment, hosted, logins, ownership,
+    claims, deployment, hosted, logins, ownership,
     ownership::Obstacle,
-    pool, release,
+    pool, ranges, release,
     remarks::Remarks,
     site::{Context, Credentials},
 };
 use crate::{
     api::{Id, Meta, Object, Policy, hive::ClusterPool, kinds, release::Release},
-    cluster::{ClusterId, Entry, Form, Group, Totals, objects::Blueprint, registration},
+    cluster::{
+        ClusterId, Entry, Form, Group, Totals,
+        objects::{Blueprint, Revision},
+        registration,
+    },
     error::{Finding, Origin},
-    plan::effect::{Consequence, Holder},
+    plan::{
+        Step,
+        effect::{Consequence, Holder},
+    },
     text::count,
 };
 
@@ -22,6 +29,8 @@ use crate::{
 pub(super) struct Part {
     pub owner: ClusterId,
     pub objects: Vec<Object>,
+    /// To objects that controllers have made for it.
+    pub edits: Vec<Step>,
 }
 
 /// Nothing, if the entry is left out or refused, for a reason that is added to `remarks`.
@@ -70,6 +79,7 @@ fn admit<'a, 'hub>(
         ownership::check_no_chart_twin(hub, entry)?;
         ownership::check_name_is_free(hub, &build.id)?;
         ownership::check_no_hidden_twin(hub, &build.id)?;
+        ownership::check_namespaces_are_apart(hub, entry, &build.id)?;
         return Ok(build);
     };
     ownership::check_single_takes_nothing(group, &build.id.object(), &live.meta)?;
@@ -99,7 +109,7 @@ impl Build<'_, '_> {
                 .releases
                 .insert(release.image_set.clone(), release.clone());
         }
-        let blueprint = Blueprint {
+        let mut blueprint = Blueprint {
             fleet: context.fleet,
             group: self.group,
             entry,
@@ -110,33 +120,48 @@ impl Build<'_, '_> {
             external_secret: context.external_secret,
             hosting_cluster: context.hosting_cluster,
             offline: context.site.credentials == Credentials::Withheld,
+            revision: Revision::default(),
+            names_private_key: deployment::names_private_key(self),
         };
-        let (mut objects, claims) = match &entry.form {
+        let only = |own| pool::Objects {
+            own,
+            ..pool::Objects::default()
+        };
+        let pool::Objects {
+            own: mut objects,
+            edits,
+            claims,
+        } = match &entry.form {
             Form::Deployment(installation) => {
                 let fresh = blueprint.deployment(installation);
-                (
-                    deployment::objects(self, fresh, installation, remarks),
-                    Vec::new(),
-                )
+                only(deployment::objects(self, fresh, installation, remarks))
             }
-            Form::Hosted(hosting) => (
-                hosted::objects(self, blueprint.hosted(hosting), remarks),
-                Vec::new(),
-            ),
-            Form::Pool(settings) => {
-                pool::objects(self, blueprint.pool(settings), settings, remarks)
+            Form::Hosted(hosting) => {
+                only(hosted::objects(self, blueprint.hosted(hosting), remarks))
             }
+            Form::Pool(settings) => pool::objects(self, &mut blueprint, settings, remarks),
         };
+        if self.live.is_none() {
+            ranges::check_apart_from_the_hub(entry, self.hub(), remarks);
+        }
         logins::hold(self, &mut objects, remarks);
         self.take_what_is_there(&mut objects, remarks)?;
 
         let owner = self.id.clone();
-        let mut parts = vec![Part { owner, objects }];
+        let mut parts = vec![Part {
+            owner,
+            objects,
+            edits,
+        }];
         for claim in claims {
-            let owner = pool::claim_id(&claim);
+            let owner = claims::claim_id(&claim);
             let origin = claim.origin.clone().unwrap_or_else(|| entry.origin.clone());
-            match pool::claim(self, &blueprint, &owner, claim, remarks) {
-                Ok(objects) => parts.push(Part { owner, objects }),
+            match claims::claim(self, &blueprint, &owner, claim, remarks) {
+                Ok(objects) => parts.push(Part {
+                    owner,
+                    objects,
+                    edits: Vec::new(),
+                }),
                 Err(obstacle) => report(obstacle, self.group, &origin, remarks),
             }
         }
@@ -194,10 +219,8 @@ impl Build<'_, '_> {
         remarks
             .joins
             .extend(current.into_iter().chain([&**wanted]).map(Into::into));
-        remarks.effects.push(self.effect(Consequence::Move {
-            from: current.map(Into::into),
-            to: Some(wanted.clone()),
-        }));
+        let movement = Consequence::move_of(&self.id, current, Some(wanted));
+        remarks.effects.push(self.effect(movement));
     }
 
     fn check_may_change_set(&self, current: Option<&str>) -> Result<(), Finding> {

@@ -1,6 +1,6 @@
 //! A group's own objects, held against the hub.
 
-use super::{ownership, remarks::Remarks, site::Context};
+use super::{ownership, ranges, remarks::Remarks, site::Context};
 use crate::{
     api::{Meta, Object, Policy, Snapshot, kinds, ocm, ocm::Broker},
     cluster::{Group, objects, objects::submariner},
@@ -150,7 +150,9 @@ fn broker(group: &Group, hub: &Snapshot, remarks: &mut Remarks) -> Result<Vec<Ob
             "To change it, remove Submariner from every member first.",
         ));
     }
-    if !globalnet {
+    if globalnet {
+        ranges::check_apart_from_globalnet(group, hub, remarks);
+    } else {
         remarks
             .errors
             .extend(group.overlap_finding("since this Broker has Globalnet off"));

@@ -1,11 +1,11 @@
 //! A hosted cluster, held against the hub.
 
 use super::{
-    build::{Build, Frozen, carry, changes_or_drops},
+    build::{Build, Frozen, carry, changes, changes_or_drops},
     remarks::Remarks,
 };
 use crate::{
-    api::Object,
+    api::{Object, hypershift::NodePool, labels},
     cluster::objects::{HostedObjects, SecretRole},
     plan::effect::Consequence,
 };
@@ -26,8 +26,19 @@ const FROZEN_IN_POOL: [Frozen; 2] = [("arch", Some("workers.architecture")), ("m
 pub(super) fn objects(build: &Build, fresh: HostedObjects, remarks: &mut Remarks) -> Vec<Object> {
     let (mut cluster, mut workers) = (fresh.cluster, fresh.workers);
     let mut objects = build.secrets(fresh.secrets, remarks);
-    let mut replacing = Vec::new();
+    let (mut replacing, mut has_new_release) = (Vec::new(), false);
+    remarks
+        .shared
+        .extend(fresh.agent_role.map(|role| (role.id.clone(), role)));
     if let Some(live) = build.on_hub(&cluster.id) {
+        has_new_release = changes(&cluster, &live, "release");
+        // Someone who has turned it off has chosen.
+        if let Some(chosen) = live["metadata"]["annotations"].get(labels::CLEAN_CLOUD) {
+            cluster.set(
+                &["metadata", "annotations", labels::CLEAN_CLOUD],
+                chosen.clone(),
+            );
+        }
         build.freeze(&mut cluster, &live, &FROZEN, remarks);
         if build.keeps_its_secrets() {
             carry(&mut cluster, &live, "pullSecret");
@@ -42,8 +53,14 @@ pub(super) fn objects(build: &Build, fresh: HostedObjects, remarks: &mut Remarks
     }
     let live = build.on_hub(&workers.id);
     if let Some(live) = &live {
-        // The workers follow an upgrade in their own time.
-        carry(&mut workers, live, "release");
+        // The workers follow an upgrade in their own time, and a corrected version at once.
+        let pool = build
+            .hub()
+            .get::<NodePool>(&workers.id.namespace, &workers.id.name);
+        let is_stuck = pool.is_some_and(NodePool::is_stuck_on_its_release);
+        if !has_new_release && !is_stuck {
+            carry(&mut workers, live, "release");
+        }
         build.freeze(&mut workers, live, &FROZEN_IN_POOL, remarks);
     }
     let workers = build.scaled(&mut cluster, workers, live.as_ref(), "autoScaling", remarks);

@@ -8,7 +8,10 @@ use super::{
     site::{Credentials, Site},
 };
 use crate::{
-    api::{Id, Object, Policy, Seen, core::Secret, includes, kinds, labels},
+    api::{
+        Id, Object, Policy, Seen, core::Secret, external_secrets::ExternalSecret, includes, kinds,
+        labels,
+    },
     cluster::{
         Entry, SecretSource,
         objects::{SecretRole, secrets::required_keys},
@@ -70,7 +73,6 @@ fn check_credential(seen: Seen<&Secret>, entry: &Entry) -> Result<(), String> {
 /// Records on each copy which credential it is from, and tells what would change of the logins.
 pub(super) fn hold(build: &Build, objects: &mut [Object], remarks: &mut Remarks) {
     let credential = build.entry.credential(build.context.site.namespace);
-    let mut changes = Vec::new();
     for object in objects {
         let Some(role) = SecretRole::of(build.entry, &object.id) else {
             continue;
@@ -80,13 +82,26 @@ pub(super) fn hold(build: &Build, objects: &mut [Object], remarks: &mut Remarks)
             None if role.is_login() && build.live.is_some() => source_change(build, object),
             None => None,
         };
-        if role.is_login() && build.live.is_some() {
-            changes.extend(change.filter(|change| !changes.contains(change)));
+        if let Some(change) = change.filter(|_| role.is_login() && build.live.is_some()) {
+            remarks.add_once(build.effect(change));
         }
     }
-    remarks
-        .effects
-        .extend(changes.into_iter().map(|change| build.effect(change)));
+}
+
+/// Whether `login`, a Secret or an ExternalSecret, is known to have had another source until now.
+pub(super) fn is_switched(build: &Build, login: &Object, source: &str) -> bool {
+    let Id {
+        namespace, name, ..
+    } = &login.id;
+    let stored = build.hub().find(kinds::EXTERNAL_SECRET, namespace, name);
+    let copied = build.hub().find(kinds::SECRET, namespace, name);
+    let before = match stored {
+        Some(live) => Some(place_in_store(live.read())),
+        None => copied
+            .and_then(|it| it.meta.annotation(labels::CREDENTIAL))
+            .map(Into::into),
+    };
+    before.is_some_and(|before| before != source)
 }
 
 fn hold_copy(
@@ -128,7 +143,7 @@ fn hold_copy(
 }
 
 fn source_change(build: &Build, source: &Object) -> Option<Consequence> {
-    let to = place_in_store(Source::deserialize(&source.body));
+    let to = place_in_store(ExternalSecret::deserialize(&source.body));
     let from = match build.hub().live(&source.id) {
         Some(live) => Some(place_in_store(live.read())),
         None => {
@@ -142,37 +157,7 @@ fn source_change(build: &Build, source: &Object) -> Option<Consequence> {
     (from.as_ref() != Some(&to)).then_some(Consequence::SwitchLogin { from, to })
 }
 
-/// As much of an ExternalSecret as says where it takes its values from.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Source {
-    spec: SourceSpec,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SourceSpec {
-    secret_store_ref: Named,
-    data: Vec<Item>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Item {
-    remote_ref: Named,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct Named {
-    kind: String,
-    name: String,
-    key: String,
-}
-
-fn place_in_store(source: serde_json::Result<Source>) -> String {
-    let spec = source.unwrap_or_default().spec;
-    let Named { kind, name, .. } = spec.secret_store_ref;
-    let path = spec.data.first().map_or("?", |item| &item.remote_ref.key);
-    format!("{path} in {kind} {name}")
+/// Where an ExternalSecret takes its values from.
+pub(super) fn place_in_store(source: serde_json::Result<ExternalSecret>) -> String {
+    source.unwrap_or_default().spec.place()
 }

@@ -1,6 +1,8 @@
 //! The plan of `apply`: a fleet, held against what its hub has.
 
 mod build;
+mod claims;
+mod copies;
 mod deployment;
 mod digests;
 mod entry;
@@ -11,15 +13,16 @@ mod ownership;
 mod planner;
 mod pool;
 mod prune;
+mod ranges;
 pub mod reads;
 mod release;
 mod remarks;
 mod renames;
+mod revisions;
 mod site;
 mod steps;
 mod unlisted;
 
-pub use planner::{Rendered, check_is_a_hub, kept_defaults, outline, plan, render};
+pub use planner::{Rendered, check_is_a_hub, foresee, kept_defaults, outline, plan, render};
 pub use prune::check_is_named;
-pub use remarks::keyless_notice;
 pub use site::{Credentials, Site};

@@ -135,6 +135,35 @@ pub(super) fn check_no_hidden_twin(hub: &Snapshot, id: &ClusterId) -> Result<(),
     }
 }
 
+/// HyperShift and ACM delete the namespaces that they make for a hosted cluster, whatever was there.
+pub(super) fn check_namespaces_are_apart(
+    hub: &Snapshot,
+    entry: &Entry,
+    id: &ClusterId,
+) -> Result<(), Finding> {
+    let namespace = |name: &str| hub.live(&kinds::NAMESPACE.named(name));
+    let own = namespace(&id.name).filter(|_| id.kind != ClusterKind::Pool);
+    if own.is_some_and(|it| it.meta.label(labels::CONTROL_PLANE).is_some()) {
+        return Err(Finding::new(
+            format!(
+                "the namespace {} holds the control plane of a hosted cluster, and goes with that",
+                id.name
+            ),
+            "Choose another name.",
+        ));
+    }
+    let derived = entry.derived_namespaces(&id.namespace);
+    match derived.iter().find(|name| namespace(name).is_some()) {
+        Some(name) => Err(Finding::new(
+            format!(
+                "{id} needs the namespace {name} for itself and would take it along, but it exists"
+            ),
+            "Choose another name. If it is left from an earlier cluster of this name, wait until it is gone.",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// A pool's cluster goes with its claim, whoever else has listed it.
 pub(super) fn check_not_from_a_pool(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
     let deployment = ClusterKind::Deployment == id.kind;

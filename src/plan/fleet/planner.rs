@@ -1,5 +1,7 @@
 //! The whole fleet: groups and entries side by side, then what concerns them all.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -10,13 +12,14 @@ use super::{
     entry::Part,
     group,
     prune::{Prune, check_is_named},
+    ranges,
     remarks::Remarks,
     site::{Context, Credentials, Site},
     steps,
     unlisted::{Listed, Unlisted},
 };
 use crate::{
-    api::{Id, Live, Object, Read, Right, Snapshot, kinds, labels, ocm::DEFAULT_SET},
+    api::{Id, Live, Object, Policy, Read, Right, Snapshot, kinds, labels, ocm::DEFAULT_SET},
     cluster::{Entry, Fleet, KeptDefaults, SecretSource, conduct::Stage},
     error::{Error, Finding, Result},
     plan::{
@@ -48,6 +51,7 @@ pub fn plan(fleet: &Fleet, site: Site) -> Result<Plan> {
     });
     plan.steps.extend(of_entries);
     add_image_sets(&context, &mut plan, &mut remarks);
+    add_shared(&context, &mut plan, &mut remarks);
     steps::report_unserved(&mut remarks);
     plan.rights = rights(&plan, &remarks);
 
@@ -57,6 +61,10 @@ pub fn plan(fleet: &Fleet, site: Site) -> Result<Plan> {
             deletion: Deletion::Orphan,
             ..Removal::new(site.hub, [Stage::delete_and_await(superseded)])
         });
+    }
+    let outdated = std::mem::take(&mut remarks.outdated);
+    if !outdated.is_empty() {
+        plan.remove(Removal::new(site.hub, [Stage::delete(outdated)]));
     }
     if let Some(name) = fleet.label() {
         add_unlisted(&context, name, &mut plan, &mut remarks);
@@ -143,6 +151,27 @@ fn add_image_sets(context: &Context, plan: &mut Plan, remarks: &mut Remarks) {
             .push(Effect::new(Subject::Hub, None, Consequence::Offer(new)));
     }
     plan.steps.splice(0..0, steps);
+}
+
+/// Each comes with its namespace, unless that is one that the plan has already.
+fn add_shared(context: &Context, plan: &mut Plan, remarks: &mut Remarks) {
+    let shared = std::mem::take(&mut remarks.shared);
+    let mut homes: BTreeSet<_> = shared.keys().filter_map(Id::home).collect();
+    if !homes.is_empty() {
+        for step in &plan.steps {
+            homes.remove(&step.id);
+        }
+    }
+    let homes = homes
+        .iter()
+        .map(|it| Object::namespace(&it.name).policy(Policy::Seed));
+    let objects = homes.chain(shared.into_values()).collect();
+    let steps = steps::judged(context, objects, remarks);
+    let update = steps::update(steps.iter().filter(|step| step.writes()));
+    remarks
+        .effects
+        .extend(update.map(|it| Effect::new(Subject::Hub, None, it)));
+    plan.steps.extend(steps);
 }
 
 fn add_unlisted(context: &Context, name: &str, plan: &mut Plan, remarks: &mut Remarks) {
@@ -314,12 +343,31 @@ pub fn render<'a, T: Send>(
         part.objects.into_iter().map(&pack).collect()
     }));
     objects.splice(0..0, image_sets(&remarks).into_iter().map(&pack));
+    objects.extend(std::mem::take(&mut remarks.shared).into_values().map(&pack));
     remarks.verdict()?;
     Ok(Rendered {
         objects,
         notices: remarks.take_notices(),
         withheld: remarks.withheld,
     })
+}
+
+/// What `render` would refuse or remark on, without the cost of building any cluster's objects.
+pub fn foresee(fleet: &Fleet) -> Result<Vec<Finding>> {
+    let hub = Snapshot::of_empty_hub();
+    let context = Context::new(fleet, Site::offline(&hub, ""));
+    let mut remarks = Remarks::default();
+    for group in fleet.groups.iter().filter(|it| it.submariner.is_some()) {
+        group::objects(&context, group, &mut remarks);
+    }
+    for (_, entry) in fleet.entries() {
+        ranges::check_apart_from_the_hub(entry, &hub, &mut remarks);
+        remarks
+            .keyless
+            .extend(entry.is_keyless().then(|| entry.name.clone()));
+    }
+    remarks.verdict()?;
+    Ok(remarks.take_notices())
 }
 
 /// The objects that decide placement: the groups' own, and a ManagedCluster for each cluster that

@@ -1,28 +1,17 @@
-//! A pool and its claims, held against the hub.
+//! A pool, held against the hub.
 
 use serde_json::Value;
 
 use super::{
     build::{Build, carry, changes},
-    ownership,
-    ownership::Obstacle,
+    copies,
     remarks::Remarks,
+    revisions,
 };
 use crate::{
-    api::{
-        Object, Policy,
-        hive::{ClusterClaim, ClusterDeployment},
-        kinds, labels,
-    },
-    cluster::{
-        ClusterId, ClusterKind, Pool, claim,
-        objects::{Blueprint, PoolObjects},
-    },
-    error::Finding,
-    plan::{
-        Source, drift,
-        effect::{Consequence, Effect, Holder},
-    },
+    api::{Object, labels},
+    cluster::{Pool, objects::Blueprint},
+    plan::{Source, Step, drift, effect::Consequence},
 };
 
 /// The fields whose change has Hive replace every spare, each in the words of the values file.
@@ -30,35 +19,103 @@ const REPLACING: [(&str, &str); 4] = [
     ("platform", "platform"),
     ("baseDomain", "baseDomain"),
     ("imageSetRef", "version"),
-    ("installConfigSecretTemplateRef", "install-config"),
+    (INSTALL_CONFIG_REF, "install-config"),
 ];
+const INSTALL_CONFIG_REF: &str = "installConfigSecretTemplateRef";
 /// Stands for the install-config among the digests of an adopted pool.
 const INSTALL_CONFIG: &str = "installConfig";
 
-/// The pool's own objects, and the fresh claims.
+#[derive(Default)]
+pub(super) struct Objects {
+    pub own: Vec<Object>,
+    /// To what Hive has made from it.
+    pub edits: Vec<Step>,
+    pub claims: Vec<Object>,
+}
+
 pub(super) fn objects(
     build: &Build,
-    fresh: PoolObjects,
+    blueprint: &mut Blueprint,
     settings: &Pool,
     remarks: &mut Remarks,
-) -> (Vec<Object>, Vec<Object>) {
+) -> Objects {
+    let mut fresh = blueprint.pool(settings);
+    let revision = revisions::choose(build, &settings.installation, &fresh.install_config);
+    if revision != blueprint.revision {
+        blueprint.revision = revision;
+        fresh = blueprint.pool(settings);
+    }
     let mut pool = fresh.pool;
-    let mut objects = build.secrets(fresh.secrets, remarks);
+    let mut own = build.secrets(fresh.secrets, remarks);
     let mut keeps_install_config = false;
     if let Some(mut live) = build.on_hub(&pool.id) {
-        // Hive derives it from the flat fields.
-        let platform = live.pointer_mut(&format!("/spec/platform/{}", build.entry.cloud.name));
-        if let Some(Value::Object(platform)) = platform {
-            platform.remove("infrastructure");
-        }
+        let derived = take_derived(build, settings, &mut live);
         keeps_install_config = keep_what_is_unstated(build, settings, &mut pool, &live);
+        if let Some(derived) = derived {
+            derived.keep_in_step(build, &mut pool, &mut live);
+        }
         note_spares(build, &live["spec"], &pool.body["spec"], remarks);
     }
     if !keeps_install_config {
-        objects.extend(build.install_config(fresh.install_config, remarks));
+        own.extend(build.install_config(fresh.install_config, remarks));
+        revisions::retire_before(build, revision, remarks);
     }
-    objects.push(pool);
-    (objects, fresh.claims)
+    let edits = copies::keep_current(build, &mut pool, &own, remarks);
+    // Until a cluster carries its source, only the pool's present values show it.
+    for secret in &mut own {
+        secret
+            .after
+            .extend(edits.iter().map(|step| step.id.clone()));
+    }
+    own.push(pool);
+    Objects {
+        own,
+        edits,
+        claims: fresh.claims,
+    }
+}
+
+/// A part of the platform that Hive derives from the rest once, and then reads in place of it.
+struct Derived {
+    key: &'static str,
+    on_hub: Value,
+    wanted: Value,
+}
+
+/// Takes it out of `live`, which then compares with what the entry states.
+fn take_derived(build: &Build, settings: &Pool, live: &mut Value) -> Option<Derived> {
+    let (key, wanted) = settings.installation.platform.hive_derived()?;
+    let platform = live.pointer_mut(&format!("/spec/platform/{}", build.entry.cloud.name))?;
+    let on_hub = platform.as_object_mut()?.remove(key)?;
+    Some(Derived {
+        key,
+        on_hub,
+        wanted,
+    })
+}
+
+impl Derived {
+    /// Derives it again if it is behind. From then on it is ours, and would go if we left it out.
+    fn keep_in_step(self, build: &Build, pool: &mut Object, live: &mut Value) {
+        let cloud = build.entry.cloud.name;
+        let mut flat = pool.body["spec"]["platform"][cloud]
+            .as_object()
+            .into_iter()
+            .flatten();
+        let is_behind = changes(pool, live, "platform")
+            || flat.any(|(key, value)| self.on_hub.get(key).is_some_and(|it| it != value));
+        let owned = drift::owned_fields(live, Source::Fleet.manager()).unwrap_or(&Value::Null);
+        let is_ours = owned
+            .pointer(&format!("/f:spec/f:platform/f:{cloud}/f:{}", self.key))
+            .is_some();
+        if !is_behind && !is_ours {
+            return;
+        }
+        pool.set(&["spec", "platform", cloud, self.key], self.wanted.clone());
+        if !is_behind {
+            live["spec"]["platform"][cloud][self.key] = self.wanted;
+        }
+    }
 }
 
 /// Leaves to the hub what the entry does not state, and what it has not changed since adoption.
@@ -78,7 +135,14 @@ fn keep_what_is_unstated(build: &Build, settings: &Pool, pool: &mut Object, live
     }
     stated["imageSetRef"] = build.entry.version.to_string().into();
     stated[INSTALL_CONFIG] = settings.installation.fixed_settings(false);
+    // Its name is not the entry's to state: it follows from whether the install-config is kept.
+    stated
+        .as_object_mut()
+        .map(|stated| stated.remove(INSTALL_CONFIG_REF));
     let kept = build.kept_since_adoption(pool, &stated);
+    if kept.contains(INSTALL_CONFIG) {
+        carry(pool, live, INSTALL_CONFIG_REF);
+    }
     if kept.contains("imageSetRef")
         && changes(pool, live, "imageSetRef")
         && let Value::Object(annotations) = &mut pool.body["metadata"]["annotations"]
@@ -141,132 +205,4 @@ fn note_spares(build: &Build, before: &Value, after: &Value, remarks: &mut Remar
             .effects
             .push(build.effect(Consequence::ReplaceSpares { spares, because }));
     }
-}
-
-/// The claim, and what its cluster gets once it has one.
-pub(super) fn claim(
-    build: &Build,
-    blueprint: &Blueprint,
-    id: &ClusterId,
-    mut claim: Object,
-    remarks: &mut Remarks,
-) -> Result<Vec<Object>, Obstacle> {
-    let hub = build.hub();
-    let Some(live) = hub.known::<ClusterClaim>(&id.namespace, &id.name)? else {
-        let creation = Consequence::Create {
-            place: format!("from pool {}", build.entry.name),
-            version: None,
-        };
-        let machines = i64::try_from(build.entry.machines()).unwrap_or(i64::MAX);
-        remarks
-            .effects
-            .push(Effect::new(id, None, creation).gaining(machines));
-        return Ok(vec![claim]);
-    };
-    let holder = ownership::holder(build.context, build.group, &live.metadata);
-    if let Some(holder) = &holder {
-        ownership::check_may_take(build.context, &claim.id, holder)?;
-    }
-    if let Err(mut misplaced) = check_stays_in_its_pool(build, live) {
-        if !live.metadata.is_ours() {
-            return Err(Obstacle::LeftOut(misplaced));
-        }
-        misplaced.origin = claim.origin.clone();
-        remarks.errors.push(misplaced);
-    }
-    if let Some(holder) = holder {
-        if holder == Holder::AnotherTool {
-            claim.policy = Policy::Adopt;
-        }
-        remarks.effects.push(Effect::new(
-            id,
-            Some(&live.metadata),
-            Consequence::Take(holder),
-        ));
-    }
-    let origin = claim.origin.clone();
-    let mut objects = vec![claim];
-    for mut object in of_its_cluster(build, blueprint, id)? {
-        object.origin = origin.clone();
-        objects.push(object);
-    }
-    if !build.context.site.has_acm {
-        let moves = hold_set(build, &mut objects);
-        let effect = |it| Effect::new(id, Some(&live.metadata), it);
-        remarks.effects.extend(moves.map(effect));
-    }
-    Ok(objects)
-}
-
-/// Without ACM, nothing else keeps a claim and its cluster in the set of their pool.
-fn hold_set(build: &Build, objects: &mut [Object]) -> Option<Consequence> {
-    let (set, mut movement) = (&build.group.name, None);
-    let is_member = |object: &&mut Object| ClusterKind::of(object.id.kind).is_some();
-    for object in objects.iter_mut().filter(is_member) {
-        let Some(live) = build.hub().live(&object.id) else {
-            continue;
-        };
-        let current = live.meta.cluster_set();
-        if current != Some(set) {
-            movement = Some(Consequence::Move {
-                from: current.map(Into::into),
-                to: Some(set.clone()),
-            });
-        }
-        // A label that we have once applied would go if we left it out.
-        let key = live
-            .meta
-            .labels
-            .keys()
-            .filter(|key| *key == labels::CLUSTER_SET);
-        let is_owned = !drift::owned_labels(live, Source::Fleet.manager(), key).is_empty();
-        if is_owned || current != Some(set) {
-            object.set(&["metadata", "labels", labels::CLUSTER_SET], &**set);
-        }
-    }
-    movement
-}
-
-fn check_stays_in_its_pool(build: &Build, claim: &ClusterClaim) -> Result<(), Finding> {
-    if claim.pool() == build.id.object() {
-        return Ok(());
-    }
-    Err(Finding::new(
-        format!(
-            "the claim `{}` belongs to {}, and cannot move",
-            claim.name(),
-            claim.pool()
-        ),
-        "Give it another name here, or delete that cluster first.",
-    ))
-}
-
-fn of_its_cluster(
-    build: &Build,
-    blueprint: &Blueprint,
-    claim: &ClusterId,
-) -> Result<Vec<Object>, Finding> {
-    let hub = build.hub();
-    let Some(cluster) = claim::assigned(hub, claim) else {
-        return Ok(Vec::new());
-    };
-    let deployment = hub.known::<ClusterDeployment>(&cluster.namespace, &cluster.name)?;
-    let Some(deployment) = deployment.filter(|it| !it.metadata.is_deleting()) else {
-        return Ok(Vec::new());
-    };
-    let mut objects = Vec::new();
-    if hub
-        .known_live(&kinds::MANAGED_CLUSTER.named(&cluster.name))?
-        .is_some()
-    {
-        objects.push(blueprint.claimed_cluster(&cluster.name));
-    }
-    let platform = deployment.spec.platform.first();
-    let login = platform.and_then(|(_, platform)| platform.credentials_secret_ref.get());
-    objects.extend(blueprint.mesh(&cluster.name, login));
-    Ok(objects)
-}
-
-pub(super) fn claim_id(claim: &Object) -> ClusterId {
-    ClusterKind::Claim.id(&claim.id.namespace, &claim.id.name)
 }

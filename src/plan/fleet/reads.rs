@@ -3,15 +3,19 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{prune, site::Site, unlisted};
+use super::{copies, prune, revisions, site::Site, unlisted};
 use crate::{
-    api::{Kind, Query, Read, hive::ClusterDeployment, kinds, labels},
+    api::{
+        Id, Kind, Query, Read, hive::ClusterDeployment, hypershift::SupportedVersions, kinds,
+        labels, openshift,
+    },
     cluster::{
-        ClusterId, ClusterKind, Entry, Fleet, Group, SecretSource, claim,
+        ClusterId, ClusterKind, Entry, Fleet, Group, Hosting, SecretSource, claim,
         imported::mesh_objects,
         objects,
         objects::{SecretRole, home, submariner::broker_id},
     },
+    platform::Workers,
 };
 
 /// What ACM adds to Hive and OCM. A cluster works without them.
@@ -39,6 +43,7 @@ pub fn api_versions(fleet: &Fleet) -> Vec<String> {
                 .into_iter()
                 .chain(kinds::EXTERNAL_SECRET.older()),
         );
+        asked.extend(entry.hosting().map(|_| kinds::OPENSHIFT_NETWORK));
         asked.extend(group.submariner.iter().flat_map(|_| EXTRAS));
     }
     asked.iter().map(Kind::api_version).unique().collect()
@@ -100,6 +105,13 @@ pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
     let of_entries = entries.with_min_len(32).filter_map(|(group, entry)| {
         let (id, mut own) = (site.locate(fleet, group, entry).ok()?, Vec::new());
         let creates = of_entry(site, group, entry, &id, &mut own);
+        if id.live(site.hub).is_none() {
+            own.extend(
+                of_new_entry(fleet, site, entry, &id)
+                    .into_iter()
+                    .map(Read::Object),
+            );
+        }
         own.retain(is_due);
         Some((own, creates.then_some(id)))
     });
@@ -108,6 +120,7 @@ pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
         reads.extend(own);
         new.extend(id);
     }
+    reads.extend(copies::reads(fleet, site).into_iter().map(Read::Object));
     if !new.is_empty() {
         reads.extend(namesakes(site, &new));
         reads.push(kinds::ARGO_APPLICATION.into());
@@ -150,6 +163,21 @@ fn namesakes(site: &Site, new: &[ClusterId]) -> Vec<Read> {
     reads
 }
 
+/// What tells whether a cluster that is yet to be made can come up.
+fn of_new_entry(fleet: &Fleet, site: &Site, entry: &Entry, id: &ClusterId) -> Vec<Id> {
+    let mut ids = Vec::new();
+    if matches!(entry.secrets, SecretSource::Store(_)) {
+        ids.push(site.store(fleet, &id.namespace));
+    }
+    if let Some(hosting) = entry.hosting() {
+        ids.push(SupportedVersions::id());
+        ids.extend((hosting.cloud.workers == Workers::OnHub).then(openshift::network_id));
+    }
+    let derived = entry.derived_namespaces(&id.namespace);
+    ids.extend(derived.iter().map(|name| kinds::NAMESPACE.named(name)));
+    ids
+}
+
 /// Returns whether the entry has something that is yet to be created.
 fn of_entry(
     site: &Site,
@@ -172,12 +200,26 @@ fn of_entry(
             SecretSource::Store(_) => {}
         }
     }
+    if let Some(namespace) = entry.hosting().and_then(Hosting::agent_namespace) {
+        let shared = [
+            kinds::NAMESPACE.named(namespace),
+            objects::agent_role_id(namespace),
+        ];
+        reads.extend(shared.map(Read::Object));
+    }
     if id.live(hub).is_none() {
         if entry.pool().is_none() {
             let twins = [&entry.name, &entry.chart_name].into_iter().dedup();
             reads.extend(twins.map(|name| kinds::CLUSTER_DEPLOYMENT.named(name).into()));
         }
         return true;
+    }
+    if entry.pool().is_some() {
+        reads.extend(
+            revisions::reads(site, entry, id)
+                .into_iter()
+                .map(Read::Object),
+        );
     }
     let mut creates = false;
     for (name, _) in entry.pool().iter().flat_map(|pool| &pool.claims) {

@@ -9,12 +9,12 @@ use crate::{
     api::{
         Meta,
         hive::{ClusterDeployment, ClusterPool},
-        hypershift::HostedCluster,
+        hypershift::{HostedCluster, SupportedVersions},
         labels, release,
         release::{Release, Version, Wanted},
     },
     cluster::{Cluster, ClusterId, Entry, Form},
-    error::Finding,
+    error::{COMMAND, Finding},
     plan::effect::{Consequence, Effect},
 };
 
@@ -44,6 +44,7 @@ pub(super) fn of(
             }),
         Form::Hosted(_) => hub
             .known::<HostedCluster>(namespace, name)?
+            .filter(|it| !is_corrected(entry, it))
             .map(|it| Release {
                 image_set: String::new(),
                 image: it.spec.release.image.clone(),
@@ -54,6 +55,32 @@ pub(super) fn of(
             .and_then(|it| pick_of(it, entry)),
     };
     Ok(kept.or_else(|| fresh(context, entry, remarks)))
+}
+
+/// Whether the entry mends a version that HyperShift never took.
+fn is_corrected(entry: &Entry, hosted: &HostedCluster) -> bool {
+    let recorded = hosted
+        .metadata
+        .annotation(labels::VERSION)
+        .and_then(|it| it.parse().ok());
+    let first = hosted.wanted_version().or(recorded);
+    hosted.is_stuck_on_its_release() && first.is_some_and(|it| !entry.version.admits(&it))
+}
+
+/// Hive never lets a deployment change its release, and one that did not install cannot be upgraded.
+fn check_can_be_upgraded(entry: &Entry, cluster: &Cluster, first: &Version) -> Result<(), Finding> {
+    let is_unbuilt = cluster.deployment.is_some_and(|it| !it.spec.installed);
+    if !is_unbuilt || !cluster.verdict().state.is_trouble() {
+        return Ok(());
+    }
+    let (name, image_set) = (&entry.name, Release::public(first.clone()).image_set);
+    Err(entry.version_origin.finding(
+        format!("{name} did not install at {first}, and Hive cannot give it another release"),
+        format!(
+            "Run `{COMMAND} cluster delete {name}`, and apply again. If there is no such release, \
+             also run `kubectl delete clusterimageset {image_set}`."
+        ),
+    ))
 }
 
 fn pick_of(pool: &ClusterPool, entry: &Entry) -> Option<Release> {
@@ -72,6 +99,9 @@ fn note_version(entry: &Entry, cluster: &Cluster, remarks: &mut Remarks) {
     let Some(running) = running.filter(|running| !entry.version.admits(running)) else {
         return;
     };
+    if let Err(dead_end) = check_can_be_upgraded(entry, cluster, &running) {
+        return remarks.errors.push(dead_end);
+    }
     if !entry.version.precedes(&Wanted::Exact(running.clone())) {
         let upgrade = Consequence::Upgrade {
             from: running.to_string(),
@@ -111,6 +141,23 @@ fn fresh(context: &Context, entry: &Entry, remarks: &mut Remarks) -> Option<Rele
             .push(entry.version_origin.finding(problem, remedy));
         return None;
     };
+    if let Err(refused) = check_is_supported(context, entry, &version) {
+        remarks.errors.push(refused);
+    }
     let offered = releases.find(&version, architecture).cloned();
     Some(offered.unwrap_or_else(|| Release::public(version)))
+}
+
+/// A hub may offer image sets of minors that its HyperShift does not take.
+fn check_is_supported(context: &Context, entry: &Entry, version: &Version) -> Result<(), Finding> {
+    match entry
+        .hosting()
+        .and_then(|_| SupportedVersions::on(context.site.hub))
+    {
+        Some(supported) if !supported.admit(version) => Err(entry.version_origin.finding(
+            format!("this hub's HyperShift does not take OpenShift {version}"),
+            format!("Choose a release of {}.", supported.versions.join(", ")),
+        )),
+        _ => Ok(()),
+    }
 }

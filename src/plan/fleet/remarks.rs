@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{
     api::{
-        Id, Kind,
+        Id, Kind, Object,
         release::{Release, Version, Wanted},
     },
     cluster::{ClusterId, Totals},
@@ -32,6 +32,10 @@ pub(super) struct Remarks {
     pub left_out: usize,
     /// ExternalSecrets whose Secret gets another source, and stays.
     pub superseded: Vec<Id>,
+    /// Install-configs that no pool refers to any more.
+    pub outdated: Vec<Id>,
+    /// What several entries may need, and none owns.
+    pub shared: BTreeMap<Id, Object>,
     /// Secrets that were not built because they would hold a credential.
     pub withheld: Vec<Id>,
     pub keyless: Vec<String>,
@@ -61,11 +65,25 @@ impl Remarks {
         self.targets.extend(other.targets);
         self.left_out += other.left_out;
         self.superseded.extend(other.superseded);
+        self.outdated.extend(other.outdated);
+        self.shared.extend(other.shared);
         self.withheld.extend(other.withheld);
         self.keyless.extend(other.keyless);
         self.unserved.extend(other.unserved);
         self.releases.extend(other.releases);
         self.off_version.extend(other.off_version);
+    }
+
+    /// The effects of one entry lie together, at the end.
+    pub fn add_once(&mut self, effect: Effect) {
+        let mut its_own = self
+            .effects
+            .iter()
+            .rev()
+            .take_while(|it| it.subject == effect.subject);
+        if !its_own.any(|it| *it == effect) {
+            self.effects.push(effect);
+        }
     }
 
     /// A refusal that has no line of its own gets that of `origin`.
@@ -106,7 +124,7 @@ impl Remarks {
     }
 }
 
-pub fn keyless_notice(entries: &[String]) -> Option<Finding> {
+fn keyless_notice(entries: &[String]) -> Option<Finding> {
     if entries.is_empty() {
         return None;
     }

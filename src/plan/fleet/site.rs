@@ -1,7 +1,7 @@
 //! Where a fleet's objects will go, and on what terms.
 
 use crate::{
-    api::{Kind, Live, Snapshot, kinds, labels, release::Releases},
+    api::{Id, Kind, Live, Snapshot, kinds, labels, release::Releases},
     cluster::{ClusterId, ClusterKind, Entry, Fleet, Group, conduct::Census, objects::home},
     error::Finding,
     plan::Flags,
@@ -47,7 +47,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn serves(&self, kind: Kind) -> bool {
-        kind.group.is_empty() || self.served.contains(&kind)
+        ["", kinds::ROLE.group].contains(&kind.group) || self.served.contains(&kind)
     }
 
     /// ExternalSecret, in the newest version that the hub serves.
@@ -59,6 +59,16 @@ impl<'a> Site<'a> {
         };
         let mut versions = [newest].into_iter().chain(newest.older());
         versions.find(is_served).unwrap_or(newest)
+    }
+
+    /// The fleet's store, as the ExternalSecrets in `namespace` find it.
+    pub fn store(&self, fleet: &Fleet, namespace: &str) -> Id {
+        let kind = match fleet.store.kind == kinds::SECRET_STORE.name {
+            true => kinds::SECRET_STORE,
+            false => kinds::CLUSTER_SECRET_STORE,
+        };
+        let version = self.external_secret().version;
+        Kind { version, ..kind }.id(namespace, &fleet.store.name)
     }
 
     /// The cluster that an entry stands for: the one that it has, or the one that it will get.

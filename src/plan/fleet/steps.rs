@@ -6,11 +6,11 @@ use itertools::Itertools;
 
 use super::{entry::Part, ownership, reads::EXTRAS, remarks::Remarks, site::Context};
 use crate::{
-    api::{Kind, Object, Snapshot, kinds, labels},
+    api::{Id, Kind, Object, Snapshot, external_secrets::reports_a_state, kinds, labels},
     cluster::{ClusterKind, Entry, objects::SecretRole},
     error::{COMMAND, Finding},
     plan::{
-        Action, Judge, Source, Step, drift,
+        Action, Delivery, Judge, Source, Step, drift,
         effect::{Consequence, Effect, Subject, Weight},
     },
 };
@@ -26,6 +26,12 @@ pub(super) fn judged(context: &Context, objects: Vec<Object>, remarks: &mut Rema
     for object in objects {
         if !site.serves(object.id.kind) {
             remarks.unserved.insert(object.id.kind);
+            continue;
+        }
+        // A set's admin may not read it. It has no setting of the user's, and a notice names it.
+        if object.id.kind == kinds::KLUSTERLET_ADDON_CONFIG && site.hub.is_denied(object.id.clone())
+        {
+            steps.push(Step::idle(object.id, Action::Skipped));
             continue;
         }
         match judge.step(object) {
@@ -66,13 +72,21 @@ pub(super) fn of_group(
 pub(super) fn of_part(
     context: &Context,
     entry: &Entry,
-    Part { owner, objects }: Part,
+    Part {
+        owner,
+        objects,
+        edits,
+    }: Part,
     known: usize,
     remarks: &mut Remarks,
 ) -> Vec<Step> {
     let hub = context.site.hub;
     let seen = owner.live(hub).map(|live| &live.meta);
     let mut steps = judged(context, objects, remarks);
+    steps.extend(edits);
+    if seen.is_none() {
+        await_secrets(context, &owner.object(), &mut steps);
+    }
     let owner = Arc::new(owner);
     for step in &mut steps {
         step.owner = Some(owner.clone());
@@ -113,7 +127,26 @@ pub(super) fn of_part(
     steps
 }
 
-fn update<'a>(steps: impl Iterator<Item = &'a Step>) -> Option<Consequence> {
+/// Holds the step of a new `cluster` back for its ExternalSecrets, unless the store is known to
+/// report nothing, as where no operator runs.
+fn await_secrets(context: &Context, cluster: &Id, steps: &mut [Step]) {
+    let sources = steps
+        .iter()
+        .filter(|it| it.id.kind == kinds::EXTERNAL_SECRET);
+    let sources = sources.map(|step| step.id.clone()).collect_vec();
+    let store = context.site.store(context.fleet, &cluster.namespace);
+    let is_store_at_work = context.site.hub.live(&store).is_some_and(reports_a_state);
+    let may_be_at_work = is_store_at_work || context.site.hub.is_denied(store);
+    let own = steps.iter_mut().find(|step| step.id == *cluster);
+    if let Some(step) = own.filter(|_| may_be_at_work && !sources.is_empty()) {
+        step.delivery = Some(Box::new(Delivery {
+            sources,
+            is_store_at_work,
+        }));
+    }
+}
+
+pub(super) fn update<'a>(steps: impl Iterator<Item = &'a Step>) -> Option<Consequence> {
     let kinds = steps.map(|step| step.id.kind.name.to_owned());
     let kinds = kinds.sorted().dedup().collect_vec();
     (!kinds.is_empty()).then_some(Consequence::Update(kinds))

@@ -1,6 +1,7 @@
 //! The releases that a cluster can go to.
 
 use crate::{
+    api::hypershift::{HostedCluster, SupportedVersions},
     api::{
         Snapshot,
         release::{Release, Releases, Wanted, is_one_step},
@@ -26,7 +27,9 @@ pub fn offered(hub: &Snapshot, cluster: &Cluster) -> Vec<Release> {
     };
     // A hosted cluster's own list is only advice, and is empty without a channel.
     let (releases, running) = (Releases::on(hub), hosted.completed_version());
-    let reachable = releases.versions("amd64").filter(|version| {
+    let architecture = architecture(hub, hosted);
+    let supported = SupportedVersions::on(hub);
+    let reachable = releases.versions(architecture).filter(|version| {
         running
             .as_ref()
             .is_some_and(|running| is_one_step(running, version))
@@ -38,9 +41,27 @@ pub fn offered(hub: &Snapshot, cluster: &Cluster) -> Vec<Release> {
         })
     });
     reachable
-        .filter_map(|version| releases.find(&version, "amd64").cloned())
+        .filter_map(|version| releases.find(&version, architecture).cloned())
         .chain(advised)
+        .filter(|release| {
+            supported
+                .as_ref()
+                .is_none_or(|it| it.admit(&release.version))
+        })
         .collect()
+}
+
+/// What a release must be built for to suit all its workers.
+fn architecture<'a>(hub: &'a Snapshot, hosted: &'a HostedCluster) -> &'a str {
+    const DEFAULT: &str = "amd64";
+    let stated = hosted.node_pools(hub).map(|pool| pool.spec.arch.as_str());
+    let mut all = stated.map(|it| if it.is_empty() { DEFAULT } else { it });
+    let first = all.next().unwrap_or(DEFAULT);
+    if all.all(|other| other == first) {
+        first
+    } else {
+        "multi"
+    }
 }
 
 pub fn offer(hub: &Snapshot, cluster: &Cluster, wanted: &Wanted) -> Offer {

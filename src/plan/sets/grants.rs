@@ -58,13 +58,13 @@ fn object(id: Id, fields: impl Serialize, set: &str) -> Object {
 }
 
 impl Role {
-    fn id(self, set: &str) -> Id {
+    pub fn id(self, set: &str) -> Id {
         let name = format!("open-cluster-management:managedclusterset:{self}:{set}");
         kinds::CLUSTER_ROLE.named(&name)
     }
 
-    /// What ACM's role allows on the set itself, for hubs that have no ACM to generate it.
-    fn stand_in(self, set: &str) -> Object {
+    /// What ACM's role allows on the set itself.
+    pub fn rules(self, set: &str) -> Vec<PolicyRule> {
         let rule = |resource: &str, verbs: &[&str]| PolicyRule {
             api_groups: Some(vec![kinds::OCM.into()]),
             resources: Some(vec![resource.into()]),
@@ -73,7 +73,7 @@ impl Role {
             ..PolicyRule::default()
         };
         let bind = rule("managedclustersets/bind", &["create"]);
-        let rules = match self {
+        match self {
             Self::View => vec![rule("managedclustersets", &["get"])],
             Self::Bind => vec![rule("managedclustersets", &["get"]), bind],
             Self::Admin => vec![
@@ -81,9 +81,13 @@ impl Role {
                 bind,
                 rule("managedclustersets/join", &["create"]),
             ],
-        };
+        }
+    }
+
+    /// For hubs that have no ACM to generate the role.
+    fn stand_in(self, set: &str) -> Object {
         let role = rbac::ClusterRole {
-            rules: Some(rules),
+            rules: Some(self.rules(set)),
             ..Default::default()
         };
         object(self.id(set), role, set).policy(Policy::Seed)

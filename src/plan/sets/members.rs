@@ -193,10 +193,7 @@ impl Transfer<'_> {
             }
         }
         for from in left {
-            let consequence = Consequence::Move {
-                from: from.map(Into::into),
-                to: to.map(Into::into),
-            };
+            let consequence = Consequence::move_of(cluster, from, to);
             let seen = cluster.live(hub).map(|live| &live.meta);
             plan.effects.push(Effect::new(cluster, seen, consequence));
         }

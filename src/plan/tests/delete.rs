@@ -102,12 +102,13 @@ fn a_namespace_goes_only_if_it_was_made_for_the_cluster_and_holds_no_other() {
     assert!(deleted(Hub::of(CLUSTER).remove("a")).contains(&namespace));
     let found = foreign(NAMESPACE.named("a")).after("red", CLUSTER, ADOPT);
     let shared = Hub::of(CLUSTER).with(CLUSTER_POOL.id("a", "theirs"), json!({}));
+    let retain = crate::plan::Edit::Annotate(labels::RETAIN_NAMESPACE, String::new());
     for hub in [found, shared] {
         assert!(!deleted(hub.remove("a")).contains(&namespace));
         let retained = hub.remove("a").unwrap().steps.remove(0);
         assert_eq!(
             (retained.id.to_string(), &*retained.content),
-            (namespace.clone(), "Retain")
+            (namespace.clone(), &*format!("{retain:?}"))
         );
     }
 }

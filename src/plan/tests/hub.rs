@@ -117,6 +117,7 @@ impl Hub {
                 seen.insert_all(*kind, self.of_kind(*kind).map(|(_, it)| it.live.clone()));
                 seen.mark_visible(*kind);
             }
+            Read::Right(right) => seen.mark_right(right.clone(), true),
             Read::Object(id) | Read::Outline(id) => match self.objects.get(id) {
                 Some(it) => seen.insert(id.kind, shaped(it, matches!(read, Read::Outline(_)))),
                 None => seen.mark_absent(id.clone()),
@@ -131,7 +132,7 @@ impl Hub {
                     || (query.namespace.is_empty() && self.unlistable.contains(&query.kind))
             }
             Read::Object(id) | Read::Outline(id) => self.unreadable.contains(&id.kind),
-            Read::Visible(_) => false,
+            Read::Visible(_) | Read::Right(_) => false,
         }
     }
 
@@ -192,7 +193,7 @@ impl Hub {
             Write::Apply(applied) | Write::Replace(applied) => {
                 return self.store(&step.id, |_, ours| *ours = applied.body());
             }
-            Write::Edit(Edit::Retain) => json!({"annotations": {labels::RETAIN_NAMESPACE: ""}}),
+            Write::Edit(Edit::Annotate(key, value)) => json!({"annotations": {*key: value}}),
             Write::Edit(Edit::Set(set)) => json!({"labels": {labels::CLUSTER_SET: set}}),
             Write::Edit(other) => unimplemented!("{other:?}"),
         };

@@ -32,7 +32,10 @@ pub fn config_of(kubeconfig: &str) -> kube::Config {
 
 impl Api {
     pub fn new(kubeconfig: &str) -> Self {
-        let mut config = config_of(kubeconfig);
+        Self::with(config_of(kubeconfig))
+    }
+
+    pub fn with(mut config: kube::Config) -> Self {
         config.headers.push((
             http::header::USER_AGENT,
             http::HeaderValue::from_static(TESTER),

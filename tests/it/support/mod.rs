@@ -1,7 +1,7 @@
 //! A scratch home to run the binary in, and a hub to run it against.
 
-mod controllers;
 mod hub;
+mod provisioner;
 mod relay;
 mod terminal;
 
@@ -18,8 +18,8 @@ use acm_provision::{
     events::{Audience, Event, Events, Question},
     yaml,
 };
-pub use controllers::*;
 pub use hub::*;
+pub use provisioner::*;
 pub use relay::*;
 pub use serde_json::{Value, json};
 use tokio::signal::unix::SignalKind;

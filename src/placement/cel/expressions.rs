@@ -1,4 +1,4 @@
-//! CEL selectors, with OCM's two extra functions.
+//! Compiling a selector's expressions, and holding a cluster against them.
 
 use std::{
     sync::{Arc, LazyLock},
@@ -8,19 +8,31 @@ use std::{
 use cel::{Context, Env, ExecutionError, IdedExpr, Value, extensions, extractors::This};
 use serde_json::json;
 
-use super::{cost, outcome::Undecided};
+use super::{cost, formats, lists, numbers, text};
 use crate::api::{
     Live, Snapshot,
     ocm::{ManagedCluster, PlacementScore},
 };
+use crate::placement::outcome::Undecided;
 
 const CLUSTER: &str = "managedCluster";
+/// OCM's own functions.
+const SCORES: &str = "scores";
+const PARSE_JSON: &str = "parseJSON";
 
 static ENV: LazyLock<Arc<Env>> = LazyLock::new(|| {
     let mut env = Env::stdlib().with_optional_support(true);
-    for extension in [extensions::strings, extensions::lists, extensions::sets] {
+    for extension in [extensions::strings, extensions::network] {
         // They clash only with themselves.
         let _ = env.add_extension(extension);
+    }
+    for library in [
+        lists::add_to,
+        text::add_to,
+        numbers::add_to,
+        formats::add_to,
+    ] {
+        library(&mut env);
     }
     cost::declare(&mut env);
     Arc::new(env)
@@ -32,27 +44,39 @@ const LONGEST_SOURCE: usize = 100_000;
 pub struct Expressions(Vec<(String, IdedExpr)>);
 
 impl Expressions {
-    pub fn compile(sources: &[String]) -> Result<Self, String> {
+    pub fn compile(sources: &[String]) -> Result<Self, Undecided> {
         let mut compiled = Vec::new();
         for source in sources {
             if source.chars().count() > LONGEST_SOURCE {
-                return Err(format!(
-                    "`{source:.80}` is past CEL's limit of 100,000 characters"
+                return Err(unevaluable(
+                    source,
+                    "is past CEL's limit of 100,000 characters",
                 ));
             }
             let mut expression = ENV.parser().parse(source).map_err(|errors| {
                 let errors = errors.to_string();
                 let first = errors.lines().next().unwrap_or_default();
-                format!("`{source}` is not CEL: {first}")
+                unevaluable(source, format!("is not CEL: {first}"))
             })?;
+            if let Some(name) = expression
+                .references()
+                .functions()
+                .into_iter()
+                .find(|it| !is_known(it))
+            {
+                return Err(unevaluable(
+                    source,
+                    format!("calls `{name}`, which OCM does not have"),
+                ));
+            }
             cost::instrument(&mut expression, &mut vec![CLUSTER.into()]);
             compiled.push((source.clone(), expression));
         }
         Ok(Self(compiled))
     }
 
-    /// The first that is not true of the cluster. A run-time error is a miss; a name that we lack
-    /// is an error.
+    /// The first that is not true of the cluster. As on a hub, a value that is missing or has no
+    /// answer is a miss. Any other error may be a lack of ours, and is never taken for one.
     pub fn miss(
         &self,
         hub: &Snapshot,
@@ -73,15 +97,39 @@ impl Expressions {
                 _ if cost::is_exceeded() => return Err(Undecided::TooCostly(source.clone())),
                 _ if is_late() => return Err(Undecided::TimedOut),
                 Ok(Value::Bool(true)) => {}
-                Err(ExecutionError::UndeclaredReference(name)) => {
-                    let problem = format!("`{source}` uses `{name}`, which is unknown here");
-                    return Err(Undecided::Misconfigured(problem));
+                Err(error) if !is_about_a_value(&error) => {
+                    return Err(unevaluable(source, format!("cannot be evaluated: {error}")));
                 }
                 _ => return Ok(Some(format!("`{source}` is not true of it"))),
             }
         }
         Ok(None)
     }
+}
+
+fn unevaluable(source: &str, why: impl std::fmt::Display) -> Undecided {
+    Undecided::Unevaluable(format!("`{source:.80}` {why}"))
+}
+
+fn is_known(function: &str) -> bool {
+    let is_operator = !function.starts_with(char::is_alphabetic);
+    let mut names = ["", "format.", "ip.", "optional.", "strings."].into_iter();
+    is_operator
+        || [SCORES, PARSE_JSON].contains(&function)
+        || names.any(|library| ENV.function(&format!("{library}{function}")).is_some())
+}
+
+fn is_about_a_value(error: &ExecutionError) -> bool {
+    use ExecutionError::*;
+    matches!(
+        error,
+        NoSuchKey(_)
+            | IndexOutOfBounds(_)
+            | FunctionError { .. }
+            | DivisionByZero(_)
+            | RemainderByZero(_)
+            | Overflow(..)
+    )
 }
 
 /// Whole numbers must be CEL's `int`, not its `uint`.
@@ -122,7 +170,7 @@ fn context<'a>(
         .map(|score| (score.name(), items(score)))
         .collect();
     context.add_function(
-        "scores",
+        SCORES,
         move |_: This<Value>, name: Arc<String>| -> Result<Value, ExecutionError> {
             scores
                 .get(name.as_str())
@@ -131,11 +179,11 @@ fn context<'a>(
         },
     )?;
     context.add_function(
-        "parseJSON",
+        PARSE_JSON,
         |This(text): This<Arc<String>>| -> Result<Value, ExecutionError> {
             serde_json::from_str(&text)
                 .map(|json| from_json(&json))
-                .map_err(|error| ExecutionError::function_error("parseJSON", error))
+                .map_err(|error| ExecutionError::function_error(PARSE_JSON, error))
         },
     )?;
     Ok(context)

@@ -20,7 +20,7 @@ const LIMIT: u64 = 1_000_000;
 const PAY: &str = "@pay";
 const PAY_SQUARED: &str = "@paySquared";
 /// Functions whose time or result grows with the product of their operands.
-const QUADRATIC: [&str; 5] = ["replace", "join", "distinct", "intersects", "equivalent"];
+const QUADRATIC: [&str; 2] = ["replace", "join"];
 
 thread_local! {
     /// An evaluation stays on its thread, and the library gives a function no state.
@@ -136,13 +136,9 @@ pub fn instrument(expression: &mut IdedExpr, variables: &mut Vec<String>) {
 
 fn instrument_operands(call: &mut CallExpr, variables: &mut Vec<String>) {
     let name = call.func_name.as_str();
-    let is_of_sets = call
-        .target
-        .as_ref()
-        .is_some_and(|target| root_name(&target.expr) == Some("sets"));
     if let Some(target) = &mut call.target {
         instrument(target, variables);
-        if QUADRATIC.contains(&name) && !is_of_sets {
+        if QUADRATIC.contains(&name) {
             wrap(target, PAY_SQUARED);
         }
     }
@@ -154,7 +150,7 @@ fn instrument_operands(call: &mut CallExpr, variables: &mut Vec<String>) {
     };
     for operand in call.args.iter_mut().take(operands) {
         instrument(operand, variables);
-        if QUADRATIC.contains(&name) || is_of_sets {
+        if QUADRATIC.contains(&name) {
             wrap(operand, PAY_SQUARED);
         }
     }
