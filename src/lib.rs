@@ -3,6 +3,7 @@
 
 pub mod error;
 pub mod events;
+pub mod formats;
 pub mod text;
 pub mod yaml;
 

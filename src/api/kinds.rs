@@ -131,6 +131,7 @@ macro_rules! kinds {
 
 kinds! {
     NAMESPACE = "", "v1", "Namespace", "namespaces", CLUSTER;
+    JOB = "batch", "v1", "Job", "jobs", NAMESPACED;
     NODE = "", "v1", "Node", "nodes", CLUSTER;
     SECRET = "", "v1", "Secret", "secrets", NAMESPACED;
     CONFIG_MAP = "", "v1", "ConfigMap", "configmaps", NAMESPACED;

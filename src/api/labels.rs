@@ -23,6 +23,8 @@ pub const GRANT: &str = "acm-provision.io/grant";
 pub const FLEET_HASH: &str = "acm-provision.io/sha256";
 /// Annotation: the SHA-256 of what we last applied from a manifest.
 pub const MANIFEST_HASH: &str = "acm-provision.io/manifest-sha256";
+/// Before a Job's name, an annotation of its namespace: the digest of the manifest that succeeded.
+pub const FINISHED_JOB: &str = "finished-job.acm-provision.io/";
 /// Starts either hash on an object that is not ours.
 pub const SHARED: &str = "shared:";
 /// Annotation on a Secret: the `NAMESPACE/NAME` of the credential that it is a copy of. On a pool's

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds, specs};
 
+/// The first two numbers of a version.
+pub type Minor = (u64, u64);
+
 /// A version as a template or a user states it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(into = "String", try_from = "String")]
@@ -19,9 +22,7 @@ pub enum Wanted {
 impl Wanted {
     pub fn admits(&self, version: &Version) -> bool {
         match self {
-            Self::Minor(..) => {
-                self.minor() == (version.major, version.minor) && version.pre.is_empty()
-            }
+            Self::Minor(..) => self.minor() == (version.major, version.minor) && is_stable(version),
             Self::Exact(exact) => exact == version,
         }
     }
@@ -48,6 +49,15 @@ impl Wanted {
             _ => self.minor() < other.minor(),
         }
     }
+}
+
+/// Every release of OKD has a suffix, and its candidates have `ec` or `rc` in that.
+fn is_stable(version: &Version) -> bool {
+    let is_candidate = version
+        .pre
+        .split('.')
+        .any(|part| matches!(part, "ec" | "rc"));
+    version.pre.is_empty() || (version.pre.starts_with("okd") && !is_candidate)
 }
 
 impl FromStr for Wanted {
@@ -155,12 +165,19 @@ pub fn is_one_step(from: &Version, to: &Version) -> bool {
 }
 
 impl Release {
-    /// The public multi-architecture release.
+    /// The public multi-architecture release, or OKD's.
     pub fn public(version: Version) -> Self {
-        let image = format!("quay.io/openshift-release-dev/ocp-release:{version}-multi");
+        let (repository, tag) = match version.pre.contains("okd") {
+            false => (
+                "openshift-release-dev/ocp-release",
+                format!("{version}-multi"),
+            ),
+            true if version.pre.contains("okd-scos") => ("okd/scos-release", version.to_string()),
+            true => ("openshift/okd", version.to_string()),
+        };
         Self {
-            image_set: format!("img{version}-multi").to_lowercase(),
-            image,
+            image_set: format!("img{tag}").to_lowercase(),
+            image: format!("quay.io/{repository}:{tag}"),
             version,
         }
     }

@@ -20,7 +20,7 @@ macro_rules! views {
         pub struct $name { $($(#[$field_attribute])* pub $field: $type),* }
     )*};
 }
-pub(super) use views;
+pub(in crate::api) use views;
 
 /// Names the view of a kind that has this spec and status.
 macro_rules! resources {

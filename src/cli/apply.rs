@@ -57,15 +57,16 @@ pub struct Wanted {
 }
 
 impl Wanted {
-    pub fn read(&self, session: &Session, flags: Flags) -> Result<Input> {
+    pub async fn read(&self, session: &Session, flags: Flags) -> Result<Input> {
         let outlook = Outlook {
             system_namespace: session.global.system_namespace.as_deref(),
-            more_templates: true,
+            has_hub: true,
         };
         let input = self.files.required()?.read(outlook)?;
         if flags.prune {
             check_is_named(&input.fleet)?;
         }
+        session.check_can_install(&input).await?;
         input.announce(&session.events);
         Ok(input)
     }
@@ -92,7 +93,7 @@ impl Apply {
         if let Some(saved) = &saved {
             options.flags = options.flags.with(saved.flags);
         }
-        let input = self.wanted.read(session, options.flags)?;
+        let input = self.wanted.read(session, options.flags).await?;
         let hub = session.hub_for(&self.writing).await?;
         if let Some(saved) = &saved {
             preview::check_hub(&hub, saved).await?;

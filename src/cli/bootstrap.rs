@@ -63,7 +63,7 @@ pub fn outlook<'a>(session: &'a Session, default_namespace: &'a str) -> Result<O
         .or(is_new.then_some(default_namespace));
     Ok(Outlook {
         system_namespace,
-        more_templates: !is_new,
+        has_hub: !is_new,
     })
 }
 
@@ -107,6 +107,9 @@ pub async fn main_job(
 pub async fn ready_hub(session: &Session, input: &Input, writing: &Writing) -> Result<Option<Hub>> {
     if session.global.local {
         let hub = LocalHub::locate()?;
+        if !hub.exists() {
+            input.check_can_install(None).await?;
+        }
         if !writing.dry_run {
             hub.start(&input.minors(), session.limits, &session.events)
                 .await?;
@@ -118,6 +121,7 @@ pub async fn ready_hub(session: &Session, input: &Input, writing: &Writing) -> R
             return Ok(None);
         }
     }
+    session.check_can_install(input).await?;
     let hub = session.hub_for(writing).await?;
     let settings = input
         .values

@@ -50,7 +50,7 @@ fn system_namespace(session: &Session) -> &str {
 fn read(session: &Session, files: &Files) -> Result<&'static Input> {
     let outlook = Outlook {
         system_namespace: Some(system_namespace(session)),
-        more_templates: false,
+        has_hub: false,
     };
     let input = files.required()?.read(outlook)?;
     input.announce(&session.events);

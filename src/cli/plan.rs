@@ -64,7 +64,7 @@ pub struct Diff {
 }
 
 async fn foresee(session: &Session, wanted: &Wanted) -> Result<(Hub, Foresight)> {
-    let input = wanted.read(session, wanted.options(false).flags)?;
+    let input = wanted.read(session, wanted.options(false).flags).await?;
     let hub = session.hub().await?;
     let namespace = wanted.system_namespace(session, &hub).await?;
     let foresight = Foresight::of(&hub, &input, &namespace, wanted.options(false)).await?;

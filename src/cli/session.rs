@@ -6,7 +6,7 @@ use clap::{ArgAction, Args};
 
 use super::{connection::Connection, flags, flags::Writing, host::Host, interrupt::Interrupts};
 use crate::{
-    commands::{provision::Applied, system},
+    commands::{input::Input, provision::Applied, system},
     error::{COMMAND, Error, Invocation, Result},
     events::Events,
     hub::{Hub, Limits, after},
@@ -158,6 +158,16 @@ impl Session {
         self.events
             .step(format!("Working on {}{rehearsal}", hub.name));
         Ok(hub)
+    }
+
+    /// Bad input is told as such even where no hub answers.
+    pub async fn check_can_install(&self, input: &Input) -> Result<()> {
+        if input.obstacles.is_empty() {
+            return Ok(());
+        }
+        input
+            .check_can_install(self.hub().await.ok().as_ref())
+            .await
     }
 
     pub async fn system_namespace(&self, hub: &Hub) -> Result<String> {

@@ -26,7 +26,7 @@ pub use identity::{ClusterId, ClusterKind};
 pub use reference::{Reference, Scope, namesakes};
 pub use settings::{Hosting, Installation};
 pub use spec::{
-    Entry, Fleet, FleetName, Form, Group, Lines, Pool, SecretSource, Store, Submariner,
+    Entry, Fleet, FleetName, Form, Group, Hindrances, Lines, Pool, SecretSource, Store, Submariner,
 };
 pub use totals::Totals;
 pub use verdict::{Row, State, Verdict};

@@ -92,6 +92,7 @@ pub struct Entry {
     /// The pod and service ranges, and whether the user chose both.
     pub ranges: Vec<IpNet>,
     pub states_ranges: bool,
+    pub hindrances: Hindrances,
 }
 
 /// Where the settings of an entry were written.
@@ -171,6 +172,19 @@ impl Fleet {
         self.groups
             .iter()
             .flat_map(|group| group.entries.iter().map(move |entry| (group, entry)))
+    }
+}
+
+/// Why an entry could not be installed. None of it matters to a cluster that is.
+pub struct Hindrances {
+    pub certain: Vec<Finding>,
+    /// What a running cluster may well have come to, such as a single worker.
+    pub only_if_new: Vec<Finding>,
+}
+
+impl Hindrances {
+    pub fn all(&self) -> impl Iterator<Item = Finding> {
+        self.certain.iter().chain(&self.only_if_new).cloned()
     }
 }
 

@@ -40,7 +40,8 @@ pub async fn prepare(
         let (additional, _) = system::place(hub, &input.manifests, system_namespace).await?;
         let mut changes = own_manifests(hub, &additional, system_namespace, assumed).await?;
 
-        let stage = system::Stage::new(&input.manifests, system_namespace, options);
+        let stage =
+            system::Stage::new(&input.manifests, system_namespace, options).without_distribution();
         let mut manifests = stage.plan(hub, hub.dry_run).await?;
         assumed.append(&mut manifests.brought);
         changes.extend(stage.apply(hub, manifests, Consent::GIVEN).await?);

@@ -2,23 +2,27 @@
 
 use std::{collections::BTreeSet, path::PathBuf};
 
+use itertools::Itertools;
+
 use crate::{
+    api::Query,
     api::{
-        Id, Object, Snapshot, kinds,
+        Id, Kind, Object, Snapshot, kinds,
         release::{Version, Wanted},
         templates::TemplateChain,
     },
     cluster::{Fleet, Totals},
     error::{Error, Finding, Result},
     events::Events,
+    hub::Hub,
     manifests::system,
-    manifests::{Manifests, embedded},
+    manifests::{Manifests, embedded, remarks},
     plan::fleet,
     schema::Review,
     templates,
     templates::{Catalog, access},
     text::{count, some_of},
-    values::Values,
+    values::{Values, template},
 };
 
 /// What is sure before a hub has been asked.
@@ -26,8 +30,9 @@ use crate::{
 pub struct Outlook<'a> {
     /// `None` if a hub may have recorded one.
     pub system_namespace: Option<&'a str>,
-    /// Whether a hub may have templates beyond those that we ship and those in the manifests.
-    pub more_templates: bool,
+    /// Whether a hub may have clusters that are installed, and templates beyond those that we ship
+    /// and those in the manifests.
+    pub has_hub: bool,
 }
 
 #[derive(Default)]
@@ -40,6 +45,14 @@ pub struct Input {
     pub objects: Vec<Object>,
     pub notices: Vec<Finding>,
     pub left_to_chart: BTreeSet<String>,
+    pub obstacles: Vec<Obstacle>,
+}
+
+/// Why a cluster, a pool or a template cannot be made. One that a hub has already is not held up.
+pub struct Obstacle {
+    kind: Kind,
+    name: String,
+    findings: Vec<Finding>,
 }
 
 /// What sound input amounts to.
@@ -88,7 +101,7 @@ impl Input {
                     .chain(own.iter().copied()),
             );
         }
-        let catalog = Catalog::of_all(&defined).open(outlook.more_templates);
+        let catalog = Catalog::of_all(&defined).open(outlook.has_hub);
         let origin_of = |id: &Id| own.iter().find(|object| object.id == *id)?.origin.clone();
         review.errors.extend(access::check_chains(
             &catalog,
@@ -102,13 +115,42 @@ impl Input {
             .as_ref()
             .map(|values| values.fleet(&catalog, &mut review))
             .unwrap_or_default();
-        if !outlook.more_templates {
+        if !outlook.has_hub {
             review.errors.append(&mut review.unknown_templates);
         }
-        if outlook.system_namespace.is_some() || !review.errors.is_empty() {
-            review.errors.extend(placed.strays);
+        let flawed_templates = flawed_templates(&manifests);
+        // Beside other mistakes they block nothing more, and one run should tell all.
+        if !outlook.has_hub || !review.errors.is_empty() {
+            for (_, entry) in fleet.entries() {
+                review.errors.extend_from_slice(&entry.hindrances.certain);
+                review
+                    .notices
+                    .extend_from_slice(&entry.hindrances.only_if_new);
+            }
+            review
+                .errors
+                .extend(flawed_templates.iter().flat_map(|it| it.findings.clone()));
         }
         Error::unless_sound(review.errors)?;
+        let hindered = fleet.entries().filter_map(|(_, entry)| {
+            Obstacle::new(entry.kind(), &entry.name, entry.hindrances.all().collect())
+        });
+        let obstacles = hindered.chain(flawed_templates).collect();
+        review
+            .notices
+            .extend(values.as_ref().and_then(Values::why_nothing));
+        if !outlook.has_hub {
+            review.notices.extend(remarks::on_foreign_namespaces(
+                &placed.objects,
+                system_namespace,
+            ));
+        }
+        review
+            .notices
+            .extend(remarks::on_subjects(&manifests, system_namespace));
+        review
+            .notices
+            .extend(remarks::on_operator_groups(&placed.objects, []));
         review.notices.sort();
         review.notices.dedup();
         Ok(Self {
@@ -118,7 +160,24 @@ impl Input {
             objects: placed.objects,
             notices: review.notices,
             left_to_chart: review.left_to_chart,
+            obstacles,
         })
+    }
+
+    /// Refuses what could not be made, before a hub is readied for it. An obstacle passes if `hub`
+    /// has its object, or may have; the plan then decides.
+    pub async fn check_can_install(&self, hub: Option<&Hub>) -> Result<()> {
+        let list = |obstacle: &Obstacle| Query::all(obstacle.kind).metadata();
+        let mut seen = Snapshot::of_empty_hub();
+        if let Some(hub) = hub {
+            let lists = self.obstacles.iter().unique_by(|it| it.kind).map(list);
+            seen = hub.snapshot(lists).await.unwrap_or(seen);
+        }
+        let is_new = |it: &&Obstacle| {
+            seen.has_listed(&list(it)) && seen.namesakes(it.kind, &it.name).is_empty()
+        };
+        let new = self.obstacles.iter().filter(is_new);
+        Error::unless_sound(new.flat_map(|it| it.findings.clone()).collect())
     }
 
     pub fn summary(&self) -> Summary {
@@ -201,4 +260,27 @@ impl Input {
             .chain(rendered.objects)
             .collect())
     }
+}
+
+impl Obstacle {
+    fn new(kind: Kind, name: &str, findings: Vec<Finding>) -> Option<Self> {
+        (!findings.is_empty()).then(|| Self {
+            kind,
+            name: name.into(),
+            findings,
+        })
+    }
+}
+
+fn flawed_templates(manifests: &Manifests) -> Vec<Obstacle> {
+    let templates = manifests.of_kind(kinds::CLUSTER_TEMPLATE);
+    templates
+        .filter_map(|it| {
+            Obstacle::new(
+                kinds::CLUSTER_TEMPLATE,
+                &it.name,
+                template::check(it.node.as_ref()?),
+            )
+        })
+        .collect()
 }

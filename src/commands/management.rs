@@ -47,7 +47,7 @@ impl Management {
             review,
             Outlook {
                 system_namespace: Some(system_namespace),
-                more_templates: false,
+                has_hub: false,
             },
         );
         match (input, cluster) {

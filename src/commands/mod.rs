@@ -1,6 +1,7 @@
 //! What the commands do, step by step. They emit events and return results, and never print.
 
 pub mod acm;
+mod awaiting;
 pub mod bootstrap;
 pub mod cluster;
 pub mod clusterset;
@@ -11,6 +12,7 @@ pub mod describe;
 pub mod e2e;
 pub mod fleet;
 pub mod input;
+mod jobs;
 pub mod management;
 pub mod placement;
 mod presence;

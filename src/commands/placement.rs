@@ -34,7 +34,7 @@ pub fn read(paths: &[PathBuf], namespace: &str, events: &Events) -> Result<Vec<O
         review,
         Outlook {
             system_namespace: None,
-            more_templates: true,
+            has_hub: true,
         },
     )?;
     let mut objects = placed.objects;

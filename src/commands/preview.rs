@@ -107,7 +107,9 @@ impl Foresight {
         let writes = manifests.planned.plan.writes().chain(fleet.plan.writes());
         let rehearsal = hub.rehearse(writes).await?;
         let later = manifests.later.iter().map(|object| object.id.to_string());
-        let mut notices = fleet.plan.notices.clone();
+        let mut notices = [&manifests.planned, &fleet]
+            .map(|it| it.plan.notices.as_slice())
+            .concat();
         notices.extend(troubled(&fleet));
         for notice in &notices {
             hub.events.notice(notice.clone());

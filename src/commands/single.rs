@@ -85,7 +85,7 @@ pub fn input(set: &str, topology: Topology, entry: LoneEntry) -> Result<Input> {
         review,
         Outlook {
             system_namespace: None,
-            more_templates: true,
+            has_hub: true,
         },
     )
 }

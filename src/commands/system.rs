@@ -5,17 +5,22 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::{
+    awaiting,
+    awaiting::is_unready,
+    consent,
     consent::{Consent, carry_out},
     fleet::Options,
+    jobs::Jobs,
+    templates,
 };
 use crate::{
-    api::{Id, Kind, Object, Query, Snapshot, kinds, readiness, readiness::Readiness},
+    api::{Kind, Object, kinds, readiness},
     error::{Error, Finding, Result},
-    hub::{Hub, Wait, engine::Planned},
-    manifests::system::with_namespace,
-    manifests::{Manifests, is_assumed},
-    plan::{Change, Judge, Plan, Source, Step, tally},
-    text::{count, some_of},
+    hub::{Hub, engine::Planned},
+    manifests::{Manifests, is_assumed, remarks, system::with_namespace},
+    plan,
+    plan::{Change, Judge, Source, Step, manifests::PassingJob, tally},
+    text::some_of,
 };
 
 /// The stated system namespace, else the one that bootstrap recorded, else `default`.
@@ -60,13 +65,35 @@ pub async fn place(
                 ..Finding::new(problem, remedy)
             }
         });
-    Error::unless_sound(
-        unknown
-            .chain(placed.findings)
-            .chain(placed.strays)
-            .collect(),
-    )?;
+    let homeless = without_namespace(hub, &now, namespace).await?;
+    Error::unless_sound(unknown.chain(placed.findings).chain(homeless).collect())?;
     Ok((with_namespace(now, namespace), later))
+}
+
+async fn without_namespace(hub: &Hub, objects: &[Object], system: &str) -> Result<Vec<Finding>> {
+    let guests = remarks::in_foreign_namespaces(objects, system);
+    let seen = hub
+        .snapshot(guests.iter().filter_map(|it| it.id.home()).collect_vec())
+        .await?;
+    let finding = |Object { id, origin, .. }: &Object| Finding {
+        origin: origin.clone(),
+        ..Finding::new(
+            format!(
+                "{id} names a namespace that is neither on {} nor in these manifests",
+                hub.name
+            ),
+            format!(
+                "Add a Namespace `{}` to them, or check its spelling.",
+                id.namespace
+            ),
+        )
+    };
+    let is_homeless = |guest: &&Object| guest.id.home().is_some_and(|home| seen.is_absent(&home));
+    Ok(guests
+        .into_iter()
+        .filter(is_homeless)
+        .map(finding)
+        .collect())
 }
 
 /// The stage of a command that applies the additional manifests.
@@ -74,6 +101,8 @@ pub struct Stage<'a> {
     manifests: &'a Manifests,
     namespace: &'a str,
     options: Options,
+    /// Whether it also hands out the templates that the manifests bring.
+    distributes: bool,
 }
 
 #[derive(Default)]
@@ -83,6 +112,7 @@ pub struct PlannedManifests {
     pub brought: Vec<Object>,
     /// The objects whose operator is yet to come.
     pub later: Vec<Object>,
+    jobs: Vec<PassingJob>,
 }
 
 impl PlannedManifests {
@@ -108,6 +138,15 @@ impl<'a> Stage<'a> {
             manifests,
             namespace,
             options,
+            distributes: true,
+        }
+    }
+
+    /// For a command that distributes templates in a stage of its own.
+    pub fn without_distribution(self) -> Self {
+        Self {
+            distributes: false,
+            ..self
         }
     }
 
@@ -116,22 +155,24 @@ impl<'a> Stage<'a> {
         if self.manifests.documents.is_empty() {
             return Ok(PlannedManifests::default());
         }
-        let (now, later) = place(hub, self.manifests, self.namespace).await?;
-        let seen = hub
-            .snapshot(now.iter().map(|it| it.id.clone()).collect_vec())
-            .await?;
+        let (mut now, later) = place(hub, self.manifests, self.namespace).await?;
+        if self.distributes {
+            now.extend(templates::copies_for(hub, self.namespace, &now).await?);
+        }
+        let seen = hub.snapshot(plan::manifests::reads(&now)).await?;
         let mut brought = if foresee { now.clone() } else { Vec::new() };
         let judge = Judge {
             force_conflicts: self.options.flags.force_conflicts,
             ..Judge::new(&seen, Source::Manifests)
         };
-        let plan = Plan::applying(judge, now)?;
-        let mut steps = plan.steps.iter();
-        brought.retain(|_| steps.next().is_some_and(Step::writes));
+        let (plan, jobs) = plan::manifests::plan(judge, now)?;
+        let written: HashSet<_> = plan.writes().map(|step| &step.id).collect();
+        brought.retain(|object| written.contains(&object.id));
         Ok(PlannedManifests {
             planned: Planned { plan, seen },
             brought,
             later,
+            jobs,
         })
     }
 
@@ -145,17 +186,26 @@ impl<'a> Stage<'a> {
             return Ok(Vec::new());
         }
         let PlannedManifests {
-            mut planned, later, ..
+            mut planned,
+            later,
+            jobs,
+            ..
         } = manifests;
         let planner = async || Ok(self.plan(hub, false).await?.planned);
+        consent::vet(hub, &planned.plan).await?;
+        // Little of a Job can change, and that is best known before the first write.
+        let edits_a_job = |step: &&Step| step.id.kind == kinds::JOB && step.prior.is_some();
+        hub.rehearse(planned.plan.writes().filter(edits_a_job))
+            .await?;
+        let jobs = Jobs::follow(hub, jobs).await?;
         let mut changes = consent.execute(hub, &mut planned, &planner).await?;
         if !hub.dry_run {
-            self.await_readiness(hub, &planned).await?;
+            awaiting::until_ready(hub, &planned, self.options.wait, Some(jobs)).await?;
         }
         if !hub.dry_run && !later.is_empty() {
             self.await_operators(hub, &later).await?;
             let (mut rest, planned) = carry_out(hub, planner).await?;
-            self.await_readiness(hub, &planned).await?;
+            awaiting::until_ready(hub, &planned, self.options.wait, None).await?;
             let applied: HashSet<_> = changes.iter().map(|change| &change.object).collect();
             rest.retain(|change| !applied.contains(&change.object));
             changes.extend(rest);
@@ -180,78 +230,4 @@ impl<'a> Stage<'a> {
         };
         hub.poll(all_served).await
     }
-
-    async fn await_readiness(&self, hub: &Hub, Planned { plan, seen }: &Planned) -> Result<()> {
-        let is_awaited =
-            |step: &&Step| self.options.wait || !readiness::needs_operator(step.id.kind);
-        let unready = plan.steps.iter().filter(|step| is_unready(seen, step));
-        let mut awaited = unready.filter(is_awaited).collect_vec();
-        if !awaited.is_empty() {
-            pass_over_what_cannot_run(hub, &mut awaited).await?;
-        }
-        if awaited.is_empty() {
-            return Ok(());
-        }
-        let ids = awaited.iter().map(|step| step.id.clone()).collect_vec();
-        let mut mirror = hub.mirror_objects(ids).await?;
-        let task = hub.events.task("Waiting for the manifests", awaited.len());
-        let check = async |seen: &mut Snapshot| {
-            let waiting = waiting_for(seen, &awaited)?;
-            let Some(first) = waiting.first() else {
-                return Ok(Wait::Done(()));
-            };
-            task.update(awaited.len() - waiting.len(), first);
-            let manifests = count(waiting.len(), "manifest");
-            Ok(Wait::For(format!(
-                "{manifests}:\n  {}",
-                waiting.join("\n  ")
-            )))
-        };
-        mirror.until(check).await
-    }
-}
-
-fn readiness_of(seen: &Snapshot, id: &Id) -> Option<Readiness> {
-    Some(readiness::of(id.kind, seen.live(id)?))
-}
-
-fn is_unready(seen: &Snapshot, step: &Step) -> bool {
-    !readiness::is_inert(step.id.kind)
-        && readiness_of(seen, &step.id).is_some_and(|it| it != Readiness::Ready)
-}
-
-async fn pass_over_what_cannot_run(hub: &Hub, awaited: &mut Vec<&Step>) -> Result<()> {
-    let mut pass_over = |is_idle: fn(Kind) -> bool, why: &str| {
-        let idle = awaited.extract_if(.., |step| is_idle(step.id.kind));
-        let idle = some_of(idle.map(|step| &step.id).collect_vec());
-        if !idle.is_empty() {
-            hub.events
-                .notice(format!("{why}, so these are stored and not run: {idle}"));
-        }
-    };
-    let nodes = Query::all(kinds::NODE).metadata();
-    let seen = hub.snapshot([nodes.clone()]).await?;
-    if seen.has_listed(&nodes) && seen.all_live(kinds::NODE).next().is_none() {
-        pass_over(readiness::is_workload, "this hub has no nodes");
-    }
-    if !hub.needs_credentials().await? {
-        pass_over(readiness::needs_operator, "this hub runs no operators");
-    }
-    Ok(())
-}
-
-/// What each object that is not ready waits for. Fails with those that never will be.
-fn waiting_for(seen: &Snapshot, awaited: &[&Step]) -> Result<Vec<String>> {
-    let (mut failed, mut waiting) = (Vec::new(), Vec::new());
-    for step in awaited {
-        let deleted = || Readiness::Failed("it was deleted".into());
-        match readiness_of(seen, &step.id).unwrap_or_else(deleted) {
-            Readiness::Ready => {}
-            Readiness::Waiting(cause) => waiting.push(format!("{}: {cause}", step.id)),
-            Readiness::Failed(cause) => {
-                failed.push(step.finding(cause, "Mend it, then run the same command again."));
-            }
-        }
-    }
-    Error::unless_allowed(failed).map(|()| waiting)
 }

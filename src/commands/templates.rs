@@ -6,14 +6,14 @@ use serde::Serialize;
 use super::consent::carry_out;
 use crate::{
     api::{
-        Object, Query,
+        Object, Query, kinds,
         templates::{ClusterTemplate, TemplateChain, Topology},
     },
-    error::Result,
+    error::{Result, unless_forbidden},
     hub::{Hub, engine::Planned},
     plan::{
         Change,
-        system::{distribution, distribution_reads},
+        system::{distribution, distribution_reads, new_copies},
         tally,
     },
     templates,
@@ -67,6 +67,19 @@ pub async fn list(hub: &Hub) -> Result<Vec<Listed>> {
         })
     };
     Ok(catalog.names().filter_map(listed).collect())
+}
+
+/// The copies that must come with `manifests`, for the same change to be able to use their
+/// templates. A user who may not read the rules gets none.
+pub async fn copies_for(hub: &Hub, system: &str, manifests: &[Object]) -> Result<Vec<Object>> {
+    if manifests.iter().all(|it| it.id.kind.group != kinds::OURS) {
+        return Ok(Vec::new());
+    }
+    let needs = |seen: &_| distribution_reads(seen, system, manifests);
+    match unless_forbidden(hub.gather(needs).await?.whole())? {
+        Some(seen) => new_copies(&seen, system, manifests),
+        None => Ok(Vec::new()),
+    }
 }
 
 /// In a dry run, `assumed` holds what earlier stages did not write, and gets the copies too.

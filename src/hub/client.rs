@@ -79,7 +79,7 @@ fn log_in(mut config: kube::Config) -> kube::Result<kube::Client> {
     tcp.set_keepalive(Some(Duration::from_secs(30)));
     let http = Client::builder(TokioExecutor::new())
         .pool_timer(TokioTimer::new())
-        .build(config.rustls_https_connector_with_connector(tcp)?);
+        .build(super::tls::connector(&config, tcp)?);
     let service = tower::ServiceBuilder::new()
         .layer(config.base_uri_layer())
         .layer(DecompressionLayer::new().gzip(!config.disable_compression))
@@ -113,8 +113,8 @@ pub fn unusable(hub: &str, error: &kube::Error) -> Error {
         Some(AuthError::AuthExecParse(_)) => "its credential plugin printed no credential".into(),
         _ => with_causes(error),
     };
-    Error::failed(
-        format!("cannot log in to {hub}: {cause}"),
-        "Check that `kubectl get namespaces` works with this context.",
-    )
+    let remedy = super::tls::remedy(&cause)
+        .unwrap_or("Check that `kubectl get namespaces` works with this context.");
+    let cause = cause.trim_start_matches("ServiceError: ");
+    Error::failed(format!("cannot log in to {hub}: {cause}"), remedy)
 }

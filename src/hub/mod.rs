@@ -10,6 +10,7 @@ mod kubeconfig;
 mod read;
 pub mod record;
 mod request;
+mod tls;
 mod watch;
 mod write;
 

@@ -231,7 +231,7 @@ impl Hub {
         let unreachable = |cause: &str| {
             self.events
                 .detail(2, format!("{} {}: {cause}", request.method, request.uri));
-            let remedy = "Check the context, the network and that the hub is up. To rehearse without a hub, use --local.";
+            let remedy = super::tls::remedy(cause).unwrap_or("Check the context, the network and that the hub is up. To rehearse without a hub, use --local.");
             Fault::Passing(
                 Error::failed(format!("cannot reach {}: {cause}", self.name), remedy),
                 None,

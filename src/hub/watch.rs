@@ -61,6 +61,7 @@ pub struct Mirror {
     next_poll: Instant,
     /// Whether a watch has failed since the hub last answered.
     is_in_doubt: bool,
+    keeps_the_deleted: bool,
 }
 
 impl Hub {
@@ -155,6 +156,7 @@ impl Mirror {
             steps,
             next_poll: Instant::now(),
             is_in_doubt: false,
+            keeps_the_deleted: false,
         };
         while mirror
             .feeds
@@ -173,6 +175,14 @@ impl Mirror {
         }
         mirror.poll().await?;
         Ok(mirror)
+    }
+
+    /// From now on, a deleted object stays in the snapshot as it last was, marked as being deleted.
+    pub fn keeping_the_deleted(self) -> Self {
+        Self {
+            keeps_the_deleted: true,
+            ..self
+        }
     }
 
     /// The one way to wait: calls `check` now and after each change, until it is done or the
@@ -262,9 +272,14 @@ impl Mirror {
                 seen.insert(kind, live);
             }
             Ok(watcher::Event::Delete(object)) => {
-                let id = live(object)?.id(kind);
-                feed.held.remove(&id);
-                seen.mark_absent(id);
+                let mut last = live(object)?;
+                feed.held.remove(&last.id(kind));
+                if self.keeps_the_deleted {
+                    last.meta.deletion_timestamp = Some(k8s_openapi::jiff::Timestamp::now());
+                    seen.insert(kind, last);
+                } else {
+                    seen.mark_absent(last.id(kind));
+                }
             }
             // Later on no refusal is final, since a server that is restarting may say anything.
             Err(watcher::Error::InitialListFailed(kube::Error::Api(status)))

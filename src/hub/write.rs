@@ -95,6 +95,11 @@ impl Hub {
         self.merge_patch(id, &patch, false).await
     }
 
+    pub async fn annotate(&self, id: &Id, key: &str, value: &str) -> Result<Option<Live>> {
+        self.patch(id, json!({"metadata": {"annotations": {key: value}}}))
+            .await
+    }
+
     pub(super) async fn merge_patch(
         &self,
         id: &Id,

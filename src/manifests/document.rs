@@ -1,12 +1,13 @@
 //! One object as a file has it, checked as far as that needs no knowledge of its kind.
 
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::secret;
+use super::{secret, tidy};
 use crate::{
     api::{core::Secret, kinds, labels},
     error::{Finding, Origin},
-    yaml::{Content, Node},
+    yaml::{Content, Field, Node},
 };
 
 #[derive(Clone)]
@@ -17,6 +18,8 @@ pub struct Document {
     pub name: String,
     pub namespace: Option<String>,
     pub body: Value,
+    /// A template keeps its lines, for its checks.
+    pub node: Option<Node>,
 }
 
 impl Document {
@@ -58,6 +61,13 @@ impl Document {
                 &document.kind,
             ));
         }
+        if matches!(document.api_version.as_str(), "v1" | "apps/v1" | "batch/v1") {
+            node.get("spec")
+                .into_iter()
+                .for_each(|spec| check_keyed_lists(spec, findings));
+        }
+        tidy::drop_the_servers_fields(&mut document.body);
+        tidy::drop_controllers_fields(&mut document.body);
         (findings.len() == known).then_some(document)
     }
 
@@ -69,6 +79,13 @@ impl Document {
             return Err(node
                 .origin
                 .finding("this is not a Kubernetes object", remedy));
+        }
+        // The kind SopsSecret is meant to be stored encrypted.
+        if node.has("sops.mac") && node.text("kind") != Some("SopsSecret") {
+            let problem = "this document is still encrypted with SOPS";
+            return Err(node
+                .origin_of("sops")
+                .finding(problem, "Pass the output of `sops --decrypt`."));
         }
         let mut body = node.to_json();
         if let Some((api_version, kind)) = inherited.filter(|_| node.at("kind").is_none()) {
@@ -89,7 +106,7 @@ impl Document {
         let kind = word("kind", is_kind, NEEDED)?;
         let remedy = match kind.as_str() {
             "Kustomization" if api_version.starts_with("kustomize.config.") => {
-                "Pass the output of `kubectl kustomize` instead."
+                "Pass its folder, in which it is named kustomization.yaml."
             }
             _ => "Give it a fixed name without `/` or `%`, in quotes if it looks like a number.",
         };
@@ -99,6 +116,7 @@ impl Document {
             let remedy = "Use a lower-case name, as text.";
             namespace = Some(word("metadata.namespace", labels::is_dns_label, remedy)?);
         }
+        let is_template = kinds::CLUSTER_TEMPLATE.is(&api_version, &kind);
         Ok(Self {
             origin: node.origin.clone(),
             api_version,
@@ -106,6 +124,7 @@ impl Document {
             name,
             namespace,
             body,
+            node: is_template.then(|| node.clone()),
         })
     }
 }
@@ -147,6 +166,32 @@ fn check_text_map(node: &Node, path: &str, findings: &mut Vec<Finding>) {
                 format!("`{}` in {path} is not a string", field.key),
                 "Put the value in quotes.",
             ));
+        }
+    }
+}
+
+/// Plain `kubectl apply` lets an item of these lists repeat, and server-side apply does not.
+fn check_keyed_lists(node: &Node, findings: &mut Vec<Finding>) {
+    for Field { key, node, .. } in node.fields() {
+        let identity = |item: &Node| match key.as_str() {
+            "env" | "imagePullSecrets" => item.text("name").map(String::from),
+            "hostAliases" => item.text("ip").map(String::from),
+            "ports" => {
+                let port = item.text("containerPort").or(item.text("port"))?;
+                Some(format!("{port}/{}", item.text("protocol").unwrap_or("TCP")))
+            }
+            _ => None,
+        };
+        let items = node
+            .items()
+            .iter()
+            .filter_map(|item| Some((identity(item)?, &item.origin)));
+        for (name, origin) in items.duplicates_by(|(name, _)| name.clone()) {
+            let problem = format!("`{name}` is in `{key}` twice, which server-side apply refuses");
+            findings.push(origin.finding(problem, "Keep one of them."));
+        }
+        for child in node.items().iter().chain([node]) {
+            check_keyed_lists(child, findings);
         }
     }
 }

@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{document::Document, walk};
+use super::{document::Document, kustomize, walk};
 use crate::{
     error::{Finding, Origin},
     yaml,
+    yaml::Node,
 };
 
 /// The documents of some files and directories.
@@ -34,7 +35,7 @@ impl Manifests {
 
     fn add(&mut self, path: &Path) -> Vec<Finding> {
         let mut findings = Vec::new();
-        let files = walk::files(path, &mut self.skipped, &mut findings);
+        let files = walk::sources(path, &mut self.skipped, &mut findings);
         self.files += files.len();
         let read: Vec<_> = files.par_iter().map(|file| read(file)).collect();
         if let Some(mut refusal) = yaml::refusal().cloned() {
@@ -59,8 +60,16 @@ impl Manifests {
     }
 }
 
-fn read(file: &Path) -> (Vec<Document>, Vec<Finding>) {
-    match yaml::read(file) {
+/// The YAML documents of one of [`walk::sources`].
+pub fn read_source(source: &Path) -> Result<Vec<Node>, Finding> {
+    match source.is_dir() {
+        true => kustomize::build(source),
+        false => yaml::read(source),
+    }
+}
+
+fn read(source: &Path) -> (Vec<Document>, Vec<Finding>) {
+    match read_source(source) {
         Ok(nodes) => Document::all_in(nodes),
         Err(finding) => (Vec::new(), vec![finding]),
     }

@@ -40,8 +40,6 @@ pub struct Placed {
     /// In apply order.
     pub objects: Vec<Object>,
     pub findings: Vec<Finding>,
-    /// Findings that another system namespace could cure.
-    pub strays: Vec<Finding>,
 }
 
 impl Manifests {
@@ -51,7 +49,7 @@ impl Manifests {
         crds.flat_map(|crd| defined_kinds(&crd.body)).collect()
     }
 
-    fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Document> {
+    pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Document> {
         let is_one = move |document: &&Document| kind.is(&document.api_version, &document.kind);
         self.documents.iter().filter(is_one)
     }
@@ -71,26 +69,14 @@ impl Manifests {
     /// `served` holds what the hub said of [`Self::unknown_api_versions`], if there is a hub.
     pub fn place(&self, system_namespace: &str, served: &[Kind]) -> Placed {
         let mut catalog = Catalog::new([self.defined_kinds().as_slice(), served].concat());
-        let open: HashSet<_> = self
-            .of_kind(kinds::NAMESPACE)
-            .map(|document| document.name.as_str())
-            .chain([system_namespace])
-            .collect();
         let mut placed = Placed {
             objects: Vec::new(),
             findings: Vec::new(),
-            strays: Vec::new(),
         };
         let mut first = HashMap::<Id, (usize, &Document)>::new();
         for document in &self.documents {
             let namespace = document.namespace.as_deref().unwrap_or(system_namespace);
             let id = catalog.kind_of(document).id(namespace, &document.name);
-            if id.kind.namespaced && !open.contains(namespace) {
-                placed.strays.push(document.origin.finding(
-                    format!("{id} names a namespace that these manifests do not define"),
-                    format!("Add a Namespace `{namespace}` to them, or drop the line to use `{system_namespace}`."),
-                ));
-            }
             let mut object = Object::new(id.clone(), document.body.clone()).from(&document.origin);
             if let Some(metadata) = object.body["metadata"]
                 .as_object_mut()

@@ -112,9 +112,6 @@ fn check_keys(map: &Node, place: &str, known: &[&str], findings: &mut Vec<Findin
         }
         let remedy = match near_miss(key, known.iter().copied()) {
             Some(meant) => format!("Did you mean `{meant}`?"),
-            None if key == "sops" => {
-                "It is still encrypted: pass the output of `sops --decrypt`.".into()
-            }
             None if VALUE_KEYS.contains(&key) => "Indent it as far as `metadata`.".into(),
             None => "Indent a Secret's values under `stringData`.".into(),
         };

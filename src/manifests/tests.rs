@@ -22,7 +22,7 @@ fn object(api_version: &str, kind: &str, metadata: &str) -> String {
 fn load(root: &TempDir) -> Result<Vec<String>, Vec<String>> {
     let mut findings = Vec::new();
     let placed = Manifests::load(&[root.path().into()], &mut findings).place("system", &[]);
-    let findings = [findings, placed.findings, placed.strays].concat();
+    let findings = [findings, placed.findings].concat();
     let problems = findings.iter().map(|finding| {
         format!(
             "{} {}",
@@ -100,7 +100,6 @@ fn every_mistake_is_reported_with_its_line() {
         "30 `a` in",
         "31 `pin` in",
         "4 `on` in",
-        "6 ConfigMap/elsewhere/b names",
     ];
     assert_eq!(starts, expected);
     assert!(

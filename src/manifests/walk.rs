@@ -7,10 +7,16 @@ use std::{
 
 use walkdir::WalkDir;
 
+use super::kustomize;
 use crate::error::{Finding, Origin};
 
-/// `root` if it is no directory, else the manifests below it in name order.
-pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding>) -> Vec<PathBuf> {
+/// `root` if it is no directory, else the manifests below it in name order. A folder with a
+/// kustomization stands for all that is in it.
+pub fn sources(
+    root: &Path,
+    skipped: &mut Vec<PathBuf>,
+    findings: &mut Vec<Finding>,
+) -> Vec<PathBuf> {
     if !root.is_dir() {
         return vec![root.into()];
     }
@@ -50,6 +56,9 @@ pub fn files(root: &Path, skipped: &mut Vec<PathBuf>, findings: &mut Vec<Finding
                 }
             } else if hidden || !is_new() {
                 skipped.push(path.into());
+                entries.skip_current_dir();
+            } else if kustomize::is_kustomization(path) {
+                files.push(path.into());
                 entries.skip_current_dir();
             }
         }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::{
-    drift,
+    drift, handover,
     step::{Action, Applied, Prior, Source, Step, Write},
 };
 use crate::{
@@ -62,7 +62,7 @@ impl<'a> Judge<'a> {
 
     fn step_over(self, mut object: Object, live: Option<&Live>) -> Step {
         let ours = object.policy == Policy::Adopt || live.is_none_or(|live| live.meta.is_ours());
-        let digest = hex::encode(Sha256::digest(object.body.to_string()));
+        let digest = digest(&object);
         let hash = format!("{}{digest}", if ours { "" } else { labels::SHARED });
         let action = match (live, object.policy) {
             (None, _) => Action::Created,
@@ -101,8 +101,17 @@ impl<'a> Judge<'a> {
         live.meta.annotation(self.source.hash_key()) == Some(hash)
             && object.unset.is_empty()
             && (!ours || live.meta.label(labels::MANAGED) == Some("true"))
-            && drift::holds(&object.body, &live.to_json(), self.source.manager())
+            && self.has_no_drift(object, &live.to_json())
     }
+
+    fn has_no_drift(self, object: &Object, live: &Value) -> bool {
+        drift::holds(&object.body, live, self.source.manager())
+            && handover::from_kubectl(live, self.source).is_none()
+    }
+}
+
+pub(super) fn digest(object: &Object) -> String {
+    hex::encode(Sha256::digest(object.body.to_string()))
 }
 
 fn keys_of(secret: &Value) -> String {

@@ -108,6 +108,17 @@ pub fn distribution_reads(hub: &Snapshot, system: &str, assumed: &[Object]) -> V
     reads
 }
 
+/// The copies that the hub lacks once it has `manifests`. To replace or take back a copy is left to
+/// [`distribution`].
+pub fn new_copies(hub: &Snapshot, system: &str, manifests: &[Object]) -> Result<Vec<Object>> {
+    let foreseen = foreseen(hub, manifests);
+    let mut copies = access::distribute(&foreseen, system)
+        .map_err(Error::Input)?
+        .copies;
+    copies.retain(|copy| foreseen.live(&copy.id).is_none());
+    Ok(copies)
+}
+
 /// The plan, and the copies that the hub holds after it.
 pub fn distribution(
     hub: &Snapshot,

@@ -4,9 +4,10 @@ use super::{
     defaults::{Defaults, table},
     install::Install,
     settings::Read,
+    size::Size,
 };
 use crate::{
-    api::templates::Topology,
+    api::{release::Minor, templates::Topology},
     schema::{Review, shape::Shape},
     yaml::Node,
 };
@@ -48,14 +49,23 @@ pub struct Standalone {
     /// `platform.<name>` of an install-config, and of one of its machine pools.
     pub platform: Shape,
     pub machine: Shape,
-    pub defaults: fn() -> Defaults,
-    /// What `publish` may be.
+    pub defaults: fn(Minor) -> Defaults,
+    /// What `publish` and `credentialsMode` may be.
     pub publishing: &'static [&'static str],
+    pub credentials_modes: &'static [&'static str],
+    /// The architectures of its machines, and whether one cluster may have several.
+    pub architectures: &'static [&'static str],
+    pub mixes_architectures: bool,
     pub hibernates: bool,
     pub pools_need_inventory: bool,
-    /// Brings `platform.<name>` to the form that the rest expects.
+    /// Brings `platform.<name>` to the form that the rest expects, and requires what Hive needs.
     pub complete: fn(&mut Node, &mut Review),
+    /// Adds to the workers' settings what the installer derives from their type, and Hive does not.
+    pub complete_workers: fn(&mut Node),
+    /// The installer's rules for this platform.
     pub check: fn(&Install, &mut Review),
+    /// What the settings of a pool tell of its machines.
+    pub size: fn(&Node) -> Size,
     pub read: Read,
     /// YAML of settings that pass every check and name nothing real, for rehearsals.
     pub placeholder: &'static str,

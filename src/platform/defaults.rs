@@ -26,12 +26,25 @@ pub struct Defaults {
     pub networking: Value,
     /// `platform.<name>` of each pool of machines.
     pub machine: Value,
-    /// For a MachinePool that must state a disk where the install-config need not.
+    /// What a MachinePool must state. The install-config's workers get it too, so both are alike.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub workers: Option<WorkerDefaults>,
+    /// For a MachinePool whose install-config has no disk.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub disk: Option<Disk>,
     /// What a later release recorded, and must find again.
     #[serde(flatten)]
     pub later: Fields,
+}
+
+/// The installer's own.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WorkerDefaults {
+    pub machine: Value,
+    /// Takes the place of its `type` on arm64.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub arm_type: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -55,13 +68,18 @@ clusterNetwork: [{cidr: 10.132.0.0/14}]
 serviceNetwork: [172.31.0.0/16]";
 
 impl Defaults {
-    pub(super) fn standalone(machine: &str) -> Self {
+    pub(super) fn standalone(workers: &str, arm_type: Option<&str>) -> Self {
+        let workers = WorkerDefaults {
+            machine: table(workers),
+            arm_type: arm_type.map(Into::into),
+        };
         Self {
+            workers: Some(workers),
             control_plane_replicas: 3,
             worker_replicas: 3,
             install_attempts: Some(1),
             networking: table(STANDALONE_NETWORKING),
-            machine: table(machine),
+            machine: table("{}"),
             disk: None,
             later: Fields::new(),
         }
@@ -71,7 +89,9 @@ impl Defaults {
         Self {
             install_attempts: None,
             networking: table(HOSTED_NETWORKING),
-            ..Self::standalone(machine)
+            machine: table(machine),
+            workers: None,
+            ..Self::standalone("{}", None)
         }
     }
 

@@ -5,25 +5,27 @@ mod aws;
 mod azure;
 mod gcp;
 mod kubevirt;
-mod vsphere;
-pub mod vsphere_hive;
+pub mod vsphere;
 
 mod cloud;
 mod defaults;
 pub mod guest_network;
 mod install;
 pub mod settings;
-mod tags;
+mod size;
 #[cfg(test)]
 mod tests;
 
-use std::sync::{Arc, OnceLock};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, PoisonError, RwLock},
+};
 
 pub use cloud::{Cloud, Hosted, Login, Standalone, Workers};
 pub use defaults::Defaults;
-pub use install::Install;
+pub use install::{Gate, Install, Pool, Range, RangeKind};
 
-use crate::api::templates::Topology;
+use crate::api::{release::Minor, templates::Topology};
 
 pub const CLOUDS: [&Cloud; 6] = [
     &aws::CLOUD,
@@ -45,16 +47,23 @@ pub fn hosted(platform_type: &str) -> Option<&'static Hosted> {
 }
 
 impl Cloud {
-    /// Today's defaults, if it has clusters of this topology.
-    pub fn defaults(&self, topology: Topology) -> Option<&'static Arc<Defaults>> {
-        type Tables = [OnceLock<Arc<Defaults>>; CLOUDS.len()];
-        static STANDALONE: Tables = [const { OnceLock::new() }; _];
-        static HOSTED: Tables = [const { OnceLock::new() }; _];
-        let (tables, make) = match topology {
-            Topology::Standalone => (&STANDALONE, self.standalone.as_ref()?.defaults),
-            Topology::Hosted => (&HOSTED, self.hosted.as_ref()?.defaults),
+    /// Today's defaults for a version, if it has clusters of this topology.
+    pub fn defaults(&self, topology: Topology, minor: Minor) -> Option<Arc<Defaults>> {
+        type Tables = BTreeMap<(&'static str, bool, Minor), Arc<Defaults>>;
+        static MADE: RwLock<Tables> = RwLock::new(Tables::new());
+        let key = (self.name, topology == Topology::Hosted, minor);
+        if let Some(made) = MADE
+            .read()
+            .unwrap_or_else(PoisonError::into_inner)
+            .get(&key)
+        {
+            return Some(made.clone());
+        }
+        let defaults = match topology {
+            Topology::Standalone => (self.standalone.as_ref()?.defaults)(minor),
+            Topology::Hosted => (self.hosted.as_ref()?.defaults)(),
         };
-        let row = CLOUDS.iter().position(|cloud| cloud.name == self.name)?;
-        Some(tables[row].get_or_init(|| Arc::new(make())))
+        let mut made = MADE.write().unwrap_or_else(PoisonError::into_inner);
+        Some(made.entry(key).or_insert(Arc::new(defaults)).clone())
     }
 }

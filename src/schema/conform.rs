@@ -17,8 +17,13 @@ impl Shape {
     /// Brings `node` into this shape. A value that will not fit is reported and becomes null; the
     /// user's nulls go.
     pub fn conform(self, node: &mut Node, name: &str, review: &mut Review) {
-        let hint = |_: &str, _: &str, _| None;
-        Fitter { review, hint }.conform(self, node, name);
+        let hint = |_: &str, _: &str| None;
+        let mut fitter = Fitter {
+            review,
+            hint,
+            is_verbatim: false,
+        };
+        fitter.conform(self, node, name);
     }
 }
 
@@ -38,6 +43,7 @@ fn misfit(problem: impl Into<String>, remedy: impl Into<String>) -> Result<(), M
 struct Fitter<'a> {
     review: &'a mut Review,
     hint: Hint,
+    is_verbatim: bool,
 }
 
 impl Fitter<'_> {
@@ -63,7 +69,21 @@ impl Fitter<'_> {
             }
             (Shape::Hinted(hint, shape), _) => {
                 let review = &mut *self.review;
-                return Fitter { review, hint }.fit(*shape, node, name);
+                return Fitter {
+                    review,
+                    hint,
+                    ..*self
+                }
+                .fit(*shape, node, name);
+            }
+            (Shape::Verbatim(shape), _) => {
+                let review = &mut *self.review;
+                return Fitter {
+                    review,
+                    is_verbatim: true,
+                    ..*self
+                }
+                .fit(*shape, node, name);
             }
             (Shape::ChartOnly, _) => self.review.left_to_chart.extend([name.to_owned()]),
             (Shape::Any, Content::List(items)) => {
@@ -85,6 +105,14 @@ impl Fitter<'_> {
             }
             (Shape::Entries(item), Content::Map(fields)) => {
                 node.content = Content::List(self.named_entries(*item, mem::take(fields)));
+            }
+            (Shape::List(_), Content::Bare(_) | Content::Text(_) | Content::Map(_))
+                if self.is_verbatim =>
+            {
+                return misfit(
+                    "must be a list",
+                    "Put it in brackets, or on a line of its own after `- `.",
+                );
             }
             (Shape::List(_), _) => {
                 wrap_in_list(node);
@@ -177,16 +205,27 @@ impl Fitter<'_> {
     ) {
         let hint = self.hint;
         let known = || keys.iter().copied().flatten().map(|(key, _)| *key);
+        let is_installers = matches!(others, Some(Others::Passed | Others::Refused));
+        if is_installers {
+            respell(fields, keys);
+        }
         self.fields(fields, |field, review| {
-            if let Some(shape) = shape_of(keys, &field.key) {
-                return Some(shape);
+            match shape_of(keys, &field.key) {
+                // To the installer, an empty word is an unstated one.
+                Some(Shape::Choice(_)) if is_installers && field.node.as_text() == Some("") => {
+                    return Some(Shape::Text);
+                }
+                Some(shape) => return Some(shape),
+                None => {}
             }
             let (key, origin) = (&field.key, &field.node.origin);
             let meant = near_miss(key, known());
-            let remedy = match (hint(name, key, others), meant, others) {
+            let remedy = match (hint(name, key), meant, others) {
                 (Some(remedy), ..) => remedy.to_owned(),
                 (_, Some(meant), _) => format!("Did you mean `{meant}`?"),
-                (_, None, None) => format!("Its keys are: {}.", known().join(", ")),
+                (_, None, None | Some(Others::Refused)) => {
+                    format!("Its keys are: {}.", known().join(", "))
+                }
                 (_, None, Some(Others::Ignored)) => return Some(Shape::ChartOnly),
                 (_, None, Some(Others::Passed)) => {
                     review.notice(
@@ -254,6 +293,18 @@ fn shape_of(keys: &[&[(&str, Shape)]], key: &str) -> Option<Shape> {
         .flatten()
         .find(|(known, _)| *known == key)?;
     Some(*shape)
+}
+
+/// Gives each key that differs from a known one only in its case that one's spelling.
+fn respell(fields: &mut [Field], keys: &[Keys]) {
+    for (known, _) in keys.iter().copied().flatten() {
+        let is_alike = |field: &&mut Field| field.key.eq_ignore_ascii_case(known);
+        if let Ok(field) = fields.iter_mut().filter(is_alike).exactly_one()
+            && field.key != *known
+        {
+            field.key = (*known).into();
+        }
+    }
 }
 
 fn is_map_or_null(node: &Node) -> bool {

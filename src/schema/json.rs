@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::shape::{Keys, Shape};
+use super::shape::{Keys, Others, Shape};
 
 /// The schema of a file that has these keys at its top, and may have others.
 pub fn document(title: &str, keys: Keys) -> Value {
@@ -40,9 +40,9 @@ impl Writer {
             }
             Shape::Pairs => list_or_map(&json!({"type": "object"}), &self.schema(Shape::Text)),
             Shape::Record(keys) => self.object(&keys.concat(), false),
-            Shape::Open(keys, _) => self.object(&keys.concat(), true),
+            Shape::Open(keys, others) => self.object(&keys.concat(), others != Others::Refused),
             Shape::PerCloud(clouds) => self.object(&clouds(), false),
-            Shape::Hinted(_, shape) => self.schema(*shape),
+            Shape::Hinted(_, shape) | Shape::Verbatim(shape) => self.schema(*shape),
             Shape::Doc(text, shape) => {
                 let mut schema = self.schema(*shape);
                 schema["description"] = text.into();

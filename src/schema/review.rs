@@ -1,6 +1,6 @@
 //! All that is found while the input is read, so that one run reports every mistake.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
@@ -96,6 +96,83 @@ impl Review {
                 format!("`{path}` cannot be `{text}`"),
                 remedy,
             );
+        }
+    }
+
+    /// As [`Self::require`], for each of the paths.
+    pub fn require_all(&mut self, node: &Node, paths: &[&str], remedy: &str) {
+        for path in paths {
+            self.require(node, path, remedy);
+        }
+    }
+
+    /// Reports `path` if it is stated.
+    pub fn forbid(&mut self, node: &Node, path: &str, remedy: &str) {
+        if node.has(path) {
+            self.error(
+                node.origin_of(path),
+                format!("`{path}` cannot be set here"),
+                remedy,
+            );
+        }
+    }
+
+    /// As [`Self::check`], for each item of the list at `path`.
+    pub fn check_items(
+        &mut self,
+        node: &Node,
+        path: &str,
+        valid: impl Fn(&str) -> bool,
+        remedy: &str,
+    ) {
+        for item in node.list(path) {
+            if let Some(text) = item.as_text().filter(|text| !valid(text)) {
+                self.error(
+                    &item.origin,
+                    format!("`{path}` cannot hold `{text}`"),
+                    remedy,
+                );
+            }
+        }
+    }
+
+    /// As [`Self::check`], for a number. The installer takes 0 for an unstated one.
+    pub fn check_number(
+        &mut self,
+        node: &Node,
+        path: &str,
+        valid: impl FnOnce(u32) -> bool,
+        remedy: &str,
+    ) {
+        let valid = |text: &str| {
+            text.parse()
+                .is_ok_and(|number| number == 0 || valid(number))
+        };
+        self.check(node, path, valid, remedy);
+    }
+
+    /// Reports a list or a map that has more than `most` items.
+    pub fn at_most(&mut self, node: &Node, path: &str, most: usize) {
+        let length = node
+            .at(path)
+            .map_or(0, |it| it.items().len() + it.fields().len());
+        if length > most {
+            let problem = format!("`{path}` has {length} items, and the installer takes {most}");
+            self.error(node.origin_of(path), problem, "Drop some.");
+        }
+    }
+
+    /// Reports each of the scalars that an earlier one equals.
+    pub fn distinct<'a>(&mut self, scalars: impl IntoIterator<Item = &'a Node>) {
+        let mut seen = HashSet::new();
+        for scalar in scalars {
+            if let Some(text) = scalar.as_text().filter(|text| !seen.insert(*text)) {
+                self.error(
+                    &scalar.origin,
+                    format!("`{text}` is listed twice"),
+                    "State each once.",
+                );
+            }
         }
     }
 

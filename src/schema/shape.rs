@@ -3,9 +3,9 @@
 
 pub type Keys = &'static [(&'static str, Shape)];
 
-/// Gives the remedy for a key that is real but belongs elsewhere. It gets the name of the map, the
-/// key, and what that map does with unknown keys.
-pub type Hint = fn(&str, &str, Option<Others>) -> Option<&'static str>;
+/// Gives the remedy for a key that is real but belongs elsewhere. It gets the name of the map, and
+/// the key.
+pub type Hint = fn(&str, &str) -> Option<&'static str>;
 
 #[derive(Clone, Copy)]
 pub enum Shape {
@@ -35,15 +35,27 @@ pub enum Shape {
     Named(&'static str, &'static Shape),
     /// A shape whose unknown keys, at any depth, are put to a hint first.
     Hinted(Hint, &'static Shape),
+    /// A document that must be valid as it stands, so no lone value is taken for a list of one.
+    Verbatim(&'static Shape),
 }
 
-/// What becomes of an unknown key.
+/// What becomes of an unknown key. Like the installer, its maps ignore the case of their keys.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Others {
     /// It goes to the installer, which may be newer than we are.
     Passed,
+    /// The installer would ignore it.
+    Refused,
     /// It belongs to some other chart.
     Ignored,
 }
 
 pub const TEXTS: Shape = Shape::List(&Shape::Text);
+
+/// One of the installer's maps, and what becomes of keys beside these.
+macro_rules! installer_map {
+    ($others:ident; $($key:literal: $shape:expr),* $(,)?) => {
+        $crate::schema::shape::Shape::Open(&[&[$(($key, $shape)),*]], $crate::schema::shape::Others::$others)
+    };
+}
+pub(crate) use installer_map;

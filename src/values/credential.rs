@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::ssh::are_public_keys;
 pub use crate::api::credential::{
     BASE_DOMAIN, PRIVATE_KEY, PROXY_KEYS, PUBLIC_KEY, PULL_SECRET, TRUST_BUNDLE,
 };
 use crate::{
     api::{Id, Object, core::Secret, labels, templates::Topology},
     error::{Finding, Origin},
+    formats,
     platform::Cloud,
     yaml::Node,
 };
@@ -75,7 +75,12 @@ impl Draft {
             .map_or(&[][..], |cloud| cloud.login.keys)
         {
             [(whole, _)] => self.set(whole, text, origin),
-            [("aws_access_key_id", _), ..] => self.set_from_profile(text, profile, origin)?,
+            [("aws_access_key_id", _), ..] => {
+                let values = formats::aws_keys(text, profile, origin)?;
+                for (key, value) in formats::AWS_KEYS.into_iter().zip(values) {
+                    self.set(key, &value, origin);
+                }
+            }
             _ => {
                 return Err(origin.finding(
                     format!("{} has no login file", cloud.name),
@@ -86,84 +91,13 @@ impl Draft {
         Ok(())
     }
 
-    fn set_from_profile(
-        &mut self,
-        text: &str,
-        profile: &str,
-        origin: &Origin,
-    ) -> Result<(), Finding> {
-        let mut section = profile;
-        for line in text.lines().map(str::trim) {
-            match (
-                line.strip_prefix('[')
-                    .and_then(|line| line.strip_suffix(']')),
-                line.split_once('='),
-            ) {
-                (Some(name), _) => section = name.trim().trim_start_matches("profile "),
-                (_, Some((key, value))) if section == profile => {
-                    match key.trim().to_lowercase().as_str() {
-                        key @ ("aws_access_key_id" | "aws_secret_access_key") => {
-                            self.set(key, value.trim().trim_matches('"'), origin)
-                        }
-                        "aws_session_token" => {
-                            let remedy = "Use an IAM user's keys: Hive needs them again to destroy the cluster.";
-                            return Err(origin.finding(
-                                format!("the profile `{profile}` has a temporary login"),
-                                remedy,
-                            ));
-                        }
-                        _ => {}
-                    }
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
     /// What is wrong with the values that it has.
     pub fn check(&self) -> Vec<Finding> {
-        let problem = |key: &str, value: &str| {
-            let json = || serde_json::from_str::<Value>(value).ok();
-            let has = |fields: &[&str]| {
-                json().is_some_and(|json| {
-                    fields
-                        .iter()
-                        .all(|field| json[field].as_str().is_some_and(|text| !text.is_empty()))
-                })
-            };
-            let (valid, remedy) = match key {
-                PULL_SECRET => (
-                    json().is_some_and(|json| is_pull_secret(&json)),
-                    "Download it again from the Red Hat console.",
-                ),
-                PUBLIC_KEY => (are_public_keys(value), "Pass the .pub file."),
-                PRIVATE_KEY => (
-                    value.contains("PRIVATE KEY-----"),
-                    "Pass the private key's file, not the .pub.",
-                ),
-                "cacertificate" | TRUST_BUNDLE => {
-                    (value.contains("BEGIN CERTIFICATE"), "Pass a PEM file.")
-                }
-                "osServicePrincipal.json" => (
-                    has(&["subscriptionId", "tenantId", "clientId", "clientSecret"]),
-                    "It is JSON with subscriptionId, tenantId, clientId and clientSecret.",
-                ),
-                "osServiceAccount.json" => {
-                    (has(&["type"]), "Pass the service account's JSON key file.")
-                }
-                BASE_DOMAIN => (
-                    labels::is_dns_name(value),
-                    "Write a domain such as example.com.",
-                ),
-                _ => (true, ""),
-            };
-            (!valid).then_some(remedy)
+        let finding = |(key, (value, origin)): (&String, &(String, Origin))| {
+            let (verdict, remedy) = judge(key, value);
+            Some(origin.finding(format!("this {key} {}", verdict.err()?), remedy))
         };
-        let findings = self.0.iter().filter_map(|(key, (value, origin))| {
-            Some(origin.finding(format!("this is not a valid {key}"), problem(key, value)?))
-        });
-        findings.collect()
+        self.0.iter().filter_map(finding).collect()
     }
 
     pub fn into_object(self, id: Id, cloud: &Cloud) -> Object {
@@ -177,13 +111,61 @@ impl Draft {
     }
 }
 
-fn is_pull_secret(json: &Value) -> bool {
-    let auths = json["auths"].as_object().filter(|auths| !auths.is_empty());
-    auths.is_some_and(|auths| {
-        auths
-            .values()
-            .all(|login| login.get("auth").or(login.get("credsStore")).is_some())
-    })
+/// Whether an install could use the value, and the remedy if not.
+fn judge(key: &str, value: &str) -> (Result<(), &'static str>, &'static str) {
+    let unless = |is_sound: bool, problem| if is_sound { Ok(()) } else { Err(problem) };
+    let json = || serde_json::from_str::<Value>(value).unwrap_or_default();
+    let has = |fields: &[&str]| {
+        let json = json();
+        fields
+            .iter()
+            .all(|field| json[field].as_str().is_some_and(|text| !text.is_empty()))
+    };
+    match key {
+        PULL_SECRET => (
+            formats::check_pull_secret(value),
+            "Download it again from the Red Hat console.",
+        ),
+        PUBLIC_KEY => (
+            unless(formats::are_public_keys(value), "is not a public key"),
+            "Pass the .pub file.",
+        ),
+        PRIVATE_KEY => (
+            formats::check_private_key(value),
+            "Pass the file of a private key without a passphrase, not the .pub.",
+        ),
+        "cacertificate" => (
+            formats::check_certificates(value),
+            formats::CERTIFICATES_REMEDY,
+        ),
+        TRUST_BUNDLE => (
+            formats::check_trust_bundle(value),
+            formats::CERTIFICATES_REMEDY,
+        ),
+        "aws_access_key_id" => (
+            unless(!value.starts_with("ASIA"), "is that of a temporary login"),
+            formats::LASTING_KEYS,
+        ),
+        "osServicePrincipal.json" => (
+            unless(
+                has(&["subscriptionId", "tenantId", "clientId", "clientSecret"]),
+                "is not a service principal's login",
+            ),
+            "It is JSON with subscriptionId, tenantId, clientId and clientSecret.",
+        ),
+        "osServiceAccount.json" => (
+            unless(
+                json()["type"] == "service_account" && has(&["client_email", "private_key"]),
+                "is not a service account's key",
+            ),
+            "Pass the JSON file from `gcloud iam service-accounts keys create`.",
+        ),
+        BASE_DOMAIN => (
+            unless(labels::is_dns_name(value), "is not a domain"),
+            "Write one such as example.com.",
+        ),
+        _ => (Ok(()), ""),
+    }
 }
 
 /// Fills in the domain and platform settings that `entry` leaves out and the credential has.

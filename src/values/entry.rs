@@ -6,7 +6,7 @@ use super::{
     form::{Completed, Completion},
     install_config, keys,
     names::LONGEST_NAME,
-    ssh::are_public_keys,
+    version,
 };
 use crate::{
     api::{
@@ -17,7 +17,7 @@ use crate::{
     },
     cluster::{Entry, KeptDefaults, SecretSource},
     error::{COMMAND, Origin},
-    platform,
+    formats, platform,
     platform::Cloud,
     schema::{Review, shape::Shape},
     templates::Catalog,
@@ -43,6 +43,15 @@ const RESERVED: [&str; 14] = [
     "openshift",
 ];
 
+/// The keys that an entry does not get from its template's defaults.
+pub(super) const NOT_INHERITED: [&str; 5] = [
+    "name",
+    "clusterName",
+    "template",
+    "version",
+    "openshiftVersion",
+];
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Section {
     Deployments,
@@ -51,7 +60,7 @@ pub enum Section {
 }
 
 impl Section {
-    fn shape(self) -> Shape {
+    pub(super) fn shape(self) -> Shape {
         match self {
             Self::Deployments => keys::DEPLOYMENT,
             Self::Pools => keys::POOL,
@@ -99,7 +108,7 @@ pub fn read(
         fill_in(&mut node, template, section, review);
     }
     let (name, chart_name, origin) = names(&node, section, group_name, review)?;
-    let version = version(&node, template, review);
+    let version = version::read(&node, template, review);
     let cloud = cloud(&node, template, review)?;
     check_common_keys(&node, &name, review);
 
@@ -115,22 +124,23 @@ pub fn read(
         && !node.list("networking.serviceNetwork").is_empty();
     let labels = node.remove("labels");
 
-    let defaults = sources
-        .kept
-        .get(&name)
-        .or(cloud.defaults(section.topology()))?
-        .clone();
+    // Checks go on with a stand-in, to find the other mistakes too.
+    let minor = version.as_ref().map_or((4, 21), Wanted::minor);
+    let kept = sources.kept.get(&name).cloned();
+    let defaults = kept.or_else(|| cloud.defaults(section.topology(), minor))?;
     let completion = Completion {
         name: Node::new_text(&origin, &name),
         group,
         cloud,
-        minor: version.as_ref().map(Wanted::minor),
+        minor,
+        is_okd: matches!(&version, Some(Wanted::Exact(it)) if it.pre.contains("okd")),
         defaults: &defaults,
     };
     let Completed {
         form,
         ranges,
         lines,
+        hindrances,
     } = match section {
         Section::Hosted => completion.hosted(node, review)?,
         _ => completion.installed(node, section == Section::Pools, review)?,
@@ -141,7 +151,6 @@ pub fn read(
         origin,
         form,
         cloud,
-        // Checks go on with a stand-in, to find the other mistakes too.
         version: version.unwrap_or(Wanted::Minor(0, 0)),
         version_origin,
         template,
@@ -151,14 +160,15 @@ pub fn read(
         lines,
         ranges,
         states_ranges,
+        hindrances,
     };
     Some((entry, labels))
 }
 
 fn check_common_keys(node: &Node, name: &str, review: &mut Review) {
     let is_domain = |domain: &str| {
-        is_dns_name(&format!("a.{}", domain.trim_end_matches('.')))
-            && name.len() + domain.len() < 253
+        let domain = domain.strip_suffix('.').unwrap_or(domain);
+        is_dns_name(domain) && name.len() + domain.len() < 253
     };
     review.check(
         node,
@@ -176,7 +186,7 @@ fn check_common_keys(node: &Node, name: &str, review: &mut Review) {
 }
 
 /// One spelling for each setting, wherever and however the entry states it.
-fn flattened(mut node: Node, review: &mut Review) -> Node {
+pub(super) fn flattened(mut node: Node, review: &mut Review) -> Node {
     review.unify(&mut node, "version", "openshiftVersion");
     for synonym in keys::LABEL_SYNONYMS {
         review.unify(&mut node, "labels", synonym);
@@ -231,13 +241,7 @@ fn fill_in(node: &mut Node, template: &TemplateSpec, section: Section, review: &
         &Value::Object(template.defaults.clone()),
         node.origin_of("template"),
     );
-    for own in [
-        "name",
-        "clusterName",
-        "template",
-        "version",
-        "openshiftVersion",
-    ] {
+    for own in NOT_INHERITED {
         defaults.remove(own);
     }
     section
@@ -302,50 +306,6 @@ fn names(
         chart_name.filter(|name| is_dns_label(name)).unwrap_or(name),
         origin,
     ))
-}
-
-fn version(node: &Node, template: Option<&TemplateSpec>, review: &mut Review) -> Option<Wanted> {
-    let mut parse = |text: &str, path| {
-        let parsed = text.parse::<Wanted>();
-        parsed
-            .map_err(|problem| {
-                review.error(node.origin_of(path), problem, "Write all three numbers.")
-            })
-            .ok()
-    };
-    let of_template = template.and_then(|template| parse(&template.version, "template"));
-    let Some(text) = node.text("version") else {
-        if template.is_none() && node.get("version").is_none_or(|stated| !stated.is_null()) {
-            review.error(
-                &node.origin,
-                "`openshiftVersion` is missing",
-                "State one, such as 4.20.1, or name a `template`.",
-            );
-        }
-        return of_template;
-    };
-    let origin = node.origin_of("version");
-    match (parse(text, "version")?, of_template) {
-        (Wanted::Minor(..), _) => {
-            review.error(
-                origin,
-                format!("the version {text} has no patch number"),
-                format!("Write all three numbers, such as {text}.1."),
-            );
-            None
-        }
-        (Wanted::Exact(stated), Some(of_template))
-            if of_template.minor() != (stated.major, stated.minor) =>
-        {
-            review.error(
-                origin,
-                format!("{stated} is outside the template's version, {of_template}"),
-                "Change one of the two.",
-            );
-            None
-        }
-        (stated, _) => Some(stated),
-    }
 }
 
 fn cloud(
@@ -459,7 +419,7 @@ fn secret_source(node: &Node, group: &Node, review: &mut Review) -> SecretSource
 fn check_public_keys(node: &Node, review: &mut Review) {
     if node
         .text("sshKey")
-        .is_some_and(|keys| !are_public_keys(keys))
+        .is_some_and(|keys| !formats::are_public_keys(keys))
     {
         review.error(
             node.origin_of("sshKey"),

@@ -77,6 +77,13 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
         subscription::check(stated, review);
         part.set("subscription", stated.clone());
     }
+    if file.has("regionalDR") {
+        review.notice(
+            file.origin_of("regionalDR"),
+            "the clusters under `regionalDR` are not provisioned",
+            "Move each to a group's `clusterDeployments`, with its `install_config`.",
+        );
+    }
     review.repeated_keys_below(&file);
     review.repeated_keys_below(&chart);
     part

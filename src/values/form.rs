@@ -2,10 +2,14 @@
 
 use ipnet::IpNet;
 
-use super::{hosted, install_config, network, pool, typed};
+use super::{
+    hosted, install_config,
+    install_config::rules::{self, Subject},
+    network, pool, typed,
+};
 use crate::{
-    api::templates::Topology,
-    cluster::{Form, Lines},
+    api::{release::Minor, templates::Topology},
+    cluster::{Form, Hindrances, Lines},
     platform::{Cloud, Defaults},
     schema::Review,
     yaml::Node,
@@ -15,8 +19,8 @@ pub struct Completion<'a> {
     pub name: Node,
     pub group: &'a Node,
     pub cloud: &'static Cloud,
-    /// That of the OpenShift version, if it is known.
-    pub minor: Option<(u64, u64)>,
+    pub minor: Minor,
+    pub is_okd: bool,
     pub defaults: &'a Defaults,
 }
 
@@ -25,6 +29,16 @@ pub struct Completed {
     /// For pods and services.
     pub ranges: Vec<IpNet>,
     pub lines: Lines,
+    pub hindrances: Hindrances,
+}
+
+/// Keeps the errors of `unfit` and `doubts` for the entry, and passes the notices on.
+fn hindrances(mut unfit: Review, doubts: Review, review: &mut Review) -> Hindrances {
+    review.notices.append(&mut unfit.notices);
+    Hindrances {
+        certain: unfit.errors,
+        only_if_new: doubts.errors,
+    }
 }
 
 impl Completion<'_> {
@@ -46,7 +60,15 @@ impl Completion<'_> {
             self.defaults,
             review,
         )?;
-        let ranges = network::check(&config, Topology::Standalone, self.minor, review);
+        let subject = Subject {
+            cloud: self.cloud,
+            minor: self.minor,
+            is_okd: self.is_okd,
+            is_pool,
+        };
+        let (mut unfit, mut doubts) = Default::default();
+        let ranges = rules::check(&config, &subject, &mut unfit, &mut doubts)?;
+        let hindrances = hindrances(unfit, doubts, review);
         let lines = typed::lines(&config);
         let attempts = entry
             .number("installAttemptsLimit")
@@ -63,20 +85,33 @@ impl Completion<'_> {
             form,
             ranges,
             lines,
+            hindrances,
         })
     }
 
     pub fn hosted(self, mut entry: Node, review: &mut Review) -> Option<Completed> {
         hosted::check_name(&self.name, self.group, review);
-        hosted::complete(&mut entry, self.cloud, self.minor, self.defaults, review);
-        let ranges = network::check(&entry, Topology::Hosted, self.minor, review);
-        network::check_guest(&entry, self.cloud.hosted.as_ref()?, review);
+        hosted::complete(
+            &mut entry,
+            self.cloud,
+            Some(self.minor),
+            self.defaults,
+            review,
+        );
+        let mut unfit = Review::default();
+        let ranges = network::check(&entry, Topology::Hosted, self.minor, &mut unfit);
+        network::check_guest(&entry, &ranges, self.cloud.hosted.as_ref()?, &mut unfit);
+        let (ranges, hindrances) = (
+            network::routed(&ranges),
+            hindrances(unfit, Review::default(), review),
+        );
         let lines = typed::lines(&entry);
         let form = Form::Hosted(Box::new(hosted::typed(entry, self.cloud, review)?));
         Some(Completed {
             form,
             ranges,
             lines,
+            hindrances,
         })
     }
 }

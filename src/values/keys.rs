@@ -2,16 +2,14 @@
 
 use serde_json::Value;
 
-use super::{
-    install_config,
-    install_config::{NETWORKING, PROXY, PUBLISH, per_cloud},
-};
+use super::install_config::keys::{self as install_config, NETWORKING, PROXY, PUBLISH, per_cloud};
+use super::placement_keys::DECISION_STRATEGY;
 use crate::{
     api::credential::{PULL_SECRET_PATH, SSH_KEY_PATH},
     platform::CLOUDS,
     schema::{
         json,
-        selector::{EXPRESSIONS, SELECTOR},
+        selector::SELECTOR,
         shape::{Keys, Others, Shape, Shape::*, TEXTS},
     },
 };
@@ -26,82 +24,6 @@ const LABELS: Keys = &[
     ("acmLabels", Doc("The same as acmlabels.", &Pairs)),
     ("labels", Doc("The same as acmlabels.", &Pairs)),
 ];
-
-const CLUSTER_SELECTOR: Keys = &[
-    ("labelSelector", SELECTOR),
-    ("claimSelector", Record(&[EXPRESSIONS])),
-];
-
-const DECISION_STRATEGY: Shape = Record(&[&[(
-    "groupStrategy",
-    Record(&[&[
-        (
-            "clustersPerDecisionGroup",
-            Doc("A number, or a percentage such as 25%.", &Any),
-        ),
-        (
-            "decisionGroups",
-            List(&Record(&[&[
-                ("groupName", Text),
-                ("groupClusterSelector", Record(&[CLUSTER_SELECTOR])),
-            ]])),
-        ),
-    ]]),
-)]]);
-
-/// The spec of a Placement, for previews of files that no server has checked.
-pub const PLACEMENT_SPEC: Shape = Hinted(misplaced, &PLACEMENT_KEYS);
-const PLACEMENT_KEYS: Shape = Record(&[&[
-    ("clusterSets", TEXTS),
-    ("numberOfClusters", Count),
-    (
-        "predicates",
-        List(&Record(&[&[(
-            "requiredClusterSelector",
-            Record(&[
-                CLUSTER_SELECTOR,
-                &[("celSelector", Record(&[&[("celExpressions", TEXTS)]]))],
-            ]),
-        )]])),
-    ),
-    (
-        "tolerations",
-        List(&Record(&[&[
-            ("key", Text),
-            ("operator", Choice(&["Equal", "Exists"])),
-            ("value", Text),
-            (
-                "effect",
-                Choice(&["NoSelect", "PreferNoSelect", "NoSelectIfNew"]),
-            ),
-            ("tolerationSeconds", Count),
-        ]])),
-    ),
-    (
-        "prioritizerPolicy",
-        Record(&[&[
-            ("mode", Choice(&["Additive", "Exact"])),
-            (
-                "configurations",
-                List(&Record(&[&[
-                    ("weight", Any),
-                    (
-                        "scoreCoordinate",
-                        Record(&[&[
-                            ("type", Choice(&["BuiltIn", "AddOn"])),
-                            ("builtIn", Text),
-                            ("addOn", Any),
-                        ]]),
-                    ),
-                ]])),
-            ),
-        ]]),
-    ),
-    ("decisionStrategy", DECISION_STRATEGY),
-    ("spreadPolicy", Any),
-    ("sortBy", Text),
-    ("scoreRateLimit", Text),
-]]);
 
 const NODE_COUNT: Keys = &[
     ("count", Doc("How many. Unstated is 3.", &Count)),
@@ -310,63 +232,68 @@ const HOSTED_KEYS: Shape = Record(&[
     ],
 ]);
 
-const GROUP: Shape = Open(
+/// What the Validated Patterns chart reads of a group, to deploy applications to its clusters.
+const OF_THE_CHART: Keys = &[
+    ("extraValueFiles", ChartOnly),
+    ("fileParameters", ChartOnly),
+    ("helmOverrides", ChartOnly),
+    ("hostedArgoSites", ChartOnly),
+    ("path", ChartOnly),
+    ("repoURL", ChartOnly),
+    ("targetRevision", ChartOnly),
+];
+
+const GROUP: Shape = Record(&[
+    LABELS,
     &[
-        LABELS,
-        &[
-            (
-                "name",
-                Doc(
-                    "Also the name of its ManagedClusterSet and Placement. Defaults to the group's key.",
-                    &Text,
-                ),
+        (
+            "name",
+            Doc(
+                "Also the name of its ManagedClusterSet and Placement. Defaults to the group's key.",
+                &Text,
             ),
-            (
-                "namespace",
-                Doc(
-                    "Holds its pools, claims, hosted clusters and Placement. The default is <name>-fleet.",
-                    &Text,
-                ),
+        ),
+        (
+            "namespace",
+            Doc(
+                "Holds its pools, claims, hosted clusters and Placement. The default is <name>-fleet.",
+                &Text,
             ),
-            ("clusterSelector", SELECTOR),
-            (
-                "credentials",
-                Doc(
-                    "An ACM credential for all its entries, NAME or NAMESPACE/NAME.",
-                    &Text,
-                ),
+        ),
+        ("clusterSelector", SELECTOR),
+        (
+            "credentials",
+            Doc(
+                "An ACM credential for all its entries, NAME or NAMESPACE/NAME.",
+                &Text,
             ),
-            (
-                "decisionStrategy",
-                Doc(
-                    "As in a Placement. Its decision groups are the waves of an upgrade.",
-                    &DECISION_STRATEGY,
-                ),
+        ),
+        (
+            "decisionStrategy",
+            Doc(
+                "As in a Placement. Its decision groups are the waves of an upgrade.",
+                &DECISION_STRATEGY,
             ),
-            (
-                "submariner",
-                Open(
-                    &[&[
-                        ("enabled", Flag),
-                        ("globalnet", Flag),
-                        ("gateways", Count),
-                        ("instanceType", Text),
-                    ]],
-                    Others::Ignored,
-                ),
-            ),
-            ("clusterDeployments", Entries(&DEPLOYMENT)),
-            ("clusterPools", Entries(&POOL)),
-            ("hostedClusters", Entries(&HOSTED)),
-            ("helmOverrides", ChartOnly),
-        ],
+        ),
+        (
+            "submariner",
+            Record(&[&[
+                ("enabled", Flag),
+                ("globalnet", Flag),
+                ("gateways", Count),
+                ("instanceType", Text),
+            ]]),
+        ),
+        ("clusterDeployments", Entries(&DEPLOYMENT)),
+        ("clusterPools", Entries(&POOL)),
+        ("hostedClusters", Entries(&HOSTED)),
     ],
-    Others::Ignored,
-);
+    OF_THE_CHART,
+]);
 
 pub const GROUPS: Shape = Named(
     "groups",
-    &Hinted(misplaced, &Entries(&Named("group", &GROUP))),
+    &Hinted(outside_an_entry, &Entries(&Named("group", &GROUP))),
 );
 
 pub const FLEET_NAME: Shape = Doc(
@@ -374,7 +301,7 @@ pub const FLEET_NAME: Shape = Doc(
     &Text,
 );
 
-pub const STORE: Shape = Hinted(misplaced, &STORE_KEYS);
+pub const STORE: Shape = Hinted(outside_an_entry, &STORE_KEYS);
 const STORE_KEYS: Shape = Open(
     &[&[
         ("name", Text),
@@ -404,19 +331,7 @@ const ACM_KEYS: Shape = Open(
 pub(super) const FLEET_NAME_PLACE: &str = "Move it to the top of the file, without indentation.";
 
 /// A remedy for a key that is real, but belongs elsewhere or to an older API.
-fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'static str> {
-    const OF_AN_ENTRY: [&str; 10] = [
-        "openshiftVersion",
-        "baseDomain",
-        "platform",
-        "controlPlane",
-        "workers",
-        "install_config",
-        "template",
-        "clusters",
-        "size",
-        "sshKey",
-    ];
+pub(super) fn misplaced(parent: &str, key: &str) -> Option<&'static str> {
     match (parent, key) {
         (_, FLEET_NAME_KEY) => Some(FLEET_NAME_PLACE),
         (_, "numberOfClustersPerDecisionGroup") => {
@@ -429,16 +344,26 @@ fn misplaced(parent: &str, key: &str, others: Option<Others>) -> Option<&'static
         ("decisionGroups", "clusterSelector") => {
             Some("Today it is `groupClusterSelector.labelSelector`.")
         }
-        _ if others == Some(Others::Ignored)
-            && parent != "acm"
-            && (OF_AN_ENTRY.contains(&key) || key.ends_with("KeyPath")) =>
-        {
-            Some(
-                "It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.",
-            )
-        }
         _ => None,
     }
+}
+
+fn outside_an_entry(parent: &str, key: &str) -> Option<&'static str> {
+    const OF_AN_ENTRY: [&str; 10] = [
+        "openshiftVersion",
+        "baseDomain",
+        "platform",
+        "controlPlane",
+        "workers",
+        "install_config",
+        "template",
+        "clusters",
+        "size",
+        "sshKey",
+    ];
+    let remedy = "It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.";
+    let is_an_entrys = OF_AN_ENTRY.contains(&key) || key.ends_with("KeyPath");
+    misplaced(parent, key).or(is_an_entrys.then_some(remedy))
 }
 
 /// The JSON Schema of the values file.

@@ -14,7 +14,7 @@ use super::{
 use crate::{
     api::{labels, templates::Topology},
     cluster::{Fleet, FleetName, KeptDefaults, Store},
-    error::Origin,
+    error::{Finding, Origin},
     schema::Review,
     templates::Catalog,
     yaml::{Content, Node},
@@ -131,15 +131,27 @@ impl Values {
         })
     }
 
+    fn entries(&self) -> impl Iterator<Item = &Node> {
+        let groups = self.root.list(GROUPS_KEY).iter();
+        let sections = groups.flat_map(|group| group::SECTIONS.map(|(key, _)| group.list(key)));
+        sections.flatten()
+    }
+
     pub fn names_templates(&self) -> bool {
-        let entries = self
-            .root
-            .list(GROUPS_KEY)
-            .iter()
-            .flat_map(|group| group::SECTIONS.map(|(key, _)| group.list(key)));
-        entries
-            .flatten()
-            .any(|entry| entry.text("template").is_some())
+        self.entries().any(|entry| entry.text("template").is_some())
+    }
+
+    /// The notice for values that list no cluster.
+    pub fn why_nothing(&self) -> Option<Finding> {
+        let cause = match self.root.list(GROUPS_KEY) {
+            _ if self.entries().next().is_some() => return None,
+            [] => "there is no group",
+            _ => "no group lists one",
+        };
+        Some(self.root.origin_of(GROUPS_KEY).finding(
+            format!("no cluster is provisioned, because {cause}"),
+            "A group lists them under `clusterDeployments`, `clusterPools` or `hostedClusters`.",
+        ))
     }
 
     pub fn acm(&self) -> AcmSettings {

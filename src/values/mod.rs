@@ -14,15 +14,16 @@ mod lone;
 mod names;
 mod network;
 pub mod overrides;
+mod placement_keys;
 mod pool;
 pub mod sources;
-mod ssh;
 mod subscription;
 pub mod tanzu;
-mod tanzu_keys;
+pub mod template;
 #[cfg(test)]
 mod tests;
 mod typed;
+mod version;
 
 pub use layers::{AcmSettings, Values};
 pub use lone::LoneEntry;

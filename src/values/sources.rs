@@ -2,14 +2,13 @@
 
 use std::path::PathBuf;
 
-use super::{file, keys::PLACEMENT_SPEC, layers::Values, tanzu};
+use super::{file, layers::Values, placement_keys::PLACEMENT_SPEC, tanzu};
 use crate::{
     api::kinds,
     error::{Finding, Origin, Result},
     manifests,
     manifests::{Document, Manifests},
     schema::Review,
-    yaml,
     yaml::Node,
 };
 
@@ -60,9 +59,10 @@ pub fn mixed(paths: &[PathBuf], review: &mut Review) -> Result<(Manifests, Optio
     let is_object = |node: &Node| node.get("kind").is_some() || node.get("apiVersion").is_some();
     let (mut manifests, mut layers) = (Manifests::default(), Vec::new());
     for path in paths {
-        for file in manifests::files(path, &mut Vec::new(), &mut review.errors) {
-            let (mut objects, values): (Vec<_>, Vec<_>) =
-                yaml::read(&file)?.into_iter().partition(is_object);
+        for file in manifests::sources(path, &mut Vec::new(), &mut review.errors) {
+            let (mut objects, values): (Vec<_>, Vec<_>) = manifests::read_source(&file)?
+                .into_iter()
+                .partition(is_object);
             layers.extend(values);
             for object in &mut objects {
                 check_placements(object, review);

@@ -38,7 +38,12 @@ fn objects(fleet: &Fleet) -> Vec<Object> {
 
 /// The objects of some layers of YAML.
 fn built(layers: &[String]) -> Result<Vec<Value>, Vec<Finding>> {
-    let objects = objects(&fleet(layers)?);
+    let fleet = fleet(layers)?;
+    let hindrances = fleet
+        .entries()
+        .flat_map(|(_, entry)| entry.hindrances.certain.clone());
+    crate::error::Error::unless_sound(hindrances.collect()).map_err(|it| it.into_findings())?;
+    let objects = objects(&fleet);
     Ok(objects.into_iter().map(|object| object.body).collect())
 }
 
@@ -304,7 +309,7 @@ fn every_placeholder_passes_every_check() {
     let origin = Origin::whole("placeholder");
     for cloud in CLOUDS {
         for topology in [Topology::Standalone, Topology::Hosted] {
-            if cloud.defaults(topology).is_none() {
+            if cloud.defaults(topology, (4, 20)).is_none() {
                 continue;
             }
             let mut entry =

@@ -19,6 +19,12 @@ pub fn read(path: &Path) -> Result<Vec<Node>, Finding> {
     parse_within(&decode(&bytes, &origin)?, &origin, &INPUT)
 }
 
+/// The documents that a program printed.
+pub fn read_output(bytes: &[u8], origin: &Origin) -> Result<Vec<Node>, Finding> {
+    INPUT.spend(Resource::Bytes, bytes.len(), origin)?;
+    parse_within(&decode(bytes, origin)?, origin, &INPUT)
+}
+
 pub fn read_text(path: &Path) -> Result<String, Finding> {
     let origin = Origin::of_path(path);
     decode(&read_bytes(path, &origin)?, &origin).map(Cow::into_owned)

@@ -11,7 +11,7 @@ mod tests;
 mod typed;
 mod write;
 
-pub use file::{decode, read, read_text, refusal};
+pub use file::{decode, read, read_output, read_text, refusal};
 pub use node::{Content, Field, Node};
 pub use parse::parse;
 pub use write::{to_json, to_string};

@@ -144,6 +144,23 @@ impl Node {
             .filter(|node| !node.is_null())
     }
 
+    /// Whether `path` holds a map, or a scalar or list that is not empty.
+    pub fn has(&self, path: &str) -> bool {
+        self.at(path).is_some_and(|node| match &node.content {
+            Content::List(items) => !items.is_empty(),
+            _ => node.as_text() != Some(""),
+        })
+    }
+
+    /// What each item of the list at `path` has under `key`.
+    pub fn column<'a>(
+        &'a self,
+        path: &str,
+        key: &'a str,
+    ) -> impl Iterator<Item = &'a Node> + Clone + use<'a> {
+        self.list(path).iter().filter_map(move |item| item.at(key))
+    }
+
     /// The origin of the value at `path`, or of its nearest ancestor.
     pub fn origin_of(&self, path: &str) -> &Origin {
         let reached = path
@@ -246,6 +263,17 @@ impl Node {
                 Some(stated) if stated.is_map() => stated.default_to(default),
                 Some(_) => {}
                 None => self.set(key, Self::from_json(default, &self.origin)),
+            }
+        }
+    }
+
+    /// As [`Self::default_to`], with values that keep their own lines.
+    pub fn inherit(&mut self, defaults: &Node) {
+        for Field { key, node, .. } in defaults.fields() {
+            match self.get_mut(key) {
+                Some(stated) if stated.is_map() => stated.inherit(node),
+                Some(_) => {}
+                None => self.set(key, node.clone()),
             }
         }
     }

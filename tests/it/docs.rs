@@ -68,7 +68,7 @@ fn every_command_line_is_one_that_we_take() {
 #[test]
 fn every_file_is_one_that_we_read() {
     let (home, mut checked) = (Home::new(), 0);
-    home.write("pull-secret.json", r#"{"auths": {"r": {"auth": "a"}}}"#);
+    home.write("pull-secret.json", r#"{"auths": {"r": {"auth": "YTpi"}}}"#);
     for (path, page) in pages() {
         for (_, text) in blocks(&page).filter(|(language, _)| *language == "yaml") {
             home.write("example.yaml", text);

@@ -2,7 +2,7 @@
 
 use crate::support::*;
 
-const PULL_SECRET: &str = r#"{"auths": {"registry.example.com": {"auth": "cHVsbC1zZWNyZXQ="}}}"#;
+const PULL_SECRET: &str = r#"{"auths": {"registry.example.com": {"auth": "cHVsbDpzZWNyZXQ="}}}"#;
 
 pub fn pool(extra: &str) -> String {
     let pool =
@@ -261,16 +261,13 @@ fn the_external_secret_version_is_the_hubs() {
 fn credentials_reach_the_hub_and_no_output() {
     let hub = TestHub::new();
     let quiet = |ran: Ran| {
-        ["hunter2", "aHVudGVyMg", "cHVsbC1zZWNyZXQ"]
+        ["hunter2", "aHVudGVyMg", "cHVsbDpzZWNyZXQ"]
             .into_iter()
             .fold(ran, Ran::hides)
     };
     quiet(create_credential(&hub, "-v 9").exits(0));
     hub.write("password", "hunter2\n");
-    hub.write(
-        "ca.pem",
-        "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n",
-    );
+    hub.write("ca.pem", CERTIFICATE);
     let vsphere = "--provider vsphere --pull-secret-file pull.json --from-literal username=me --from-file password=password";
     quiet(
         hub.run(&format!("credentials create lab {vsphere}"))

@@ -5,6 +5,7 @@
 #![cfg(unix)]
 
 mod acm;
+mod bundles;
 mod clusters;
 mod docs;
 mod e2e;
@@ -15,11 +16,13 @@ mod generated;
 mod hive;
 mod hosts;
 mod hypershift;
+mod installer;
 mod leaks;
 mod leases;
 mod limits;
 mod local;
 mod local_state;
+mod logins;
 mod manifests;
 mod namesakes;
 mod offline;
@@ -31,6 +34,7 @@ mod released;
 mod sets;
 mod specs;
 mod support;
+mod tanzu;
 mod templates;
 mod upgrades;
 mod upstream;

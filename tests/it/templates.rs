@@ -124,3 +124,65 @@ fn rules_give_and_take_back_and_bootstrap_leaves_them() {
     .unwrap();
     assert!(refused.to_string().contains("immutable"));
 }
+
+#[test]
+fn one_change_may_add_a_template_its_chain_and_a_cluster() {
+    let hub = TestHub::new();
+    hub.write("v.yaml", "managedClusterGroups: []");
+    hub.ok("bootstrap -f v.yaml");
+    hub.write("m.yaml", custom_chain([("a", "4.20.1"), ("b", "4.21.1")]));
+    hub.write("v.yaml", values("g", "", &[("c", "template: a")]));
+    let input = "-f v.yaml --additional-system-manifests m.yaml";
+    hub.read_only(&format!("diff {input}"))
+        .exits(1)
+        .shows("ClusterTemplate/default/a");
+    hub.ok(&format!("apply {input}"));
+    let cluster = hub.api.get(MANAGED_CLUSTER.named("c"));
+    assert_eq!(
+        cluster["metadata"]["annotations"][labels::FIRST_TEMPLATE],
+        "default/a"
+    );
+    hub.read_only(&format!("diff {input}")).exits(0);
+    hub.read_only("template sync").exits(0);
+
+    let flawed = custom_chain([("t", "4.20"), ("u", "4.21")])
+        .replace(r#""provider""#, r#""defaults":{"wrkers":{}},"provider""#);
+    hub.write("m.yaml", flawed);
+    hub.read_only("apply --additional-system-manifests m.yaml")
+        .exits(2)
+        .says("m.yaml:2: `wrkers`");
+}
+
+#[test]
+fn a_template_is_checked_like_an_entry() {
+    let home = Home::new();
+    let validate = |provider: &str, version: &str, defaults: &str| {
+        let head = "apiVersion: acm-provision.io/v1alpha1\nkind: ClusterTemplate\nmetadata: {name: t}\nspec:\n  topology: standalone";
+        home.write(
+            "m.yaml",
+            format!(
+                "{head}\n  provider: {provider}\n  version: {version}\n  defaults: {{{defaults}}}\n"
+            ),
+        );
+        home.run("validate --additional-system-manifests m.yaml")
+    };
+    validate("AWS", "4.20", "wrkers: {}")
+        .exits(2)
+        .says("m.yaml:6: `provider` cannot be `AWS`")
+        .says("m.yaml:7: `version` is a number")
+        .says("m.yaml:8: `wrkers` is not a key");
+    validate(
+        "aws",
+        "'4.20'",
+        "workers: {platform: {aws: {type: t3.small}}}",
+    )
+    .exits(2)
+    .says("m.yaml:8: these machines are below");
+    validate(
+        "aws",
+        "'4.20'",
+        "size: 2, workers: {platform: {aws: {zones: [eu-west-3a]}}}",
+    )
+    .exits(0);
+    validate("vsphere", "'4.20'", "").exits(0);
+}

@@ -174,9 +174,9 @@ fn all_that_we_write_passes_the_upstream_crds() {
 fn tanzu_files_are_mended_and_pass(hub: &TestHub) {
     hub.write(
         "pull.json",
-        r#"{"auths": {"r": {"auth": "cHVsbC1zZWNyZXQ="}}}"#,
+        r#"{"auths": {"r": {"auth": "cHVsbDpzZWNyZXQ="}}}"#,
     );
-    hub.write("ca.pem", "-----BEGIN CERTIFICATE-----\n");
+    hub.write("ca.pem", CERTIFICATE);
     hub.write("m.yaml", crate::manifests::config_maps(1));
     let common =
         "BASE_DOMAIN: example.com\nOPENSHIFT_VERSION: 4.20.1\nPULL_SECRET_FILE: pull.json\n";

@@ -6,7 +6,7 @@ use crate::{
     api::{Id, Live, Object, labels},
     error::{Error, Finding, Result},
     hub::{Hub, write::Applying},
-    plan::{Deletion, Edit, Prior, Step, Write},
+    plan::{Deletion, Edit, Prior, Source, Step, Write, handover},
 };
 
 /// How often a request is sent again because a controller keeps reporting on its object.
@@ -102,7 +102,27 @@ impl Hub {
             force: applied.force,
             rehearse,
         };
-        self.server_side_apply(id, &object.body, how).await
+        let written = self.server_side_apply(id, &object.body, how).await?;
+        match written {
+            Some(live)
+                if matches!(condition, Condition::As(_)) && applied.source == Source::Manifests =>
+            {
+                self.take_over_from_kubectl(id, live).await.map(Some)
+            }
+            written => Ok(written),
+        }
+    }
+
+    /// Where someone else writes first, the next run finds the handover still to do.
+    async fn take_over_from_kubectl(&self, id: &Id, live: Live) -> Result<Live> {
+        let Some(entries) = handover::from_kubectl(&live.to_json(), Source::Manifests) else {
+            return Ok(live);
+        };
+        let patch = json!({"metadata": {"resourceVersion": live.meta.resource_version, "managedFields": entries}});
+        match self.merge_patch(id, &patch, false).await {
+            Err(error) if error.is_conflict() => Ok(live),
+            patched => Ok(patched?.unwrap_or(live)),
+        }
     }
 
     /// An apply takes off only the labels that nobody else owns. This write has the condition that
@@ -173,6 +193,18 @@ pub(super) fn is_about_the_object(error: &Error) -> bool {
 
 /// The server's reason for refusing the object, at the object's line.
 pub(super) fn refused(step: &Step, error: Error) -> Finding {
+    let is_manifest = step
+        .applied()
+        .is_some_and(|it| it.source == Source::Manifests);
+    if let Some(fields) = immutable_fields(&error).filter(|_| is_manifest) {
+        return step.finding(
+            format!(
+                "{fields} cannot change once the {} exists",
+                step.id.kind.name
+            ),
+            "Give it a new name, or delete it first.",
+        );
+    }
     let is_unforced = step.applied().is_some_and(|applied| !applied.force);
     let remedy = if error.is_conflict() && is_unforced {
         Some("It is not ours. Drop those fields, or take them with --force-conflicts.")
@@ -183,4 +215,19 @@ pub(super) fn refused(step: &Step, error: Error) -> Finding {
     };
     let reason = error.into_findings().remove(0);
     step.finding(reason.problem, remedy.map_or(reason.remedy, Into::into))
+}
+
+/// The server quotes each such field's whole value, which buries the cause.
+fn immutable_fields(error: &Error) -> Option<String> {
+    let Error::Rejected { code: 422, message } = error else {
+        return None;
+    };
+    let (complaints, _) = message.rsplit_once("field is immutable")?;
+    let field = |complaint: &str| {
+        let (before, _) = complaint.rsplit_once(": Invalid value: ")?;
+        let path = before.rsplit(' ').next()?.trim_start_matches('[');
+        Some(format!("`{path}`"))
+    };
+    let fields: Option<Vec<_>> = complaints.split("field is immutable").map(field).collect();
+    Some(fields?.join(" and "))
 }

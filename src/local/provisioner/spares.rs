@@ -17,7 +17,7 @@ use crate::{
         kinds, labels,
     },
     error::Result,
-    platform::vsphere_hive::infrastructure,
+    platform::vsphere::infrastructure,
 };
 
 /// Marks the namespace of a pool's cluster.

@@ -11,7 +11,12 @@ use super::{
     site::{Context, Credentials},
 };
 use crate::{
-    api::{Id, Meta, Object, Policy, hive::ClusterPool, kinds, release::Release},
+    api::{
+        Id, Meta, Object, Policy,
+        hive::{ClusterDeployment, ClusterPool},
+        kinds,
+        release::Release,
+    },
     cluster::{
         ClusterId, Entry, Form, Group, Totals,
         objects::{Blueprint, Revision},
@@ -96,6 +101,26 @@ fn admit<'a, 'hub>(
 }
 
 impl Build<'_, '_> {
+    /// What was installed is past such checks. A pool installs again and again, and one that `is_edited` in
+    /// another way than before.
+    fn check_can_install(&self, is_edited: bool, remarks: &mut Remarks) {
+        let deployment = self
+            .hub()
+            .get::<ClusterDeployment>(&self.id.namespace, &self.id.name);
+        let findings = match self.entry.form {
+            _ if self.live.is_none() || is_edited => &mut remarks.errors,
+            Form::Deployment(_) if deployment.is_some_and(|it| !it.has_started()) => {
+                &mut remarks.errors
+            }
+            Form::Pool(_) => &mut remarks.notices,
+            Form::Deployment(_) | Form::Hosted(_) => return,
+        };
+        // Offline, the input's own check has told all that can be known.
+        if self.context.site.credentials != Credentials::Withheld {
+            findings.extend(self.entry.hindrances.all());
+        }
+    }
+
     fn parts(&self, remarks: &mut Remarks) -> Result<Vec<Part>, Obstacle> {
         let Self { context, entry, .. } = *self;
         let credential = logins::credential(&context.site, entry, remarks);
@@ -131,6 +156,7 @@ impl Build<'_, '_> {
             own: mut objects,
             edits,
             claims,
+            is_edited,
         } = match &entry.form {
             Form::Deployment(installation) => {
                 let fresh = blueprint.deployment(installation);
@@ -141,6 +167,7 @@ impl Build<'_, '_> {
             }
             Form::Pool(settings) => pool::objects(self, &mut blueprint, settings, remarks),
         };
+        self.check_can_install(is_edited, remarks);
         if self.live.is_none() {
             ranges::check_apart_from_the_hub(entry, self.hub(), remarks);
         }

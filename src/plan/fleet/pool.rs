@@ -31,6 +31,8 @@ pub(super) struct Objects {
     /// To what Hive has made from it.
     pub edits: Vec<Step>,
     pub claims: Vec<Object>,
+    /// Whether it exists, and its clusters are to be built otherwise.
+    pub is_edited: bool,
 }
 
 pub(super) fn objects(
@@ -47,13 +49,16 @@ pub(super) fn objects(
     }
     let mut pool = fresh.pool;
     let mut own = build.secrets(fresh.secrets, remarks);
-    let mut keeps_install_config = false;
+    let (mut keeps_install_config, mut is_edited) = (false, false);
     if let Some(mut live) = build.on_hub(&pool.id) {
         let derived = take_derived(build, settings, &mut live);
         keeps_install_config = keep_what_is_unstated(build, settings, &mut pool, &live);
         if let Some(derived) = derived {
             derived.keep_in_step(build, &mut pool, &mut live);
         }
+        is_edited = REPLACING
+            .iter()
+            .any(|(field, _)| changes(&pool, &live, field));
         note_spares(build, &live["spec"], &pool.body["spec"], remarks);
     }
     if !keeps_install_config {
@@ -72,6 +77,7 @@ pub(super) fn objects(
         own,
         edits,
         claims: fresh.claims,
+        is_edited,
     }
 }
 

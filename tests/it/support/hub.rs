@@ -226,8 +226,14 @@ impl TestHub {
 
     /// Kills the control plane, and starts it on the same data.
     pub fn restart(&self) {
+        self.restart_with(Vec::new());
+    }
+
+    pub fn restart_with(&self, more_api_flags: Vec<String>) {
         block_on(self.plane.stop()).unwrap();
-        block_on(self.plane.start(&local::hub_release(), &silence())).unwrap();
+        let mut plane = Plane::new(self.path("plane"), "test");
+        plane.api_flags = [self.plane.api_flags.clone(), more_api_flags].concat();
+        block_on(plane.start(&local::hub_release(), &silence())).unwrap();
     }
 
     /// The requests that the binary makes during `work`.

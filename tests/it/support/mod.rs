@@ -24,6 +24,7 @@ pub use relay::*;
 pub use serde_json::{Value, json};
 use tokio::signal::unix::SignalKind;
 
+pub const CERTIFICATE: &str = include_str!("../../fixtures/ca.pem");
 pub const BINARY: &str = env!("CARGO_BIN_EXE_kubectl-acm_provision");
 
 static RUNTIME: LazyLock<tokio::runtime::Runtime> = LazyLock::new(|| {
@@ -79,7 +80,26 @@ pub fn decoded(secret: &Value, key: &str) -> String {
     .unwrap()
 }
 
-#[track_caller]
+/// The first object of a kind in what `render` or a dry run printed.
+pub fn rendered(out: &str, kind: &str) -> Value {
+    documents(out)
+        .into_iter()
+        .find(|it| it["kind"] == kind)
+        .expect(kind)
+}
+
+/// The install-config there, with null for what the secret store is to fill in.
+pub fn rendered_config(out: &str) -> Value {
+    const KEY: &str = "install-config.yaml";
+    let text = |object: &Value| match object["spec"]["target"]["template"]["data"][KEY].as_str() {
+        Some(template) => Some(template.replace("{{", "#")),
+        None => object["data"][KEY]
+            .is_string()
+            .then(|| decoded(object, KEY)),
+    };
+    documents(&documents(out).iter().find_map(text).expect(KEY)).remove(0)
+}
+
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     while !holds() {

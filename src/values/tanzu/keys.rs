@@ -25,15 +25,6 @@ pub const COMMON: &[Mapping] = &[
         &["version"],
         Required("a version such as 4.20.1"),
     ),
-    (
-        "CONTROL_PLANE_MACHINE_COUNT",
-        &["controlPlane.replicas"],
-        Optional,
-    ),
-    ("WORKER_MACHINE_COUNT", &["workers.replicas"], Optional),
-    ("TKG_HTTP_PROXY", &["proxy.httpProxy"], Optional),
-    ("TKG_HTTPS_PROXY", &["proxy.httpsProxy"], Optional),
-    ("TKG_NO_PROXY", &["proxy.noProxy"], Optional),
 ];
 
 pub const SIZES: &[Mapping] = &[
@@ -58,6 +49,16 @@ pub const AWS: &[Mapping] = &[
     (
         "AWS_NODE_OS_DISK_SIZE_GIB",
         &["workers.platform.*.rootVolume.size"],
+        Optional,
+    ),
+    (
+        "AWS_SECURITY_GROUP_CONTROLPLANE",
+        &["controlPlane.platform.*.additionalSecurityGroupIDs"],
+        Optional,
+    ),
+    (
+        "AWS_SECURITY_GROUP_NODE",
+        &["workers.platform.*.additionalSecurityGroupIDs"],
         Optional,
     ),
 ];
@@ -111,6 +112,16 @@ pub const AZURE: &[Mapping] = &[
         &["workers.platform.*.osDisk.diskSizeGB"],
         Optional,
     ),
+    (
+        "AZURE_CONTROL_PLANE_OS_DISK_STORAGE_ACCOUNT_TYPE",
+        &["controlPlane.platform.*.osDisk.diskType"],
+        Optional,
+    ),
+    (
+        "AZURE_NODE_OS_DISK_STORAGE_ACCOUNT_TYPE",
+        &["workers.platform.*.osDisk.diskType"],
+        Optional,
+    ),
 ];
 
 pub const VSPHERE: &[Mapping] = &[
@@ -120,30 +131,9 @@ pub const VSPHERE: &[Mapping] = &[
         Required("the vCenter's address"),
     ),
     (
-        "VSPHERE_DATACENTER",
-        &["platform.*.datacenter"],
-        Required("the datacenter"),
-    ),
-    (
-        "VSPHERE_CLUSTER",
-        &["platform.*.cluster"],
-        Required("the compute cluster"),
-    ),
-    (
         "VSPHERE_DATASTORE",
         &["platform.*.defaultDatastore"],
         Required("the datastore"),
-    ),
-    (
-        "VSPHERE_NETWORK",
-        &["platform.*.network"],
-        Required("the network"),
-    ),
-    ("VSPHERE_FOLDER", &["platform.*.folder"], Optional),
-    (
-        "VSPHERE_RESOURCE_POOL",
-        &["platform.*.resourcePool"],
-        Optional,
     ),
     (
         "VSPHERE_CONTROL_PLANE_ENDPOINT",
@@ -154,36 +144,5 @@ pub const VSPHERE: &[Mapping] = &[
         "VSPHERE_INGRESS_VIP",
         &["platform.*.ingressVIPs"],
         Required("a free IP address for the ingress"),
-    ),
-    ("VSPHERE_SSH_AUTHORIZED_KEY", &["sshKey"], Optional),
-    (
-        "VSPHERE_CONTROL_PLANE_NUM_CPUS",
-        &["controlPlane.platform.*.cpus"],
-        Optional,
-    ),
-    (
-        "VSPHERE_CONTROL_PLANE_MEM_MIB",
-        &["controlPlane.platform.*.memoryMB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_CONTROL_PLANE_DISK_GIB",
-        &["controlPlane.platform.*.osDisk.diskSizeGB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_NUM_CPUS",
-        &["workers.platform.*.cpus"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_MEM_MIB",
-        &["workers.platform.*.memoryMB"],
-        Optional,
-    ),
-    (
-        "VSPHERE_WORKER_DISK_GIB",
-        &["workers.platform.*.osDisk.diskSizeGB"],
-        Optional,
     ),
 ];
