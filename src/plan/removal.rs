@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::step::Prior;
 use crate::{
     api::{Id, Snapshot},
-    cluster::conduct,
+    cluster::{ClusterKind, conduct},
 };
 
 /// Stages that run in turn. Each removal of a plan runs by itself, so one that is stuck holds up no
@@ -13,6 +13,9 @@ use crate::{
 pub struct Removal {
     pub stages: Vec<Stage>,
     pub deletion: Deletion,
+    /// A namespace that is left for ACM to delete. ACM ends a set admin's rights in it as soon as
+    /// the cluster is gone.
+    pub abandoned: Option<Id>,
 }
 
 pub struct Stage {
@@ -51,6 +54,7 @@ impl Removal {
         Self {
             stages: stages.filter(|stage| !stage.is_empty()).collect(),
             deletion: Deletion::Background,
+            abandoned: None,
         }
     }
 
@@ -62,6 +66,12 @@ impl Removal {
                 stage.awaits.retain(|target| target.id != kept.id);
             }
         }
+    }
+
+    /// Whether the object goes with its namespace, should the user lose the right to delete it.
+    pub fn can_leave(&self, id: &Id) -> bool {
+        let is_abandoned = self.abandoned.is_some() && id.home() == self.abandoned;
+        is_abandoned && ClusterKind::of(id.kind).is_none()
     }
 
     pub fn deletes(&self) -> impl Iterator<Item = &Target> {

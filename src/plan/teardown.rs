@@ -65,6 +65,10 @@ impl<'a> Teardown<'a> {
             // It is all that is left of a cluster that we made.
             belongings.extend(self.estate.leftovers(&cluster.name));
         }
+        let namespace = kinds::NAMESPACE.named(&cluster.name);
+        let is_left_to_acm = belongings.contains(&namespace)
+            && self.hub.forbids(&to_delete_namespaces())
+            && self.is_shared(&cluster.name, Some(cluster)) != Some(true);
         self.spare_shared_namespace(&cluster.name, Some(cluster), &mut belongings, &mut plan);
 
         let managed = kinds::MANAGED_CLUSTER.named(&cluster.name);
@@ -76,7 +80,10 @@ impl<'a> Teardown<'a> {
         }
         stages.extend(clearing(belongings));
         stages.push(Stage::default().awaiting(detaches.then_some(managed)));
-        plan.remove(Removal::new(self.hub, stages));
+        plan.remove(Removal {
+            abandoned: (is_left_to_acm && detaches).then_some(namespace),
+            ..Removal::new(self.hub, stages)
+        });
         Ok(plan)
     }
 

@@ -177,7 +177,7 @@ fn of_junk_in_a_key_only_what_is_empty_or_passed_on_is_taken() {
         ("sshKey", 2, 1),
         ("workers", 3, 3),
         ("controlPlane", 3, 3),
-        ("proxy", 3, 1),
+        ("proxy", 1, 1),
         ("labels", 4, 3),
         ("networking", 5, 3),
         ("install_config", 5, 1),

@@ -65,9 +65,9 @@ fn a_saved_plan_is_applied_exactly_or_not_at_all() {
         assert!(!hub.read("saved").contains(secret));
     }
 
-    let fewer = ("a", "credentials: aws-prod, workers: {count: 1}");
+    let fewer = ("a", "credentials: aws-prod, workers: {count: 0}");
     list(&hub, &[fewer, reviewed[1], reviewed[2]]);
-    hub.read_only(apply).exits(3).says("a: workers 3 → 1");
+    hub.read_only(apply).exits(3).says("a: workers 3 → 0");
     list(&hub, &[reviewed[0], reviewed[2]]);
     hub.read_only(apply).exits(3).says("c: destroy");
     list(&hub, &[reviewed[0], reviewed[1], reviewed[2], ("b", "")]);

@@ -92,7 +92,41 @@ fn take_out_what_is_meant_to_differ(current: &mut Vec<Value>, released: &mut Vec
     for object in current.iter_mut().chain(released) {
         remove(object, "/spec/provisioning", "sshPrivateKeySecretRef");
         remove(object, "/spec", "annotations");
-        remove(object, "/metadata/annotations", labels::CLEAN_CLOUD);
+        for key in [
+            labels::CLEAN_CLOUD,
+            labels::DEFAULTS,
+            labels::INSTALLED_WITH,
+        ] {
+            remove(object, "/metadata/annotations", key);
+        }
+        if object["metadata"]["annotations"] == json!({}) {
+            remove(object, "/metadata", "annotations");
+        }
+        if object["kind"] == MACHINE_POOL.name {
+            take_out_machine_sizes(&mut object["spec"]);
+        } else if let Some(mut config) = install_config_in(object) {
+            take_out_machine_sizes(&mut config["controlPlane"]);
+            take_out_machine_sizes(&mut config["compute"][0]);
+            remove(object, "/spec/target/template", "data");
+            object["data"] = config;
+        }
+    }
+}
+
+fn take_out_machine_sizes(pool: &mut Value) {
+    const SIZES: [&str; 6] = [
+        "type",
+        "rootVolume",
+        "osDisk",
+        "cpus",
+        "coresPerSocket",
+        "memoryMB",
+    ];
+    for machine in pool["platform"].as_object_mut().unwrap().values_mut() {
+        machine
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !SIZES.contains(&key.as_str()));
     }
 }
 

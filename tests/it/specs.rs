@@ -16,8 +16,7 @@ fn other_defaults() -> String {
         "workerReplicas": 2,
         "installAttempts": 2,
         "networking": networking,
-        "machine": {"type": "m7i.large"},
-        "disk": {"size": 120, "type": "gp3"},
+        "machine": {"type": "m7i.xlarge", "rootVolume": {"size": 120, "type": "gp3"}},
         "unheardOf": true,
     });
     defaults.to_string()
@@ -25,8 +24,8 @@ fn other_defaults() -> String {
 
 /// The keys of an entry that come to the same as `other_defaults`.
 const SPELT_OUT: &str = "installAttemptsLimit: 2, networking: {machineNetwork: [{cidr: 10.1.0.0/16}]}, \
-    controlPlane: {replicas: 1, platform: {aws: {type: m7i.large}}}, \
-    workers: {replicas: 2, platform: {aws: {type: m7i.large}}}";
+    controlPlane: {replicas: 1, platform: {aws: {type: m7i.xlarge, rootVolume: {size: 120, type: gp3}}}}, \
+    workers: {replicas: 2, platform: {aws: {type: m7i.xlarge, rootVolume: {size: 120, type: gp3}}}}";
 
 fn record(hub: &TestHub, id: &Id, defaults: impl Into<Value>) {
     let annotations = json!({labels::DEFAULTS: defaults.into()});
@@ -53,7 +52,7 @@ fn clusters_and_pools_keep_the_defaults_that_they_were_made_with() {
     hub.ok(apply);
     hub.api.finish_install("a");
     for id in [&cluster, &spares] {
-        assert_eq!(recorded(&hub, id), Value::Null);
+        assert!(recorded(&hub, id).as_str().unwrap().contains("m6i.xlarge"));
         record(&hub, id, other_defaults());
     }
     // Now the hub is as that release would have left it.
@@ -69,7 +68,7 @@ fn clusters_and_pools_keep_the_defaults_that_they_were_made_with() {
     hub.ok(apply);
     let workers = &hub.api.get(MACHINE_POOL.id("new", "new-worker"))["spec"];
     assert_eq!(workers["replicas"], 3);
-    assert_eq!(workers["platform"]["aws"]["type"], "m5.xlarge");
+    assert_eq!(workers["platform"]["aws"]["type"], "m6i.xlarge");
 
     record(&hub, &cluster, "{broken");
     hub.read_only(apply)

@@ -58,9 +58,10 @@ fn each_sample_gives_its_clusters_or_its_refusal() {
     );
     let file =
         documents(&std::fs::read_to_string(sample("request-deployments")).unwrap()).remove(0);
-    let written =
-        &file["managedClusterGroups"][0]["clusterDeployments"]["ocp-primary-1"]["install_config"];
-    assert_eq!(install_config(&objects, "ocp-primary"), *written);
+    let entry = &file["managedClusterGroups"][0]["clusterDeployments"]["ocp-primary-1"];
+    let mut expected = entry["install_config"].clone();
+    expected["compute"][0]["platform"]["aws"]["rootVolume"] = json!({"size": 120, "type": "gp3"});
+    assert_eq!(install_config(&objects, "ocp-primary"), expected);
     let objects = documents(
         &home
             .ok(&format!("render -f {}", sample("request-pools")))
@@ -204,6 +205,7 @@ fn tanzu_files_are_mended_and_pass(hub: &TestHub) {
             !keys
                 .iter()
                 .chain(&["SERVICE_CIDR", "CLUSTER_CIDR"])
+                .chain(&["VSPHERE_CONTROL_PLANE_DISK_GIB", "VSPHERE_WORKER_DISK_GIB"])
                 .any(|key| line.starts_with(&format!("{key}:")))
         });
         hub.write(

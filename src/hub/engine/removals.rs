@@ -68,22 +68,21 @@ impl Hub {
         let mut due = Vec::new();
         for cursor in cursors.iter_mut().filter(|cursor| !cursor.has_sent) {
             let deletes = &cursor.removal.stages[cursor.stage].deletes;
-            due.extend(
-                deletes
-                    .iter()
-                    .map(|target| (target, cursor.removal.deletion)),
-            );
+            due.extend(deletes.iter().map(|target| (target, cursor.removal)));
             cursor.has_sent = true;
         }
-        let send = async |(target, how): (&Target, _)| {
+        let send = async |(target, removal): (&Target, &Removal)| {
             let Target { id, prior, .. } = target;
             let sent = match target.is_going {
-                true => Sent::Done(None),
-                false => self.send_delete(id, prior, how).await?,
+                true => Ok(Sent::Done(None)),
+                false => self.send_delete(id, prior, removal.deletion).await,
             };
-            Ok((id.clone(), sent))
+            match sent {
+                Err(error) if error.is_forbidden() && removal.can_leave(id) => Ok(None),
+                sent => Ok(Some((id.clone(), sent?))),
+            }
         };
-        for (object, sent) in self.each(due, &send).await? {
+        for (object, sent) in self.each(due, &send).await?.into_iter().flatten() {
             match sent {
                 Sent::Stale => round.stale.push(object),
                 Sent::Done(_) | Sent::Found(_) => round.done.push(Change {

@@ -297,7 +297,8 @@ fn check_managed_key(platform: &Node, review: &mut Review) {
             && !name.contains("--")
     };
     let is_identity = |name: &str| is_made_of(name, 3..=128, "-_") && !name.starts_with(['-', '_']);
-    let parts: [(&str, fn(&str) -> bool); 4] = [
+    type Rule = fn(&str) -> bool;
+    let parts: [(&str, Rule); 4] = [
         ("keyVault.name", is_vault),
         ("keyVault.keyName", |name| is_made_of(name, 1..=127, "-")),
         ("keyVault.resourceGroup", machines::is_resource_group),

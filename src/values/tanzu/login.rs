@@ -82,7 +82,9 @@ impl Login<'_, '_> {
 
     /// As in AWS's own tools, stated keys beat a profile.
     fn take_aws(&mut self) {
-        if let Some(token) = self.config.secret("AWS_SESSION_TOKEN") {
+        if let Some(token) = self.config.secret("AWS_SESSION_TOKEN")
+            && !self.is_rehearsal
+        {
             let problem = "AWS_SESSION_TOKEN belongs to a temporary login";
             return self
                 .config

@@ -88,16 +88,18 @@ pub fn rendered(out: &str, kind: &str) -> Value {
         .expect(kind)
 }
 
-/// The install-config there, with null for what the secret store is to fill in.
-pub fn rendered_config(out: &str) -> Value {
+/// The install-config that an object holds, with null for what the secret store is to fill in.
+pub fn install_config_in(object: &Value) -> Option<Value> {
     const KEY: &str = "install-config.yaml";
-    let text = |object: &Value| match object["spec"]["target"]["template"]["data"][KEY].as_str() {
-        Some(template) => Some(template.replace("{{", "#")),
-        None => object["data"][KEY]
-            .is_string()
-            .then(|| decoded(object, KEY)),
+    let text = match object["spec"]["target"]["template"]["data"][KEY].as_str() {
+        Some(template) => template.replace("{{", "#"),
+        None => object["data"].get(KEY).map(|_| decoded(object, KEY))?,
     };
-    documents(&documents(out).iter().find_map(text).expect(KEY)).remove(0)
+    documents(&text).pop()
+}
+
+pub fn rendered_config(out: &str) -> Value {
+    documents(out).iter().find_map(install_config_in).unwrap()
 }
 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
