@@ -11,8 +11,6 @@ use crate::{
     text::{count, some_of},
 };
 
-pub(super) const REMEDY: &str = "Mend it, then run the same command again.";
-
 /// What an operator must act on is awaited only `with_operators`.
 pub async fn until_ready(
     hub: &Hub,
@@ -99,7 +97,7 @@ fn waiting_for(seen: &Snapshot, awaited: &[&Step]) -> Result<Vec<String>> {
             Readiness::Ready => {}
             Readiness::Waiting(cause) => waiting.push(format!("{}: {cause}", step.id)),
             Readiness::Failed(cause) => {
-                failed.push(step.finding(cause, REMEDY));
+                failed.push(step.finding(cause, Readiness::REMEDY));
             }
         }
     }

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use super::awaiting::REMEDY;
 use crate::{
     api::{Id, Live, Snapshot, kinds, readiness, readiness::Readiness},
     error::{Error, Result, unless_forbidden},
@@ -68,7 +67,7 @@ impl Jobs {
                     .filter(|_| is_current(written, seen, &step.id));
                 match live.map(progress) {
                     Some(Readiness::Failed(cause)) => {
-                        return Err(step.finding(cause, REMEDY).refusal());
+                        return Err(step.finding(cause, Readiness::REMEDY).refusal());
                     }
                     Some(Readiness::Waiting(cause)) => {
                         waiting = Some(format!("{}: {cause}", step.id))

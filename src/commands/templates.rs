@@ -76,10 +76,16 @@ pub async fn copies_for(hub: &Hub, system: &str, manifests: &[Object]) -> Result
         return Ok(Vec::new());
     }
     let needs = |seen: &_| distribution_reads(seen, system, manifests);
-    match unless_forbidden(hub.gather(needs).await?.whole())? {
-        Some(seen) => new_copies(&seen, system, manifests),
-        None => Ok(Vec::new()),
-    }
+    let Some(seen) = unless_forbidden(hub.gather(needs).await?.whole())? else {
+        return Ok(Vec::new());
+    };
+    // A rule may name what a later change brings, so the manifests are applied all the same.
+    Ok(
+        new_copies(&seen, system, manifests).unwrap_or_else(|findings| {
+            findings.into_iter().for_each(|it| hub.events.notice(it));
+            Vec::new()
+        }),
+    )
 }
 
 /// In a dry run, `assumed` holds what earlier stages did not write, and gets the copies too.

@@ -16,7 +16,7 @@ use crate::{
         templates::{DEFAULT, TemplateChain, TemplateManagement},
     },
     cluster::conduct::Stage,
-    error::{COMMAND, Error, Result},
+    error::{COMMAND, Error, Finding, Result},
     templates::access,
 };
 
@@ -110,11 +110,13 @@ pub fn distribution_reads(hub: &Snapshot, system: &str, assumed: &[Object]) -> V
 
 /// The copies that the hub lacks once it has `manifests`. To replace or take back a copy is left to
 /// [`distribution`].
-pub fn new_copies(hub: &Snapshot, system: &str, manifests: &[Object]) -> Result<Vec<Object>> {
+pub fn new_copies(
+    hub: &Snapshot,
+    system: &str,
+    manifests: &[Object],
+) -> Result<Vec<Object>, Vec<Finding>> {
     let foreseen = foreseen(hub, manifests);
-    let mut copies = access::distribute(&foreseen, system)
-        .map_err(Error::Input)?
-        .copies;
+    let mut copies = access::distribute(&foreseen, system)?.copies;
     copies.retain(|copy| foreseen.live(&copy.id).is_none());
     Ok(copies)
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    group, keys,
+    group, hints, keys,
     keys::{FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
     subscription,
 };
@@ -55,7 +55,7 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
     check_keys(&chart, &[GROUPS_KEY], review);
     if let Some(name) = chart.get(FLEET_NAME_KEY) {
         let problem = format!("`{FLEET_NAME_KEY}` is under `{ROOT_KEY}`");
-        review.error(&name.origin, problem, keys::FLEET_NAME_PLACE);
+        review.error(&name.origin, problem, hints::FLEET_NAME_PLACE);
     }
     match (chart.remove(GROUPS_KEY), file.remove(GROUPS_KEY)) {
         (Some(nested), Some(top)) if !nested.is_null() => {

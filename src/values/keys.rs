@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::hints::{misplaced, outside_an_entry};
 use super::install_config::keys::{self as install_config, NETWORKING, PROXY, PUBLISH, per_cloud};
 use super::placement_keys::DECISION_STRATEGY;
 use crate::{
@@ -327,44 +328,6 @@ const ACM_KEYS: Shape = Open(
     ]],
     Others::Ignored,
 );
-
-pub(super) const FLEET_NAME_PLACE: &str = "Move it to the top of the file, without indentation.";
-
-/// A remedy for a key that is real, but belongs elsewhere or to an older API.
-pub(super) fn misplaced(parent: &str, key: &str) -> Option<&'static str> {
-    match (parent, key) {
-        (_, FLEET_NAME_KEY) => Some(FLEET_NAME_PLACE),
-        (_, "numberOfClustersPerDecisionGroup") => {
-            Some("Today it is `decisionStrategy.groupStrategy.clustersPerDecisionGroup`.")
-        }
-        ("decisionStrategy", "decisionGroups" | "clustersPerDecisionGroup") => {
-            Some("Move it under `groupStrategy`.")
-        }
-        ("decisionGroups", "label") => Some("Today it is `groupName`."),
-        ("decisionGroups", "clusterSelector") => {
-            Some("Today it is `groupClusterSelector.labelSelector`.")
-        }
-        _ => None,
-    }
-}
-
-fn outside_an_entry(parent: &str, key: &str) -> Option<&'static str> {
-    const OF_AN_ENTRY: [&str; 10] = [
-        "openshiftVersion",
-        "baseDomain",
-        "platform",
-        "controlPlane",
-        "workers",
-        "install_config",
-        "template",
-        "clusters",
-        "size",
-        "sshKey",
-    ];
-    let remedy = "It belongs to an entry of clusterDeployments, clusterPools or hostedClusters: check its indentation.";
-    let is_an_entrys = OF_AN_ENTRY.contains(&key) || key.ends_with("KeyPath");
-    misplaced(parent, key).or(is_an_entrys.then_some(remedy))
-}
 
 /// The JSON Schema of the values file.
 pub fn schema() -> Value {

@@ -6,6 +6,7 @@ mod entry;
 mod file;
 mod form;
 mod group;
+mod hints;
 mod hosted;
 mod install_config;
 pub mod keys;

@@ -1,6 +1,6 @@
 //! The keys of a Placement, some of which a group has too.
 
-use super::keys::misplaced;
+use super::hints::misplaced;
 use crate::schema::{
     selector::{EXPRESSIONS, SELECTOR},
     shape::{Keys, Shape, Shape::*, TEXTS},

@@ -1,16 +1,13 @@
 //! Whether an object of any kind has become what its manifest asks for. For Kubernetes' own kinds
 //! the rules are those of kstatus, but where `docs/system-manifests.md` says otherwise.
 
+mod verdict;
 mod workloads;
 
-use super::{Condition, Conditions, Kind, Live, NameRef, kinds, resource::views};
+pub use verdict::Readiness;
+use verdict::{UNSEEN, until, until_true};
 
-#[derive(Clone, Debug, PartialEq)]
-pub enum Readiness {
-    Ready,
-    Waiting(String),
-    Failed(String),
-}
+use super::{Conditions, Kind, Live, NameRef, kinds, resource::views};
 
 views! {
     Any { spec: AnySpec, status: AnyStatus }
@@ -130,23 +127,6 @@ pub fn end_of_job(live: &Live) -> Option<Readiness> {
         Some(failure) => Some(Readiness::Failed(failure.cause())),
         None => conditions.is_true("Complete").then_some(Readiness::Ready),
     }
-}
-
-const UNSEEN: &str = "its controller has not seen the latest change";
-
-fn until(is_ready: bool, cause: impl Into<String>) -> Readiness {
-    match is_ready {
-        true => Readiness::Ready,
-        false => Readiness::Waiting(cause.into()),
-    }
-}
-
-fn until_true(conditions: &Conditions, name: &str) -> Readiness {
-    let absent = || format!("it has no {name} condition yet");
-    until(
-        conditions.is_true(name),
-        conditions.get(name).map_or_else(absent, Condition::cause),
-    )
 }
 
 fn of_definition(conditions: &Conditions) -> Readiness {

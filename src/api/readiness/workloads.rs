@@ -2,7 +2,7 @@
 
 use k8s_openapi::jiff::{SignedDuration, Timestamp};
 
-use super::{Readiness, UNSEEN, until_true};
+use super::verdict::{Readiness, UNSEEN, until_true};
 use crate::{
     api::{Conditions, Live, resource::views},
     text::count,

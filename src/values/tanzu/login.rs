@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{
-    Translation,
     config::{Config, Setting},
+    translation::Translation,
 };
 use crate::{
     error::Origin,

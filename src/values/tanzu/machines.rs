@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Translation, config::Config};
+use super::{config::Config, translation::Translation};
 
 const POOLS: [&str; 2] = ["controlPlane", "workers"];
 

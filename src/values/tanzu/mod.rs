@@ -5,24 +5,18 @@ mod keys;
 mod login;
 mod machines;
 mod network;
+mod translation;
 mod vsphere;
-
-use itertools::Itertools;
 
 use self::{
     config::{Config, Environment, Setting},
     keys::{AWS, AZURE, COMMON, Need::Required, SIZES, VSPHERE},
+    translation::Translation,
 };
 use super::{credential::Draft, lone::LoneEntry};
 use crate::{
-    api::templates::Topology,
-    error::Finding,
-    platform,
-    platform::Cloud,
-    schema::Review,
-    text::suggest,
-    yaml,
-    yaml::{Content, Node},
+    api::templates::Topology, error::Finding, platform, platform::Cloud, schema::Review,
+    text::suggest, yaml, yaml::Node,
 };
 
 const PROVIDER: &str = "INFRASTRUCTURE_PROVIDER";
@@ -47,37 +41,6 @@ pub(super) fn is_config(document: &Node) -> bool {
         && ["clusterGroup", "managedClusterGroups"]
             .iter()
             .all(|key| document.get(key).is_none())
-}
-
-/// The entry that the keys are carried over to.
-struct Translation {
-    entry: Node,
-    cloud: &'static Cloud,
-}
-
-impl Translation {
-    /// In `path`, `*` stands for the platform.
-    fn put(&mut self, path: &str, value: Node) {
-        let keys = path
-            .split('.')
-            .map(|key| if key == "*" { self.cloud.name } else { key });
-        if let Some((last, parents)) = keys.collect_vec().split_last() {
-            self.entry.map_at(parents).set(last, value);
-        }
-    }
-
-    fn put_list(&mut self, path: &str, items: &[Setting]) {
-        if let Some(first) = items.first() {
-            let content = Content::List(items.iter().map(Setting::node).collect());
-            self.put(
-                path,
-                Node {
-                    origin: first.origin.clone(),
-                    content,
-                },
-            );
-        }
-    }
 }
 
 /// `rehearsal` is whether the hub will be one that needs no credentials.

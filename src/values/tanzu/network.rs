@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Translation, config::Config};
+use super::{config::Config, translation::Translation};
 use crate::{api::specs::to_json, cluster::settings::Range};
 
 pub fn carry(config: &mut Config, cluster: &mut Translation) {

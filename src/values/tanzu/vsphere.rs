@@ -1,8 +1,8 @@
 //! Tanzu's inventory paths and machine sizes, as the installer wants them on vSphere.
 
 use super::{
-    Translation,
     config::{Config, Setting},
+    translation::Translation,
 };
 
 /// Each with its CPUs, and its MiB of memory. Their disks are all too small, so the installer's
