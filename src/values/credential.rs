@@ -45,7 +45,7 @@ pub fn optional_keys(cloud: &Cloud) -> Vec<&'static str> {
 impl Draft {
     /// Line ends become Unix ones, and a value of one line loses its end.
     pub fn set(&mut self, key: &str, value: &str, origin: &Origin) {
-        let value = value.replace("\r\n", "\n");
+        let value = value.replace("\r\n", "\n").replace('\r', "\n");
         let value = if value.trim_end().contains('\n') {
             format!("{}\n", value.trim())
         } else {

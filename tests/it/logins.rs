@@ -48,6 +48,12 @@ fn a_login_is_read_as_its_own_tools_read_it_or_refused_with_the_cause() {
             .exits(2)
             .says(cause);
     }
+    hub.write("glued.pem", CERTIFICATE.replace('\n', "\r"));
+    create(&format!("v --provider {vsphere}")).exits(0);
+    assert_eq!(
+        decoded(&hub.api.get(SECRET.id("default", "v")), "cacertificate"),
+        CERTIFICATE
+    );
     for auth in [json!(""), Value::Null, json!("not base64")] {
         hub.write(
             "pull.json",
