@@ -63,6 +63,9 @@ impl Validate {
         for notice in fleet::foresee(&input.fleet)? {
             session.events.notice(notice);
         }
+        if input.fleet.entries().next().is_some() {
+            session.events.step("Not checked, since only the cloud can tell: quota, DNS, logins, and whether a type, zone or subnet is there");
+        }
         session.console.result(self.report.output, &input.summary())
     }
 }

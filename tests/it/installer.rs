@@ -176,7 +176,9 @@ fn older_spellings_mean_what_they_mean_to_the_installer() {
 #[test]
 fn a_rule_follows_the_minor() {
     let sdn = format!("{AWS}, networking: {{networkType: OpenShiftSDN}}");
-    with_config("4.14.1", &sdn).ok("validate -f v.yaml");
+    with_config("4.14.1", &sdn)
+        .ok("validate -f v.yaml")
+        .says("Not checked, since only the cloud can tell: quota");
     with_config("4.15.1", &sdn)
         .run("validate -f v.yaml")
         .exits(2)
