@@ -16,7 +16,7 @@ pub async fn until_ready(
     hub: &Hub,
     Planned { plan, seen }: &Planned,
     with_operators: bool,
-    jobs: Option<Jobs>,
+    jobs: &mut Jobs,
 ) -> Result<()> {
     let is_awaited = |step: &&Step| with_operators || !readiness::needs_operator(step.id.kind);
     let unready = plan.steps.iter().filter(|step| is_unready(seen, step));
@@ -24,9 +24,6 @@ pub async fn until_ready(
     if !awaited.is_empty() {
         pass_over_what_cannot_run(hub, &mut awaited).await?;
     }
-    let Some(mut jobs) = jobs else {
-        return await_steps(hub, &awaited).await;
-    };
     let running = awaited
         .extract_if(.., |step| jobs.follows(&step.id))
         .collect_vec();

@@ -197,15 +197,15 @@ impl<'a> Stage<'a> {
         let edits_a_job = |step: &&Step| step.id.kind == kinds::JOB && step.prior.is_some();
         hub.rehearse(planned.plan.writes().filter(edits_a_job))
             .await?;
-        let jobs = Jobs::follow(hub, jobs).await?;
+        let mut jobs = Jobs::follow(hub, jobs).await?;
         let mut changes = consent.execute(hub, &mut planned, &planner).await?;
         if !hub.dry_run {
-            awaiting::until_ready(hub, &planned, self.options.wait, Some(jobs)).await?;
+            awaiting::until_ready(hub, &planned, self.options.wait, &mut jobs).await?;
         }
         if !hub.dry_run && !later.is_empty() {
             self.await_operators(hub, &later).await?;
             let (mut rest, planned) = carry_out(hub, planner).await?;
-            awaiting::until_ready(hub, &planned, self.options.wait, None).await?;
+            awaiting::until_ready(hub, &planned, self.options.wait, &mut jobs).await?;
             let applied: HashSet<_> = changes.iter().map(|change| &change.object).collect();
             rest.retain(|change| !applied.contains(&change.object));
             changes.extend(rest);

@@ -5,6 +5,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde_json::Value;
 
+use super::tidy::OF_THE_SERVER;
 use crate::{
     error::Finding,
     text::near_miss,
@@ -21,7 +22,8 @@ const KEYS: [&str; 7] = [
     "data",
     "stringData",
 ];
-const METADATA_KEYS: [&str; 15] = [
+/// Beside those that the server sets.
+const METADATA_KEYS: [&str; 7] = [
     "name",
     "generateName",
     "namespace",
@@ -29,14 +31,6 @@ const METADATA_KEYS: [&str; 15] = [
     "annotations",
     "finalizers",
     "ownerReferences",
-    "uid",
-    "resourceVersion",
-    "generation",
-    "selfLink",
-    "creationTimestamp",
-    "deletionTimestamp",
-    "deletionGracePeriodSeconds",
-    "managedFields",
 ];
 
 /// A Secret whose `kind` or `apiVersion` is wrong. Operators have kinds of that name too, which
@@ -65,7 +59,8 @@ pub fn in_disguise(node: &Node, api_version: &str, kind: &str) -> Option<Finding
 pub fn check(secret: &Node, findings: &mut Vec<Finding>) {
     check_keys(secret, "a Secret", &KEYS, findings);
     if let Some(metadata) = secret.get("metadata") {
-        check_keys(metadata, "metadata", &METADATA_KEYS, findings);
+        let known = [&METADATA_KEYS[..], &OF_THE_SERVER].concat();
+        check_keys(metadata, "metadata", &known, findings);
     }
     let is_word = |text: &str| !text.contains(char::is_whitespace);
     if let Some(stated) = secret

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::api::kinds;
 
 /// An object that was saved from a cluster has these, and they would tie it to that cluster's copy.
-const OF_THE_SERVER: [&str; 8] = [
+pub const OF_THE_SERVER: [&str; 8] = [
     "uid",
     "resourceVersion",
     "generation",

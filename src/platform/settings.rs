@@ -1,11 +1,11 @@
 //! A cloud's settings once they are checked: typed where we reason about them, and otherwise as
 //! they were stated.
 
-use serde::de::DeserializeOwned;
+use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
 use super::defaults::Defaults;
-use crate::yaml::Node;
+use crate::{api::specs::to_json, yaml::Node};
 
 /// Declares structs that write back exactly what they were read from. Each field is optional, since
 /// even an empty value differs from none, and `other` holds the settings that only pass through.
@@ -40,13 +40,17 @@ pub fn listed<T>(list: &Option<Vec<T>>) -> &[T] {
     list.as_deref().unwrap_or_default()
 }
 
-/// The parts of an install-config that belong to its cloud.
-pub trait CloudSettings: Send + Sync {
-    fn region(&self) -> Option<&str>;
+/// A cloud's settings as the install-config has them.
+pub trait AsStated {
     /// `platform.<name>` of the install-config.
     fn platform(&self) -> Value;
     /// `platform.<name>` of its workers.
     fn workers(&self) -> Value;
+}
+
+/// The parts of an install-config that belong to its cloud.
+pub trait CloudSettings: AsStated + Send + Sync {
+    fn region(&self) -> Option<&str>;
     /// `spec.platform.<name>` of a ClusterDeployment or ClusterPool, without its Secrets.
     fn hive_platform(&self) -> Value;
     /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such
@@ -68,6 +72,16 @@ pub trait CloudSettings: Send + Sync {
 pub(super) struct Settings<Platform, Machine> {
     pub platform: Platform,
     pub workers: Machine,
+}
+
+impl<Platform: Serialize, Machine: Serialize> AsStated for Settings<Platform, Machine> {
+    fn platform(&self) -> Value {
+        to_json(&self.platform)
+    }
+
+    fn workers(&self) -> Value {
+        to_json(&self.workers)
+    }
 }
 
 /// Takes `platform.<name>` of an install-config, and of its workers.

@@ -129,14 +129,6 @@ impl CloudSettings for Settings<Platform, Machine> {
         stated(&self.platform.region)
     }
 
-    fn platform(&self) -> Value {
-        to_json(&self.platform)
-    }
-
-    fn workers(&self) -> Value {
-        to_json(&self.workers)
-    }
-
     fn hive_platform(&self) -> Value {
         to_json(&Platform {
             region: self.platform.region.clone(),

@@ -128,14 +128,6 @@ impl CloudSettings for Settings<Platform, Machine> {
         stated(&self.platform.region)
     }
 
-    fn platform(&self) -> Value {
-        to_json(&self.platform)
-    }
-
-    fn workers(&self) -> Value {
-        to_json(&self.workers)
-    }
-
     fn hive_platform(&self) -> Value {
         let platform = &self.platform;
         to_json(&Platform {

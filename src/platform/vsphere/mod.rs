@@ -138,14 +138,6 @@ impl CloudSettings for Settings<Platform, Machine> {
         text("region").or(text("location"))
     }
 
-    fn platform(&self) -> Value {
-        to_json(&self.platform)
-    }
-
-    fn workers(&self) -> Value {
-        to_json(&self.workers)
-    }
-
     fn hive_platform(&self) -> Value {
         let domain = listed(&self.platform.failure_domains)
             .first()

@@ -138,6 +138,15 @@ impl<'a> Config<'a> {
         (flag == truth).then_some(setting)
     }
 
+    /// `what` says what to set it to.
+    pub fn required(&mut self, key: &str, what: &str) -> Option<Setting> {
+        let setting = self.get(key);
+        if setting.is_none() {
+            self.missing(key, what);
+        }
+        setting
+    }
+
     pub fn missing(&mut self, key: &str, what: &str) {
         let remedy = format!("Set it to {what}, in the file or the environment.");
         self.review

@@ -7,8 +7,8 @@ use super::{config::Config, translation::Translation};
 const POOLS: [&str; 2] = ["controlPlane", "workers"];
 
 pub fn carry_counts(config: &mut Config, cluster: &mut Translation, is_docker: bool) {
-    if config.get("CLUSTER_PLAN").is_none() && !is_docker {
-        config.missing("CLUSTER_PLAN", "dev or prod");
+    if !is_docker {
+        config.required("CLUSTER_PLAN", "dev or prod");
     }
     let nodes_of = |plan: &str| match plan {
         "dev" | "devcc" => Some(1),

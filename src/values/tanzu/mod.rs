@@ -52,10 +52,7 @@ pub(super) fn read(
 ) -> Option<ManagementCluster> {
     const PROVIDERS: [&str; 4] = ["aws", "azure", "vsphere", DOCKER];
     let mut config = Config::new(file, environment, review);
-    let Some(stated) = config.get(PROVIDER) else {
-        config.missing(PROVIDER, "aws, azure, vsphere or docker");
-        return None;
-    };
+    let stated = config.required(PROVIDER, "aws, azure, vsphere or docker")?;
     let provider = stated.text.split(':').next().unwrap_or_default();
     config.parsed(
         PROVIDER,

@@ -35,18 +35,10 @@ pub fn carry(config: &mut Config, cluster: &mut Translation) {
     }
 }
 
-fn required(config: &mut Config, key: &str, what: &str) -> Option<Setting> {
-    let setting = config.get(key);
-    if setting.is_none() {
-        config.missing(key, what);
-    }
-    setting
-}
-
 /// Tanzu takes a name or a whole path for each of them.
 fn carry_paths(config: &mut Config, cluster: &mut Translation) {
     let mut datacenter = String::from("dc");
-    if let Some(stated) = required(config, "VSPHERE_DATACENTER", "the datacenter") {
+    if let Some(stated) = config.required("VSPHERE_DATACENTER", "the datacenter") {
         datacenter = stated.text.trim_matches('/').into();
         cluster.put("platform.*.datacenter", stated.with(&datacenter));
     }
@@ -54,7 +46,7 @@ fn carry_paths(config: &mut Config, cluster: &mut Translation) {
         true => name.trim_end_matches('/').to_owned(),
         false => format!("/{datacenter}/{folder}/{name}"),
     };
-    if let Some(network) = required(config, "VSPHERE_NETWORK", "the network") {
+    if let Some(network) = config.required("VSPHERE_NETWORK", "the network") {
         let name = network
             .text
             .rsplit('/')
