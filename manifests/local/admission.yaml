@@ -1,4 +1,4 @@
-# What the webhooks of Hive, OCM and ACM refuse. The contract suite holds both to the same requests.
+# What the webhooks of Hive, OCM, SiteConfig and ACM refuse. The contract suite holds both to the same requests.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -23,6 +23,14 @@ spec:
       object.spec.platform[cloud].?region.orValue('') != '' &&
       (object.spec.platform[cloud].?credentialsSecretRef.?name.orValue('') != '' ||
       has(object.spec.platform[cloud].credentialsAssumeRole)))
+  - message: it cannot have both a Secret and a role to assume
+    expression: >-
+      !object.?spec.?platform.?aws.?credentialsAssumeRole.hasValue() ||
+      object.spec.platform.aws.?credentialsSecretRef.?name.orValue('') == ''
+  - message: a cluster on IBM Cloud needs manifests
+    expression: >-
+      object.kind != 'ClusterDeployment' || !object.?spec.?platform.?ibmcloud.hasValue() || object.spec.?installed.orValue(false) ||
+      object.spec.?provisioning.?manifestsSecretRef.hasValue() || object.spec.?provisioning.?manifestsConfigMapRef.hasValue()
   - message: a cluster that is not installed needs an install-config
     expression: >-
       object.kind != 'ClusterDeployment' || object.?spec.?installed.orValue(false) || object.?spec.?clusterInstallRef.hasValue() ||
@@ -43,8 +51,17 @@ spec:
   - name: mutable
     expression: >-
       ['powerState', 'hibernateAfter', 'preserveOnDelete', 'installAttemptsLimit', 'ingress', 'certificateBundles',
-      'controlPlaneConfig', 'installed', 'clusterMetadata', 'clusterPoolRef']
+      'controlPlaneConfig', 'installed', 'clusterMetadata', 'clusterPoolRef', 'platform']
+  - name: platforms
+    expression: >-
+      [object, oldObject].map(it, it.spec.?platform.orValue({}))
   validations:
+  - message: its platform cannot change
+    expression: >-
+      variables.platforms[0].size() == variables.platforms[1].size() &&
+      variables.platforms[0].all(cloud, cloud in variables.platforms[1] && variables.platforms.all(side, side[cloud].all(key,
+      key == 'discardLocalSsdOnHibernate' || variables.platforms.all(other, key in other[cloud] &&
+      (key == 'privateLink' ? other[cloud][key].enabled == side[cloud][key].enabled : other[cloud][key] == side[cloud][key])))))
   - message: this part of the spec cannot change
     expression: >-
       object.spec.all(key, key in variables.mutable || oldObject.spec[?key] == object.spec[?key]) &&
@@ -94,6 +111,28 @@ spec:
     expression: >-
       oldObject == null || object.spec.?platform == oldObject.spec.?platform ||
       object.metadata.?annotations[?'hive.openshift.io/override-machinepool-platform'].orValue('') == 'true'
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: acm-provision-local-instance
+spec:
+  matchConstraints:
+    resourceRules:
+    - apiGroups: [siteconfig.open-cluster-management.io]
+      apiVersions: ["*"]
+      resources: [clusterinstances]
+      operations: [UPDATE]
+  variables:
+  - name: mutable
+    expression: >-
+      oldObject.?status.?conditions.orValue([]).exists(it, it.type == 'Provisioned' && it.reason == 'Completed') ?
+      ['extraAnnotations', 'extraLabels', 'suppressedManifests', 'pruneManifests', 'clusterImageSetNameRef', 'holdInstallation', 'nodes'] : ['']
+  validations:
+  - message: this part of the spec cannot change, and none can during the install
+    expression: >-
+      object.spec.all(key, key in variables.mutable || oldObject.spec[?key] == object.spec[?key]) &&
+      oldObject.spec.all(key, key in variables.mutable || key in object.spec)
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy

@@ -26,6 +26,10 @@ impl Secret {
             .filter(|text| !text.trim().is_empty())
     }
 
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.data.keys().map(String::as_str)
+    }
+
     pub fn object<'a>(
         id: Id,
         secret_type: &str,
@@ -77,6 +81,14 @@ impl View for Secret {
 
 super::resource::views! {
     ConfigMap { metadata: Meta, data: Labels }
+}
+
+impl ConfigMap {
+    pub fn object<'a>(id: Id, data: impl IntoIterator<Item = (&'a str, &'a str)>) -> Object {
+        let mut object = Object::new(id, Value::Null);
+        object.set(&["data"], Value::from_iter(data));
+        object
+    }
 }
 
 impl View for ConfigMap {

@@ -5,14 +5,20 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Condition, Conditions, Id, NameRef,
+    Condition, Conditions, Id, NameRef, Scale, Snapshot,
     core::Secret,
+    duration::Span,
     kinds, labels,
     resource::{resources, views},
 };
 use crate::{error::Origin, yaml};
 
 pub const DEPROVISION_FINALIZER: &str = "hive.openshift.io/deprovision";
+/// The parts of a deployment's `platform` that Hive lets change after the install.
+pub const CHANGEABLE_PLATFORM: [&str; 2] = [
+    "/aws/privateLink/additionalAllowedPrincipals",
+    "/gcp/discardLocalSsdOnHibernate",
+];
 pub const INSTALL_CONFIG_KEY: &str = "install-config.yaml";
 
 resources! {
@@ -43,6 +49,7 @@ views! {
         preserve_on_delete: bool,
         cluster_metadata: ClusterMetadata,
         cluster_pool_ref: Option<PoolRef>,
+        hibernate_after: String,
     }
     Platforms {
         #[serde(flatten)]
@@ -80,13 +87,16 @@ views! {
         pull_secret_ref: NameRef,
         install_config_secret_template_ref: NameRef,
         inventory: Vec<NameRef>,
+        claim_lifetime: ClaimLifetime,
     }
+    ClaimLifetime { default: String, maximum: String }
     PoolStatus { size: u32, ready: u32, standby: u32, conditions: Conditions }
 
-    ClaimSpec { cluster_pool_name: String, namespace: String }
+    ClaimSpec { cluster_pool_name: String, namespace: String, lifetime: String }
     ClaimStatus { conditions: Conditions }
 
-    MachinePoolSpec { replicas: Option<u32> }
+    MachinePoolSpec { cluster_deployment_ref: NameRef, name: String, replicas: Option<u32>, autoscaling: Option<Autoscaling> }
+    Autoscaling { min_replicas: u32, max_replicas: u32 }
     MachinePoolStatus { conditions: Conditions, machine_sets: Vec<MachineSet> }
     MachineSet {
         name: String,
@@ -162,12 +172,9 @@ impl ClusterDeployment {
         self.spec.power_state == "Hibernating"
     }
 
-    pub fn is_protected(&self) -> bool {
-        // Hive reads the annotation with Go's `ParseBool`.
-        matches!(
-            self.metadata.annotation(labels::PROTECTED),
-            Some("true" | "True" | "TRUE" | "t" | "T" | "1")
-        )
+    pub fn machine_pools<'a>(&'a self, hub: &'a Snapshot) -> impl Iterator<Item = &'a MachinePool> {
+        hub.all_in::<MachinePool>(&self.metadata.namespace)
+            .filter(|pool| pool.cluster() == self.name())
     }
 
     /// An unclaimed cluster of a pool.
@@ -200,6 +207,12 @@ impl ClusterPool {
 }
 
 impl ClusterClaim {
+    /// How long it may keep its cluster, in a pool with these limits.
+    pub fn lifetime(&self, limits: &ClaimLifetime) -> Option<Span> {
+        let asked = self.spec.lifetime.parse().or(limits.default.parse()).ok();
+        asked.into_iter().chain(limits.maximum.parse().ok()).min()
+    }
+
     /// The name of its cluster, once it has one.
     pub fn cluster(&self) -> Option<&str> {
         Some(self.spec.namespace.as_str()).filter(|name| !name.is_empty())
@@ -216,6 +229,20 @@ impl ClusterClaim {
 }
 
 impl MachinePool {
+    fn cluster(&self) -> &str {
+        &self.spec.cluster_deployment_ref.name
+    }
+
+    pub fn scale(&self) -> Scale {
+        match self.spec.autoscaling {
+            Some(Autoscaling {
+                min_replicas: min,
+                max_replicas: max,
+            }) => Scale::Auto { min, max },
+            None => Scale::Fixed(self.spec.replicas.unwrap_or(0)),
+        }
+    }
+
     /// Why Hive or the cloud cannot give it its machines.
     pub fn trouble(&self) -> Option<String> {
         const BAD_IF_TRUE: [&str; 4] = [
@@ -237,10 +264,15 @@ impl MachinePool {
     }
 
     /// How many of its machines are ready, and how many its MachineSets ask for.
-    pub fn tally(&self) -> (u64, u64) {
-        let sets = || self.status.machine_sets.iter();
-        let ready = sets().map(|set| u64::from(set.ready_replicas)).sum();
-        (ready, sets().map(|set| u64::from(set.replicas)).sum())
+    pub fn tally(&self) -> (u32, u32) {
+        let sum = |count: fn(&MachineSet) -> u32| {
+            self.status
+                .machine_sets
+                .iter()
+                .map(count)
+                .fold(0, u32::saturating_add)
+        };
+        (sum(|set| set.ready_replicas), sum(|set| set.replicas))
     }
 }
 

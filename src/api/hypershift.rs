@@ -1,7 +1,7 @@
 //! HyperShift's kinds.
 
 use super::{
-    Condition, Conditions, Id, NameRef, Snapshot,
+    Condition, Conditions, Id, NameRef, Scale, Snapshot,
     core::ConfigMap,
     kinds, release,
     release::Version,
@@ -27,7 +27,8 @@ views! {
 
     SupportedVersions { versions: Vec<String> }
 
-    NodePoolSpec { cluster_name: String, arch: String, release: Release, replicas: Option<u32> }
+    NodePoolSpec { cluster_name: String, arch: String, release: Release, replicas: Option<u32>, auto_scaling: Option<AutoScaling> }
+    AutoScaling { min: u32, max: u32 }
     NodePoolStatus { conditions: Conditions, version: String, replicas: u32 }
 }
 
@@ -112,6 +113,26 @@ impl HostedCluster {
 }
 
 impl NodePool {
+    pub fn scale(&self) -> Scale {
+        match self.spec.auto_scaling {
+            Some(AutoScaling { min, max }) => Scale::Auto { min, max },
+            None => Scale::Fixed(self.spec.replicas.unwrap_or(self.status.replicas)),
+        }
+    }
+
+    /// Why it is not ready, as far as HyperShift tells.
+    pub fn delay(&self) -> Option<&Condition> {
+        const STEPS: [&str; 4] = [
+            "AWSSecurityGroupAvailable",
+            "AllMachinesReady",
+            "AllNodesHealthy",
+            "Ready",
+        ];
+        STEPS
+            .iter()
+            .find_map(|name| self.status.conditions.if_false(name))
+    }
+
     /// Whether it never had a worker, because HyperShift does not take its release.
     pub fn is_stuck_on_its_release(&self) -> bool {
         let refusal = self.status.conditions.if_false("ValidReleaseImage");

@@ -68,6 +68,11 @@ impl Kind {
         (self == EXTERNAL_SECRET && self.version != older.version).then_some(older)
     }
 
+    /// Whether most hubs lack it, so that most users were never given a right to it.
+    pub fn is_optional(self) -> bool {
+        self == CLUSTER_INSTANCE
+    }
+
     /// ACM's copy of the kind, which lists only what the user may see.
     pub fn filtered(self) -> Option<Self> {
         let copies = [VISIBLE_CLUSTER, VISIBLE_CLUSTER_SET];
@@ -158,6 +163,9 @@ kinds! {
     CLUSTER_IMAGE_SET = HIVE, "v1", "ClusterImageSet", "clusterimagesets", CLUSTER;
     CUSTOMIZATION = HIVE, "v1", "ClusterDeploymentCustomization", "clusterdeploymentcustomizations", NAMESPACED;
     MACHINE_POOL = HIVE, "v1", "MachinePool", "machinepools", NAMESPACED;
+    CLUSTER_INSTANCE = "siteconfig.open-cluster-management.io", "v1alpha1", "ClusterInstance", "clusterinstances", NAMESPACED;
+    BARE_METAL_HOST = "metal3.io", "v1alpha1", "BareMetalHost", "baremetalhosts", NAMESPACED;
+    AGENT = "agent-install.openshift.io", "v1beta1", "Agent", "agents", NAMESPACED;
     HOSTED_CLUSTER = HYPERSHIFT, "v1beta1", "HostedCluster", "hostedclusters", NAMESPACED;
     NODE_POOL = HYPERSHIFT, "v1beta1", "NodePool", "nodepools", NAMESPACED;
 

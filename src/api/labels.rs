@@ -8,6 +8,10 @@ pub const FLEET: &str = "acm-provision.io/fleet";
 pub const GROUP: &str = "acm-provision.io/group";
 /// Label: the cluster or pool that the object belongs to.
 pub const ENTRY: &str = "acm-provision.io/entry";
+/// Label: the MachinePool or NodePool stands for the one of its entry's `machinePools` with this name.
+pub const MACHINE_POOL: &str = "acm-provision.io/machine-pool";
+/// Annotation: the ConfigMap holds install manifests, which are shown no more than a Secret's values.
+pub const CONFIDENTIAL: &str = "acm-provision.io/confidential";
 /// Label: the object is a copy that an access rule brought.
 pub const DISTRIBUTED: &str = "acm-provision.io/distributed";
 /// Label: the ConfigMap is the record of a rollout.
@@ -69,6 +73,10 @@ pub const DEPLOYMENT_NAME: &str = "hive.openshift.io/cluster-deployment-name";
 pub const CLEAN_CLOUD: &str = "hypershift.openshift.io/cleanup-cloud-resources";
 /// HyperShift puts it on the namespace of each control plane.
 pub const CONTROL_PLANE: &str = "hypershift.openshift.io/hosted-control-plane";
+/// SiteConfig puts it on all that it makes for a ClusterInstance.
+pub const MADE_BY_SITECONFIG: &str = "siteconfig.open-cluster-management.io/owned-by";
+/// Names the BareMetalHost that an Agent runs on.
+pub const AGENT_HOST: &str = "agent-install.openshift.io/bmh";
 pub const HIVE_VERSION: &str = "hive.openshift.io/version";
 pub const OPENSHIFT_VERSION: &str = "openshiftVersion";
 pub const LOCAL_CLUSTER: &str = "local-cluster";

@@ -65,6 +65,11 @@ impl Live {
         serde_json::from_str(&self.json).unwrap_or_default()
     }
 
+    /// Whether the word is anywhere in it, which is much cheaper to tell than where.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.json.contains(word)
+    }
+
     /// Reads any part of it.
     pub fn read<'a, T: Deserialize<'a>>(&'a self) -> serde_json::Result<T> {
         serde_json::from_str(&self.json)

@@ -3,6 +3,7 @@
 
 pub mod core;
 pub mod credential;
+pub mod duration;
 pub mod external_secrets;
 pub mod hive;
 pub mod hypershift;
@@ -17,15 +18,18 @@ pub mod readiness;
 pub mod release;
 mod resource;
 mod rights;
+mod scale;
 pub mod selector;
+pub mod siteconfig;
 mod snapshot;
 pub mod specs;
 pub mod templates;
 
 pub use kinds::Kind;
 pub use live::{Flaw, Live};
-pub use object::{Id, Object, Policy, includes};
+pub use object::{Id, Object, Policy, includes, swap_at};
 pub use read::{Query, Read};
 pub use resource::{Condition, Conditions, Labels, Meta, NameRef, Resource, View};
 pub use rights::Right;
+pub use scale::Scale;
 pub use snapshot::{Seen, Snapshot};

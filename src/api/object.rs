@@ -90,6 +90,8 @@ pub struct Object {
     pub policy: Policy,
     /// Labels that must go, though a controller that copied them owns them too.
     pub unset: Vec<String>,
+    /// A field of the spec that must go, whoever owns it.
+    pub cleared: Option<&'static str>,
 }
 
 impl Object {
@@ -102,6 +104,7 @@ impl Object {
             after: Vec::new(),
             policy: Policy::default(),
             unset: Vec::new(),
+            cleared: None,
         };
         object.set(&["apiVersion"], object.id.kind.api_version());
         object.set(&["kind"], object.id.kind.name);
@@ -169,5 +172,15 @@ pub fn includes(live: &Value, desired: &Value) -> bool {
             live.len() == items.len() && live.iter().zip(items).all(|(a, b)| includes(a, b))
         }
         _ => live == desired,
+    }
+}
+
+/// Puts `value` at a JSON pointer whose parent exists, or removes what is there. Returns that.
+pub fn swap_at(document: &mut Value, pointer: &str, value: Option<Value>) -> Option<Value> {
+    let (parent, key) = pointer.rsplit_once('/')?;
+    let parent = document.pointer_mut(parent)?.as_object_mut()?;
+    match value {
+        Some(value) => parent.insert(key.into(), value),
+        None => parent.remove(key),
     }
 }

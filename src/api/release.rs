@@ -4,6 +4,7 @@ use std::{fmt, str::FromStr};
 
 pub use semver::Version;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds, specs};
 
@@ -114,6 +115,9 @@ pub struct Release {
     pub image: String,
 }
 
+/// Starts the name of an image set that was made for a `releaseImage`.
+const STATED: &str = "acm-provision-";
+const RELEASE_TAG: &str = "releaseTag";
 const ARCHITECTURES: [&str; 7] = [
     "multi", "x86-64", "x86_64", "aarch64", "arm64", "ppc64le", "s390x",
 ];
@@ -145,7 +149,7 @@ impl ClusterImageSet {
     fn tag(&self) -> Option<(Version, Option<&'static str>)> {
         let image_tag = self.spec.release_image.rsplit_once(':').map(|(_, tag)| tag);
         [
-            self.metadata.label("releaseTag"),
+            self.metadata.label(RELEASE_TAG),
             image_tag,
             tag_in_name(self.name()),
         ]
@@ -182,13 +186,32 @@ impl Release {
         }
     }
 
+    /// An image that an entry states. Its set is named after it, and offered to no other entry.
+    pub fn stated(version: Version, image: &str) -> Self {
+        let digest = hex::encode(&Sha256::digest(image)[..4]);
+        Self {
+            image_set: format!("{STATED}{version}-{digest}").to_lowercase(),
+            image: image.into(),
+            version,
+        }
+    }
+
+    pub fn is_stated(&self) -> bool {
+        self.image_set.starts_with(STATED)
+    }
+
     pub fn image_set(&self) -> Object {
         let spec = specs::ClusterImageSet {
             release_image: &self.image,
         };
-        Object::with_spec(kinds::CLUSTER_IMAGE_SET.named(&self.image_set), &spec)
-            .label("visible", "true")
-            .policy(Policy::Seed)
+        let set = Object::with_spec(kinds::CLUSTER_IMAGE_SET.named(&self.image_set), &spec)
+            .policy(Policy::Seed);
+        match self.is_stated() {
+            true => set
+                .label("visible", "false")
+                .label(RELEASE_TAG, &self.version.to_string()),
+            false => set.label("visible", "true"),
+        }
     }
 }
 
@@ -200,6 +223,7 @@ impl Releases {
     pub fn on(hub: &Snapshot) -> Self {
         let mut sets: Vec<_> = hub
             .all::<ClusterImageSet>()
+            .filter(|set| !set.name().starts_with(STATED))
             .filter_map(|set| Some((set, set.tag()?)))
             .collect();
         // A set that someone added by hand, for a mirror say, beats those that ACM syncs.

@@ -123,6 +123,14 @@ impl Meta {
         self.label(labels::ENTRY)
     }
 
+    /// Hive reads the annotation with Go's `ParseBool`. We heed it on every kind of cluster.
+    pub fn is_protected(&self) -> bool {
+        matches!(
+            self.annotation(labels::PROTECTED),
+            Some("true" | "True" | "TRUE" | "t" | "T" | "1")
+        )
+    }
+
     pub fn is_deleting(&self) -> bool {
         self.deletion_timestamp.is_some()
     }

@@ -104,6 +104,14 @@ impl Snapshot {
         }
     }
 
+    /// Takes all that a later snapshot knows of this kind, in place of what was known.
+    pub fn replace(&mut self, kind: Kind, later: &mut Self) {
+        self.shelves
+            .insert(kind, later.shelves.remove(&kind).unwrap_or_default());
+        self.listed
+            .insert(kind, later.listed.remove(&kind).unwrap_or_default());
+    }
+
     /// Records that the hub has no such object.
     pub fn mark_absent(&mut self, id: Id) {
         self.forget(&id);

@@ -9,6 +9,8 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::{
+    Labels, Scale,
+    duration::Span,
     object::{Id, Object},
     selector::Selector,
 };
@@ -66,12 +68,15 @@ specs! {
         pub platform: ByCloud<HivePlatform>,
         pub pull_secret_ref: Ref,
         pub install_attempts_limit: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub hibernate_after: Option<Span>,
     }
 
     pub struct HivePlatform {
         #[serde(flatten)]
         pub settings: Value,
-        pub credentials_secret_ref: Ref,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub credentials_secret_ref: Option<Ref>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub certificates_secret_ref: Option<Ref>,
     }
@@ -81,6 +86,8 @@ specs! {
         pub cluster: HiveCluster<'a>,
         pub cluster_name: &'a str,
         pub provisioning: Provisioning,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub bound_service_account_signing_key_secret_ref: Option<Ref>,
     }
 
     pub struct Provisioning {
@@ -88,13 +95,34 @@ specs! {
         pub image_set_ref: Ref,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ssh_private_key_secret_ref: Option<Ref>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub manifests_secret_ref: Option<Ref>,
     }
 
     pub struct MachinePool<'a> {
         pub cluster_deployment_ref: Ref,
         pub name: &'a str,
-        pub replicas: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub replicas: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub autoscaling: Option<Autoscaling>,
+        #[serde(skip_serializing_if = "Labels::is_empty")]
+        pub labels: &'a Labels,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        pub taints: &'a [Taint],
         pub platform: ByCloud<Value>,
+    }
+
+    pub struct Autoscaling {
+        pub min_replicas: u32,
+        pub max_replicas: u32,
+    }
+
+    pub struct Taint {
+        pub key: String,
+        #[serde(skip_serializing_if = "String::is_empty")]
+        pub value: String,
+        pub effect: String,
     }
 
     pub struct ClusterPool<'a> {
@@ -112,6 +140,12 @@ specs! {
         pub max_concurrent: Option<u32>,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub inventory: Vec<KindRef<'a>>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub claim_lifetime: Option<ClaimLifetime>,
+    }
+
+    pub struct ClaimLifetime {
+        pub default: Span,
     }
 
     pub struct ClusterClaim<'a> {
@@ -131,7 +165,7 @@ specs! {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub ssh_key: Option<Ref>,
         pub platform: HostedPlatform<'a>,
-        pub networking: HostedNetworking<'a>,
+        pub networking: Ranges<'a>,
         pub services: Vec<Service<'a>>,
         pub controller_availability_policy: Availability,
         #[serde(rename = "infraID")]
@@ -146,6 +180,10 @@ specs! {
         pub channel: Option<&'a str>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub fips: Option<bool>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub additional_trust_bundle: Option<Ref>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        pub image_content_sources: &'a [Value],
     }
 
     pub struct ReleaseImage<'a> {
@@ -155,10 +193,11 @@ specs! {
     pub struct HostedPlatform<'a> {
         pub r#type: &'a str,
         #[serde(flatten)]
-        pub settings: ByCloud<&'a Fields>,
+        pub settings: ByCloud<&'a Value>,
     }
 
-    pub struct HostedNetworking<'a> {
+    /// A cluster's networks, as HyperShift and SiteConfig take them.
+    pub struct Ranges<'a> {
         pub service_network: Vec<Cidr<'a>>,
         /// The rest is spelt as in an install-config.
         #[serde(flatten)]
@@ -184,7 +223,16 @@ specs! {
     pub struct NodePool<'a> {
         pub cluster_name: &'a str,
         pub release: ReleaseImage<'a>,
-        pub replicas: u32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub replicas: Option<u32>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub auto_scaling: Option<Scale>,
+        #[serde(skip_serializing_if = "Labels::is_empty")]
+        pub node_labels: &'a Labels,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        pub taints: &'a [Taint],
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub config: Vec<Ref>,
         pub arch: &'a str,
         pub management: NodeManagement<'a>,
         pub platform: HostedPlatform<'a>,
@@ -211,6 +259,70 @@ pub enum Publishing<'a> {
 pub enum Availability {
     HighlyAvailable,
     SingleReplica,
+}
+
+// SiteConfig.
+specs! {
+    pub struct ClusterInstance<'a> {
+        pub cluster_name: &'a str,
+        pub base_domain: &'a str,
+        pub cluster_image_set_name_ref: &'a str,
+        pub pull_secret_ref: Ref,
+        pub cluster_type: &'a str,
+        pub cpu_architecture: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub ssh_public_key: Option<String>,
+        #[serde(skip_serializing_if = "<[_]>::is_empty", rename = "apiVIPs")]
+        pub api_vips: &'a [String],
+        #[serde(skip_serializing_if = "<[_]>::is_empty", rename = "ingressVIPs")]
+        pub ingress_vips: &'a [String],
+        #[serde(skip_serializing_if = "<[_]>::is_empty", rename = "additionalNTPSources")]
+        pub time_servers: &'a [String],
+        #[serde(flatten)]
+        pub networking: Ranges<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub proxy: Option<Value>,
+        /// JSON, which the assisted installer lays over its own install-config.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub install_config_overrides: Option<String>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub extra_manifests_refs: Vec<Ref>,
+        pub suppressed_manifests: [&'a str; 2],
+        pub template_refs: [PlacedRef<'a>; 1],
+        pub nodes: Vec<InstanceNode<'a>>,
+    }
+
+    pub struct InstanceNode<'a> {
+        pub host_name: &'a str,
+        pub role: &'a str,
+        pub bmc_address: &'a str,
+        pub bmc_credentials_name: Ref,
+        #[serde(rename = "bootMACAddress")]
+        pub boot_mac_address: &'a str,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub boot_mode: Option<&'a str>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub root_device_hints: Option<&'a Value>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub node_network: Option<&'a NodeNetwork>,
+        pub template_refs: [PlacedRef<'a>; 1],
+    }
+
+    pub struct NodeNetwork {
+        /// In NMState's format.
+        pub config: Value,
+        pub interfaces: Vec<Interface>,
+    }
+
+    pub struct Interface {
+        pub name: String,
+        pub mac_address: String,
+    }
+
+    pub struct PlacedRef<'a> {
+        pub namespace: &'a str,
+        pub name: &'a str,
+    }
 }
 
 // Open Cluster Management, and what ACM adds to it.

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Subcommand};
 
@@ -12,6 +12,7 @@ use crate::{
     api::kinds,
     commands::credentials,
     error::{Error, Finding, Origin, Result},
+    formats::clouds_yaml,
     platform::Cloud,
     text::suggest,
     values::{credential, credential::Draft},
@@ -39,6 +40,7 @@ pub enum Credentials {
 #[derive(Args)]
 #[command(after_help = examples(&[
     "credentials create aws-prod --provider aws --login-file ~/.aws/credentials --pull-secret-file pull-secret.json",
+    "credentials create stack --provider openstack --login-file clouds.yaml --pull-secret-file pull-secret.json",
     "credentials create lab --provider vsphere --pull-secret-file pull-secret.json --from-literal username=admin --from-file password=password.txt --from-file cacertificate=ca.pem",
 ]))]
 pub struct Create {
@@ -47,7 +49,8 @@ pub struct Create {
     /// The cloud that it is for
     #[arg(long, visible_alias = "platform", value_parser = flags::cloud())]
     provider: &'static Cloud,
-    /// AWS's credentials file, Azure's osServicePrincipal.json, or a Google service account's key
+    /// AWS's credentials file, Azure's osServicePrincipal.json, a Google service account's key,
+    /// OpenStack's clouds.yaml, or an IBM Cloud API key
     #[arg(long, value_name = "FILE")]
     login_file: Option<PathBuf>,
     /// The profile to take from AWS's credentials file
@@ -58,6 +61,9 @@ pub struct Create {
         hide_env_values = true
     )]
     profile: String,
+    /// The cloud to take from OpenStack's clouds.yaml, if it has several
+    #[arg(long, value_name = "NAME", env = "OS_CLOUD", hide_env_values = true)]
+    cloud: Option<String>,
     /// The pull secret from the Red Hat console
     #[arg(long, value_name = "FILE")]
     pull_secret_file: Option<PathBuf>,
@@ -118,15 +124,31 @@ impl Credentials {
 }
 
 impl Create {
+    fn read_login(&self, file: &Path, draft: &mut Draft) -> Result<()> {
+        let (text, origin) = (yaml::read_text(file)?, Origin::whole(file.display()));
+        if !credential::required_keys(self.provider).contains(&clouds_yaml::KEY) {
+            return Ok(draft.set_login(self.provider, &text, &self.profile, &origin)?);
+        }
+        let is_ca_given = self
+            .from_file
+            .iter()
+            .any(|(key, _)| key == clouds_yaml::CA_KEY);
+        let ca_file = draft.set_cloud(&text, self.cloud.as_deref(), &origin)?;
+        if let Some(ca_file) = ca_file.filter(|_| !is_ca_given) {
+            let ca_file = file.with_file_name("").join(ca_file);
+            draft.set(
+                clouds_yaml::CA_KEY,
+                &yaml::read_text(&ca_file)?,
+                &Origin::of_path(&ca_file),
+            );
+        }
+        Ok(())
+    }
+
     fn draft(&self) -> Result<Draft> {
         let mut draft = Draft::default();
         if let Some(file) = &self.login_file {
-            draft.set_login(
-                self.provider,
-                &yaml::read_text(file)?,
-                &self.profile,
-                &Origin::whole(file.display()),
-            )?;
+            self.read_login(file, &mut draft)?;
         }
         let named = [
             (credential::PULL_SECRET, &self.pull_secret_file),

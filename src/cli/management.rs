@@ -121,7 +121,7 @@ impl Create {
             }
             ManagementSource::Values(values) => {
                 let input = Input::of(
-                    values,
+                    values.map(|it| *it),
                     manifests,
                     review,
                     bootstrap::outlook(session, SYSTEM_NAMESPACE)?,

@@ -50,6 +50,8 @@ pub enum Fate {
     DestroyedAsGuest,
     /// Hive lets go of it, and its cloud resources stay.
     Forgotten,
+    /// The hub lets go of its hosts, and does not wipe them.
+    Abandoned,
     Detached,
     /// A claim that has no cluster.
     Withdrawn,
@@ -57,6 +59,29 @@ pub enum Fate {
     Released(String),
     /// A pool, with this many spares.
     Dissolved(usize),
+}
+
+/// No flag gets past it.
+pub fn check_not_protected(id: &Id, meta: &Meta) -> Result<(), Finding> {
+    if !meta.is_protected() {
+        return Ok(());
+    }
+    let Id {
+        kind,
+        namespace,
+        name,
+    } = id;
+    let unprotect = format!(
+        "kubectl annotate -n {namespace} {} {name} {}-",
+        kind.name.to_lowercase(),
+        labels::PROTECTED
+    );
+    Err(Finding::new(
+        format!("cluster {name} is protected against deletion"),
+        format!(
+            "If you mean it, give its entry `protected: false` and apply that first. Without an entry, run `{unprotect}`."
+        ),
+    ))
 }
 
 #[derive(Clone, Debug, Default)]

@@ -4,16 +4,16 @@ use std::collections::HashSet;
 
 use super::{
     Cluster, ClusterId, ClusterKind, Row, State, Verdict,
-    conduct::{Census, Conduct, Dismantling, Fate, Stage},
+    conduct::{Census, Conduct, Dismantling, Fate, Stage, check_not_protected},
     imported,
     objects::machine_pool_id,
     verdict::{late_secret, unknown},
 };
 use crate::{
     api::{
-        Condition, Id, Meta, Read, Snapshot,
+        Condition, Id, Meta, Query, Read, Snapshot,
         core::Secret,
-        hive::{ClusterDeployment, InstalledMachines, MachinePool},
+        hive::{ClusterDeployment, InstalledMachines},
         kinds, labels,
     },
     error::{COMMAND, Finding},
@@ -53,26 +53,32 @@ pub(super) fn verdict(cluster: &Cluster) -> Verdict {
     if cluster.meta.is_deleting() {
         deleting(deployment)
     } else if deployment.spec.installed {
-        power(cluster, deployment).unwrap_or_else(|| with_workers(cluster))
+        power(cluster, deployment).unwrap_or_else(|| with_workers(cluster, deployment))
     } else {
         install(cluster, deployment)
     }
 }
 
 /// The state of a cluster that runs, which is not ready while it cannot get its workers.
-fn with_workers(cluster: &Cluster) -> Verdict {
+fn with_workers(cluster: &Cluster, deployment: &ClusterDeployment) -> Verdict {
     let standing = imported::standing(cluster);
-    let Some(pool) = cluster.workers().filter(|_| standing.state == State::Ready) else {
+    if standing.state != State::Ready {
         return standing;
-    };
-    match (pool.trouble(), pool.tally()) {
-        (Some(cause), _) => State::Blocked
-            .because(format!("MachinePool {}: {cause}", pool.name()))
-            .then("Mend that. If a zone lacks their machine type, apply the values file again."),
-        (None, (ready, wanted)) if ready < wanted => {
-            State::Ready.because(format!("{ready} of {wanted} workers are ready"))
+    }
+    let (mut ready, mut wanted) = (0, 0);
+    for pool in deployment.machine_pools(cluster.hub) {
+        if let Some(cause) = pool.trouble() {
+            return State::Blocked
+                .because(format!("MachinePool {}: {cause}", pool.name()))
+                .then("Mend that. If a zone lacks the workers' machine type, apply the values file again.");
         }
-        _ => standing,
+        let tally = pool.tally();
+        ready += u64::from(tally.0);
+        wanted += u64::from(tally.1);
+    }
+    match ready < wanted {
+        true => State::Ready.because(format!("{ready} of {wanted} workers are ready")),
+        false => standing,
     }
 }
 
@@ -197,7 +203,8 @@ fn install_config(deployment: &ClusterDeployment) -> Option<Id> {
 
 pub(super) fn teardown_reads(hub: &Snapshot, id: &ClusterId) -> Vec<Read> {
     let mut reads = imported::detach_reads(&id.name);
-    reads.extend([id.object(), machine_pool_id(&id.name)].map(Read::Object));
+    reads.push(id.object().into());
+    reads.push(Query::all(kinds::MACHINE_POOL).within(&id.namespace).into());
     if let Some(deployment) = hub.get(&id.namespace, &id.name) {
         reads.extend(install_config(deployment).map(Read::Object));
         reads.extend(claim_of(deployment).map(|claim| claim.object().into()));
@@ -205,14 +212,19 @@ pub(super) fn teardown_reads(hub: &Snapshot, id: &ClusterId) -> Vec<Read> {
     reads
 }
 
-/// Its control plane as it was installed, and its workers as they are scaled now.
+/// Its control plane as it was installed, and its other machines as they are scaled now.
 pub(super) fn machines(hub: &Snapshot, deployment: &ClusterDeployment) -> Option<u64> {
     let config = install_config(deployment)?;
     let installed = InstalledMachines::of(hub.get::<Secret>(&config.namespace, &config.name)?)?;
-    let pool = machine_pool_id(deployment.name());
-    let scaled = hub.get::<MachinePool>(&deployment.metadata.namespace, &pool.name);
-    let workers = scaled.and_then(|pool| pool.spec.replicas).map(u64::from);
-    Some(installed.control_plane() + workers.unwrap_or(installed.workers()))
+    let (mut workers, mut others) = (installed.workers(), 0);
+    for pool in deployment.machine_pools(hub) {
+        let count = u64::from(pool.scale().nearest_to(pool.tally().1));
+        match pool.id() == machine_pool_id(deployment.name()) {
+            true => workers = count,
+            false => others += count,
+        }
+    }
+    Some(installed.control_plane() + workers + others)
 }
 
 fn dismantle(
@@ -251,16 +263,23 @@ pub(super) fn check<'a>(
     id: &ClusterId,
 ) -> Result<Option<&'a ClusterDeployment>, Finding> {
     let deployment = hub.known::<ClusterDeployment>(&id.namespace, &id.name)?;
-    if !deployment.is_some_and(ClusterDeployment::is_protected) {
-        return Ok(deployment);
+    if let Some(deployment) = deployment {
+        check_not_protected(&id.object(), &deployment.metadata)?;
+        check_stands_alone(id, &deployment.metadata)?;
     }
-    let (namespace, name) = (&id.namespace, &id.name);
-    let unprotect = format!(
-        "kubectl annotate -n {namespace} clusterdeployment {name} {}-",
-        labels::PROTECTED
-    );
-    Err(Finding::new(
-        format!("cluster {name} is protected against deletion"),
-        format!("If you mean it, run `{unprotect}` first."),
-    ))
+    Ok(deployment)
+}
+
+/// SiteConfig's deployment is taken for a cluster by those who may not see its ClusterInstance.
+pub fn check_stands_alone(id: &ClusterId, deployment: &Meta) -> Result<(), Finding> {
+    match deployment.label(labels::MADE_BY_SITECONFIG) {
+        None => Ok(()),
+        Some(owner) => Err(Finding::new(
+            format!(
+                "{id} is part of ClusterInstance/{}",
+                owner.replace('_', "/")
+            ),
+            "Name that instead. In a values file, its platform is `baremetal`.",
+        )),
+    }
 }

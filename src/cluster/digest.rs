@@ -22,6 +22,9 @@ struct Digested<'a> {
     limits: Option<[Option<u32>; 4]>,
     inventory: Option<&'a [String]>,
     settings: Value,
+    /// A file that holds a Secret counts only by its name.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    manifests: Vec<(&'a str, Option<&'a str>)>,
 }
 
 impl Entry {
@@ -42,6 +45,7 @@ impl Entry {
             Form::Deployment(installation) => nameless(installation),
             Form::Pool(pool) => nameless(&pool.installation),
             Form::Hosted(hosting) => to_json(hosting),
+            Form::BareMetal(site) => site.fixed_settings(),
         };
         drop_logins(&mut settings);
         let digested = Digested {
@@ -51,9 +55,7 @@ impl Entry {
             template: self.template.as_deref(),
             labels,
             secrets: match &self.secrets {
-                SecretSource::Credential {
-                    namespace, name, ..
-                } => to_json(&(namespace, name)),
+                SecretSource::Credential(it) => to_json(&(&it.namespace, &it.name)),
                 SecretSource::Store(paths) => to_json(paths),
             },
             attempts: self
@@ -62,6 +64,11 @@ impl Entry {
             limits: self.pool().map(limits),
             inventory: self.pool().map(|pool| pool.inventory.as_slice()),
             settings,
+            manifests: self
+                .manifests
+                .iter()
+                .map(|file| (&*file.name, (!file.holds_secret()).then_some(&*file.text)))
+                .collect(),
         };
         hex::encode(Sha256::digest(to_json(&digested).to_string()))
     }

@@ -27,7 +27,9 @@ impl ClusterId {
     /// The namespaces in which we write for it.
     pub fn sites(&self) -> Vec<&str> {
         match self.kind {
-            ClusterKind::Deployment | ClusterKind::Pool => vec![&self.namespace],
+            ClusterKind::Deployment | ClusterKind::BareMetal | ClusterKind::Pool => {
+                vec![&self.namespace]
+            }
             ClusterKind::Hosted => vec![&self.namespace, &self.name],
             ClusterKind::Imported => vec![&self.name],
             ClusterKind::Claim => Vec::new(),

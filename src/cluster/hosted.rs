@@ -24,6 +24,7 @@ pub const CONDUCT: Conduct = Conduct {
         kinds::NAMESPACE,
         kinds::SECRET,
         kinds::EXTERNAL_SECRET,
+        kinds::CONFIG_MAP,
         kinds::NODE_POOL,
         kinds::KLUSTERLET_ADDON_CONFIG,
     ],
@@ -126,15 +127,9 @@ fn progress(cluster: &Cluster, hosted: &HostedCluster) -> Option<Verdict> {
             return Some(State::Upgrading.because(format!("NodePool {} is updating", pool.name())));
         }
         if !pool.is_ready() {
-            let why = [
-                "AWSSecurityGroupAvailable",
-                "AllMachinesReady",
-                "AllNodesHealthy",
-                "Ready",
-            ]
-            .iter()
-            .find_map(|name| conditions.if_false(name));
-            let why = why.map_or("its workers are not ready".into(), Condition::cause);
+            let why = pool
+                .delay()
+                .map_or("its workers are not ready".into(), Condition::cause);
             return Some(State::Installing.because(format!("NodePool {}: {why}", pool.name())));
         }
     }
@@ -145,7 +140,7 @@ fn progress(cluster: &Cluster, hosted: &HostedCluster) -> Option<Verdict> {
 fn machines(hub: &Snapshot, id: &ClusterId) -> Option<u64> {
     let hosted = hub.get::<HostedCluster>(&id.namespace, &id.name)?;
     let pools = hosted.node_pools(hub);
-    let wanted = pools.map(|pool| pool.spec.replicas.unwrap_or(pool.status.replicas));
+    let wanted = pools.map(|pool| pool.scale().nearest_to(pool.status.replicas));
     Some(wanted.map(u64::from).sum())
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Id, Kind, Live, Snapshot, kinds};
+use crate::api::{Id, Kind, Live, Snapshot, hypershift::control_plane_namespace, kinds};
 
 /// Pools and claims count as clusters here, since commands take them wherever they take one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -12,6 +12,7 @@ use crate::api::{Id, Kind, Live, Snapshot, kinds};
 pub enum ClusterKind {
     Deployment,
     Hosted,
+    BareMetal,
     Pool,
     Claim,
     /// A ManagedCluster that no other kind stands behind.
@@ -19,9 +20,10 @@ pub enum ClusterKind {
 }
 
 impl ClusterKind {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Deployment,
         Self::Hosted,
+        Self::BareMetal,
         Self::Pool,
         Self::Claim,
         Self::Imported,
@@ -32,6 +34,7 @@ impl ClusterKind {
         match self {
             Self::Deployment => (kinds::CLUSTER_DEPLOYMENT, "cluster"),
             Self::Hosted => (kinds::HOSTED_CLUSTER, "hosted"),
+            Self::BareMetal => (kinds::CLUSTER_INSTANCE, "baremetal"),
             Self::Pool => (kinds::CLUSTER_POOL, "pool"),
             Self::Claim => (kinds::CLUSTER_CLAIM, "claim"),
             Self::Imported => (kinds::MANAGED_CLUSTER, "imported"),
@@ -89,10 +92,21 @@ impl ClusterId {
         hub.find(self.kind.api(), &self.namespace, &self.name)
     }
 
+    /// The ClusterDeployment that a controller keeps for it, and which is no cluster of its own.
+    pub fn part(&self) -> Option<Id> {
+        let namespace = match self.kind {
+            ClusterKind::BareMetal => self.namespace.clone(),
+            // Only HyperShift's Agent provider does.
+            ClusterKind::Hosted => control_plane_namespace(&self.namespace, &self.name),
+            _ => return None,
+        };
+        Some(kinds::CLUSTER_DEPLOYMENT.id(&namespace, &self.name))
+    }
+
     /// Whether its namespace is named after it, as that of an imported cluster always is.
     pub fn has_own_namespace(&self) -> bool {
         match self.kind {
-            ClusterKind::Deployment => self.namespace == self.name,
+            ClusterKind::Deployment | ClusterKind::BareMetal => self.namespace == self.name,
             kind => kind == ClusterKind::Imported,
         }
     }

@@ -1,5 +1,6 @@
 //! Clusters: who each is, what it is made of, its state and its teardown.
 
+pub mod bare_metal;
 pub mod claim;
 pub mod conduct;
 mod defaults;
@@ -9,7 +10,9 @@ pub mod estate;
 mod hosted;
 mod identity;
 pub mod imported;
+mod machine_pools;
 pub mod objects;
+mod parts;
 pub mod pool;
 mod reference;
 pub mod registration;
@@ -23,8 +26,10 @@ mod view;
 
 pub use defaults::KeptDefaults;
 pub use identity::{ClusterId, ClusterKind};
+pub use machine_pools::PoolState;
+pub use parts::{Machines, ManifestFile, NamedPool, Patch, SecretName};
 pub use reference::{Reference, Scope, namesakes};
-pub use settings::{Hosting, Installation};
+pub use settings::{BareMetal, Host, Hosting, Installation};
 pub use spec::{
     Entry, Fleet, FleetName, Form, Group, Hindrances, Lines, Pool, SecretSource, Store, Submariner,
 };

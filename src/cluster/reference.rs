@@ -6,11 +6,10 @@ use itertools::Itertools;
 
 use super::{
     ClusterId, ClusterKind,
-    ClusterKind::{Claim, Deployment, Hosted, Imported, Pool},
+    ClusterKind::{BareMetal, Claim, Deployment, Hosted, Imported, Pool},
     registration,
 };
 use crate::{
-    api::hypershift::control_plane_namespace,
     api::{Query, Read, Snapshot, kinds, labels},
     error::{Error, Result},
 };
@@ -18,11 +17,12 @@ use crate::{
 /// Up to this many names are each asked for by name.
 const FEW: usize = 8;
 /// The kinds that have a ManagedCluster of their own name.
-const REGISTERED: &[ClusterKind] = &[Deployment, Hosted, Imported];
+const REGISTERED: &[ClusterKind] = &[Deployment, Hosted, BareMetal, Imported];
 const REGISTRATION_WORDS: [&str; 2] = ["managedcluster", "mcl"];
-const WORDS: [(&[&str], &[ClusterKind]); 7] = [
+const WORDS: [(&[&str], &[ClusterKind]); 8] = [
     (&["clusterdeployment", "deployment", "cd"], &[Deployment]),
     (&["hostedcluster", "hosted", "hc"], &[Hosted]),
+    (&["clusterinstance", "baremetal"], &[BareMetal]),
     (&["clusterpool", "pool", "cp"], &[Pool]),
     (&["clusterclaim", "claim"], &[Claim]),
     (&["imported"], &[Imported]),
@@ -220,13 +220,9 @@ pub fn namesakes(hub: &Snapshot, name: &str) -> Vec<ClusterId> {
     clusters
 }
 
-/// HyperShift's Agent provider keeps a deployment for a hosted cluster beside its control plane.
 fn drop_parts(namesakes: &mut Vec<ClusterId>) {
-    let hosted = namesakes.iter().filter(|cluster| cluster.kind == Hosted);
-    let part =
-        |it: &ClusterId| Deployment.id(&control_plane_namespace(&it.namespace, &it.name), &it.name);
-    let parts = hosted.map(part).collect_vec();
-    namesakes.retain(|cluster| !parts.contains(cluster));
+    let parts = namesakes.iter().filter_map(ClusterId::part).collect_vec();
+    namesakes.retain(|cluster| parts.is_empty() || !parts.contains(&cluster.object()));
 }
 
 #[cfg(test)]

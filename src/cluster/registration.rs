@@ -29,10 +29,9 @@ pub fn owner(hub: &Snapshot, managed: &Live) -> ClusterId {
         };
     }
     // ACM imports only a deployment that is named like its namespace.
-    match hub.find(kinds::CLUSTER_DEPLOYMENT, name, name) {
-        Some(deployment) => ClusterKind::Deployment.id_of(deployment),
-        None => ClusterKind::Imported.id_of(managed),
-    }
+    let mut kinds = [ClusterKind::BareMetal, ClusterKind::Deployment].into_iter();
+    let built = kinds.find_map(|kind| Some(kind.id_of(hub.find(kind.api(), name, name)?)));
+    built.unwrap_or_else(|| ClusterKind::Imported.id_of(managed))
 }
 
 /// Fails unless the cluster behind the ManagedCluster would have been found, if there is one.

@@ -3,10 +3,17 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::parts::SecretName;
 use crate::{
-    api::specs::{Fields, to_json},
+    api::{
+        hive::CHANGEABLE_PLATFORM,
+        specs::{Cidr, Fields, NodeNetwork, Ranges, to_json},
+        swap_at,
+    },
+    error::Origin,
     platform::{
         Hosted, Standalone, Workers,
+        bare_metal::MASTER,
         settings::{CloudSettings, listed, settings, stated},
     },
 };
@@ -40,6 +47,37 @@ settings! {
     pub struct Proxy { http_proxy: String, https_proxy: String, no_proxy: String }
 }
 
+impl InstallConfig {
+    pub fn architecture(&self) -> &str {
+        architecture(self.control_plane.as_ref())
+    }
+
+    pub fn machines(&self) -> u64 {
+        let pools = listed(&self.compute).iter().chain(&self.control_plane);
+        pools.filter_map(|pool| pool.replicas).map(u64::from).sum()
+    }
+
+    pub fn mirrors(&self) -> &[Value] {
+        let mut lists = ["imageDigestSources", "imageContentSources"]
+            .into_iter()
+            .filter_map(|key| self.other.get(key)?.as_array());
+        lists.find(|it| !it.is_empty()).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub(super) fn ranges(networking: Option<&Networking>) -> Ranges<'_> {
+    let services = networking
+        .into_iter()
+        .flat_map(|it| listed(&it.service_network));
+    Ranges {
+        service_network: services.map(|cidr| Cidr { cidr }).collect(),
+        rest: to_json(&Networking {
+            service_network: None,
+            ..networking.cloned().unwrap_or_default()
+        }),
+    }
+}
+
 /// How Hive installs a cluster, or each cluster of a pool.
 pub struct Installation {
     pub attempts: u32,
@@ -50,23 +88,26 @@ pub struct Installation {
 }
 
 impl Installation {
-    pub fn workers(&self) -> Option<&MachinePool> {
-        listed(&self.config.compute).first()
-    }
-
-    pub fn architecture(&self) -> &str {
-        architecture(self.config.control_plane.as_ref())
-    }
-
-    pub fn machines(&self) -> u64 {
-        let pools = listed(&self.config.compute)
-            .iter()
-            .chain(&self.config.control_plane);
-        pools.filter_map(|pool| pool.replicas).map(u64::from).sum()
-    }
-
-    /// The whole install-config, as the entry states it.
+    /// The install-config, without the settings that Hive reads from its own objects.
     pub fn document(&self) -> Value {
+        let mut document = self.as_stated();
+        let own = [
+            ("", self.cloud.hives_own),
+            ("/compute/0", self.cloud.pools.hives_own),
+        ];
+        for (place, keys) in own {
+            for key in keys {
+                swap_at(
+                    &mut document,
+                    &format!("{place}/platform/{}/{key}", self.cloud_name),
+                    None,
+                );
+            }
+        }
+        document
+    }
+
+    pub fn as_stated(&self) -> Value {
         let mut document = to_json(&self.config);
         document["platform"] = self.under_cloud(self.platform.platform());
         if let Some(workers) = workers_in(&mut document) {
@@ -95,7 +136,10 @@ impl Installation {
     /// The install-config without what may change later: logins, and the worker count if a
     /// MachinePool `scales` it.
     pub fn fixed_settings(&self, scales: bool) -> Value {
-        let mut fixed = self.document();
+        let mut fixed = self.as_stated();
+        for pointer in CHANGEABLE_PLATFORM {
+            swap_at(&mut fixed["platform"], pointer, None);
+        }
         if scales && let Some(workers) = workers_in(&mut fixed) {
             workers.insert("replicas".into(), Value::Null);
         }
@@ -115,7 +159,7 @@ fn workers_in(document: &mut Value) -> Option<&mut Fields> {
 }
 
 /// Whether a proxy's URL has a user or password in it.
-pub(super) fn holds_login(url: &Value) -> bool {
+pub fn holds_login(url: &Value) -> bool {
     url.as_str().is_some_and(|url| url.contains('@'))
 }
 
@@ -124,14 +168,60 @@ fn architecture(pool: Option<&MachinePool>) -> &str {
         .unwrap_or(DEFAULT_ARCHITECTURE)
 }
 
+/// How SiteConfig installs a cluster on machines of one's own.
+pub struct BareMetal {
+    /// What it has beside its typed fields is laid over the assisted installer's own.
+    pub config: InstallConfig,
+    pub hosts: Vec<Host>,
+    pub api_addresses: Vec<String>,
+    pub ingress_addresses: Vec<String>,
+    pub time_servers: Vec<String>,
+}
+
+pub struct Host {
+    pub name: String,
+    pub origin: Origin,
+    pub role: &'static str,
+    pub bmc_address: String,
+    pub bmc_origin: Origin,
+    pub login: SecretName,
+    pub boot_mac_address: String,
+    /// Those of all its interfaces, in lower case, each with its line.
+    pub mac_addresses: Vec<(String, Origin)>,
+    pub boot_mode: Option<String>,
+    pub root_device_hints: Option<Value>,
+    pub network: Option<NodeNetwork>,
+}
+
+impl BareMetal {
+    pub fn is_single_node(&self) -> bool {
+        self.hosts.iter().filter(|host| host.role == MASTER).count() == 1
+    }
+
+    /// All but what follows from its hosts.
+    pub fn fixed_settings(&self) -> Value {
+        let mut fixed = to_json(&InstallConfig {
+            compute: None,
+            control_plane: None,
+            ..self.config.clone()
+        });
+        fixed["platform"] = to_json(&[
+            &self.api_addresses,
+            &self.ingress_addresses,
+            &self.time_servers,
+        ]);
+        fixed
+    }
+}
+
 /// How HyperShift runs a cluster whose control plane is on the hub.
 #[derive(Serialize)]
 pub struct Hosting {
     pub settings: HostedSettings,
     /// `platform.<name>` of the HostedCluster, which takes it whole.
-    pub platform: Fields,
+    pub platform: Value,
     /// The same of its NodePool.
-    pub machine: Fields,
+    pub machine: Value,
     #[serde(skip)]
     pub cloud: &'static Hosted,
 }
@@ -168,6 +258,10 @@ pub struct HostedSettings {
     pub service_account_signing_key: Option<Fields>,
     pub api_server_address: Option<String>,
     pub channel: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub additional_trust_bundle: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub image_digest_sources: Option<Vec<Value>>,
 }
 
 impl HostedSettings {

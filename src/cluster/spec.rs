@@ -8,15 +8,19 @@ use serde_json::Value;
 
 use super::{
     ClusterKind,
-    settings::{Hosting, Installation},
+    parts::{Machines, ManifestFile, NamedPool, Patch, SecretName},
+    settings::{BareMetal, Hosting, InstallConfig, Installation},
 };
 use crate::{
     api::{
-        Id, Kind, Labels, hypershift::control_plane_namespace, kinds, release::Wanted,
-        selector::Selector, templates::Topology,
+        Id, Kind, Labels, duration::Span, hypershift::control_plane_namespace, kinds,
+        release::Wanted, selector::Selector, templates::Topology,
     },
     error::{Finding, Origin},
-    platform::{Cloud, Defaults, settings::stated},
+    platform::{
+        Cloud, Defaults,
+        settings::{listed, stated},
+    },
 };
 
 #[derive(Default)]
@@ -93,6 +97,16 @@ pub struct Entry {
     pub ranges: Vec<IpNet>,
     pub states_ranges: bool,
     pub hindrances: Hindrances,
+    pub workers: Machines,
+    /// Sorted by name, as are the manifests.
+    pub machine_pools: Vec<NamedPool>,
+    pub manifests: Vec<Arc<ManifestFile>>,
+    /// Of a cluster that Hive installs.
+    pub signing_key: Option<SecretName>,
+    pub release_image: Option<String>,
+    pub hibernate_after: Option<Span>,
+    pub protected: Option<bool>,
+    pub patches: Vec<Patch>,
 }
 
 /// Where the settings of an entry were written.
@@ -131,6 +145,7 @@ pub enum Form {
     Deployment(Box<Installation>),
     Pool(Box<Pool>),
     Hosted(Box<Hosting>),
+    BareMetal(Box<BareMetal>),
 }
 
 pub struct Pool {
@@ -141,16 +156,13 @@ pub struct Pool {
     pub max_size: Option<u32>,
     pub max_concurrent: Option<u32>,
     pub inventory: Vec<String>,
+    pub claim_lifetime: Option<Span>,
     pub claims: Vec<(String, Origin)>,
 }
 
 pub enum SecretSource {
-    /// An ACM credential, in the working namespace unless it names another.
-    Credential {
-        namespace: Option<String>,
-        name: String,
-        origin: Origin,
-    },
+    /// An ACM credential.
+    Credential(SecretName),
     /// The fleet's store, with the paths that the entry overrides, by their key in the values file.
     Store(BTreeMap<&'static str, String>),
 }
@@ -199,6 +211,7 @@ impl Entry {
             Form::Deployment(_) => ClusterKind::Deployment,
             Form::Pool(_) => ClusterKind::Pool,
             Form::Hosted(_) => ClusterKind::Hosted,
+            Form::BareMetal(_) => ClusterKind::BareMetal,
         }
     }
 
@@ -216,36 +229,50 @@ impl Entry {
     }
 
     pub fn credential(&self, working_namespace: &str) -> Option<Id> {
-        let SecretSource::Credential {
-            namespace, name, ..
-        } = &self.secrets
-        else {
+        let SecretSource::Credential(credential) = &self.secrets else {
             return None;
         };
-        Some(kinds::SECRET.id(namespace.as_deref().unwrap_or(working_namespace), name))
+        Some(credential.id(working_namespace))
+    }
+
+    pub fn patch(&self, kind: Kind) -> Option<&Patch> {
+        self.patches.iter().find(|patch| patch.kind == kind.name)
     }
 
     pub fn topology(&self) -> Topology {
         match self.form {
-            Form::Deployment(_) | Form::Pool(_) => Topology::Standalone,
+            Form::Deployment(_) | Form::Pool(_) | Form::BareMetal(_) => Topology::Standalone,
             Form::Hosted(_) => Topology::Hosted,
         }
     }
 
-    /// How Hive installs its clusters, unless it is hosted.
+    /// How Hive installs its clusters, if it does.
     pub fn installation(&self) -> Option<&Installation> {
         match &self.form {
             Form::Deployment(installation) => Some(installation),
             Form::Pool(pool) => Some(&pool.installation),
-            Form::Hosted(_) => None,
+            Form::Hosted(_) | Form::BareMetal(_) => None,
         }
     }
 
     pub fn hosting(&self) -> Option<&Hosting> {
         match &self.form {
             Form::Hosted(hosting) => Some(hosting),
-            Form::Deployment(_) | Form::Pool(_) => None,
+            _ => None,
         }
+    }
+
+    pub fn bare_metal(&self) -> Option<&BareMetal> {
+        match &self.form {
+            Form::BareMetal(site) => Some(site),
+            _ => None,
+        }
+    }
+
+    /// Every kind has one but the hosted.
+    pub fn install_config(&self) -> Option<&InstallConfig> {
+        let of_hive = self.installation().map(|it| &it.config);
+        of_hive.or(self.bare_metal().map(|it| &it.config))
     }
 
     /// The line of a top-level key of its install-config or hosted settings, or else of the
@@ -262,34 +289,75 @@ impl Entry {
     }
 
     pub fn ssh_key(&self) -> Option<&str> {
-        match self.installation() {
-            Some(installation) => stated(&installation.config.ssh_key),
+        match self.install_config() {
+            Some(config) => stated(&config.ssh_key),
             None => stated(&self.hosting()?.settings.ssh_key),
         }
     }
 
-    pub fn worker_count(&self) -> u32 {
-        let workers = match self.hosting() {
-            Some(hosting) => hosting.settings.workers.as_ref(),
-            None => self.installation().and_then(Installation::workers),
+    pub fn trust_bundle(&self) -> Option<&str> {
+        match self.install_config() {
+            Some(config) => config.additional_trust_bundle.as_deref(),
+            None => stated(&self.hosting()?.settings.additional_trust_bundle),
+        }
+    }
+
+    /// A hosted cluster takes its credential's only if it pulls from elsewhere, since one that
+    /// comes later replaces every worker.
+    pub fn may_have_trust_bundle(&self) -> bool {
+        self.hosting().is_none()
+            || self.trust_bundle().is_some()
+            || self.release_image.is_some()
+            || !self.mirrors().is_empty()
+    }
+
+    /// Each item has a `source`, and the `mirrors` that serve its images by their digests.
+    pub fn mirrors(&self) -> &[Value] {
+        match self.install_config() {
+            Some(config) => config.mirrors(),
+            None => self
+                .hosting()
+                .map_or(&[], |it| listed(&it.settings.image_digest_sources)),
+        }
+    }
+
+    /// Why the cluster could not pull this release, if only a digest would reach its mirror.
+    pub fn mirror_finding(&self, image: &str) -> Option<Finding> {
+        let covers = |source: &&str| {
+            image
+                .strip_prefix(source)
+                .is_some_and(|rest| rest.starts_with(['/', ':']))
         };
-        workers.and_then(|workers| workers.replicas).unwrap_or(0)
+        let mut sources = self.mirrors().iter().filter_map(|it| it["source"].as_str());
+        let source = sources.find(covers).filter(|_| !image.contains('@'))?;
+        let key = if self.release_image.is_some() {
+            "releaseImage"
+        } else {
+            "imageDigestSources"
+        };
+        Some(self.origin_of(key).finding(
+            format!("the release {image} is a tag, and the mirrors of {source} serve only digests"),
+            "State `releaseImage` with its digest, as `oc adm release info` prints it.",
+        ))
     }
 
     pub fn architecture(&self) -> &str {
-        match &self.form {
-            Form::Deployment(installation) => installation.architecture(),
-            Form::Pool(pool) => pool.installation.architecture(),
-            Form::Hosted(hosting) => hosting.settings.architecture(),
+        match (self.install_config(), self.hosting()) {
+            (Some(config), _) => config.architecture(),
+            (None, hosting) => hosting.map_or("", |it| it.settings.architecture()),
         }
     }
 
-    /// The machines of one cluster. A hosted control plane runs on the hub and has none.
+    /// The machines that one cluster starts with. A hosted control plane runs on the hub and has none.
     pub fn machines(&self) -> u64 {
-        match self.installation() {
-            Some(installation) => installation.machines(),
-            None => self.worker_count().into(),
-        }
+        let first = self
+            .install_config()
+            .map_or(self.workers.scale.least().into(), InstallConfig::machines);
+        let pools = self
+            .machine_pools
+            .iter()
+            .map(|pool| u64::from(pool.machines.scale.least()));
+        first + pools.sum::<u64>()
     }
 
     /// Those that HyperShift and ACM make for a hosted cluster that lives in `home`, for its

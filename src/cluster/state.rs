@@ -8,16 +8,21 @@ use crate::api::{
     kinds,
 };
 
-fn is_part_of_a_hosted_cluster(hub: &Snapshot, deployment: &Live) -> bool {
+fn is_part_of_another(hub: &Snapshot, deployment: &Live) -> bool {
     let id = ClusterKind::Deployment.id_of(deployment);
-    !id.has_own_namespace() && !namesakes(hub, &id.name).contains(&id)
+    match id.has_own_namespace() {
+        true => hub
+            .find(kinds::CLUSTER_INSTANCE, &id.namespace, &id.name)
+            .is_some(),
+        false => !namesakes(hub, &id.name).contains(&id),
+    }
 }
 
 fn of_kind(hub: &Snapshot, kind: ClusterKind) -> impl Iterator<Item = Cluster<'_>> {
     hub.all_live(kind.api())
         .filter(move |live| match kind {
             ClusterKind::Imported => registration::owner(hub, live).kind == kind,
-            ClusterKind::Deployment => !is_part_of_a_hosted_cluster(hub, live),
+            ClusterKind::Deployment => !is_part_of_another(hub, live),
             _ => true,
         })
         .map(move |live| Cluster::new(hub, kind, &live.meta))
@@ -27,6 +32,7 @@ fn of_kind(hub: &Snapshot, kind: ClusterKind) -> impl Iterator<Item = Cluster<'_
 pub fn clusters(hub: &Snapshot) -> Vec<Cluster<'_>> {
     let mut clusters: Vec<_> = of_kind(hub, ClusterKind::Deployment).collect();
     clusters.extend(of_kind(hub, ClusterKind::Hosted));
+    clusters.extend(of_kind(hub, ClusterKind::BareMetal));
     clusters.extend(of_kind(hub, ClusterKind::Imported));
     clusters.sort_by_key(|cluster| cluster.name);
     clusters

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{
-    Cluster, ClusterId, ClusterKind, Row, Verdict, claim,
+    Cluster, ClusterId, ClusterKind, Row, Verdict, bare_metal, claim,
     conduct::{Census, Conduct},
     deployment, hosted, imported, pool,
 };
@@ -14,6 +14,7 @@ impl ClusterKind {
         match self {
             Self::Deployment => &deployment::CONDUCT,
             Self::Hosted => &hosted::CONDUCT,
+            Self::BareMetal => &bare_metal::CONDUCT,
             Self::Pool => &pool::CONDUCT,
             Self::Claim => &claim::CONDUCT,
             Self::Imported => &imported::CONDUCT,

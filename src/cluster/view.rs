@@ -2,38 +2,37 @@
 
 use itertools::Itertools;
 
-use super::{
-    ClusterId, ClusterKind, Row, Verdict, objects::machine_pool_id, reference::namesakes,
-    registration,
-};
+use super::{ClusterId, ClusterKind, Row, Verdict, reference::namesakes, registration};
 use crate::{
     api::{
         Id, Meta, Snapshot,
-        hive::{ClusterDeployment, ClusterImageSet, MachinePool},
+        hive::{ClusterDeployment, ClusterImageSet},
         hypershift::HostedCluster,
         kinds, labels,
         ocm::{ClusterCurator, ClusterInfo, ManagedCluster, OpenShiftInfo},
         release,
         release::Version,
+        siteconfig::ClusterInstance,
     },
     error::Finding,
 };
 
 #[derive(Clone, Copy)]
 pub struct Cluster<'a> {
-    pub(super) hub: &'a Snapshot,
+    pub hub: &'a Snapshot,
     pub kind: ClusterKind,
     pub name: &'a str,
     /// The metadata of the object that stands for it.
     pub meta: &'a Meta,
     pub deployment: Option<&'a ClusterDeployment>,
     pub hosted: Option<&'a HostedCluster>,
+    pub instance: Option<&'a ClusterInstance>,
     pub managed: Option<&'a ManagedCluster>,
     is_registered: bool,
 }
 
 impl<'a> Cluster<'a> {
-    /// `meta` is that of a deployment, a hosted cluster or a ManagedCluster, as `kind` says.
+    /// `meta` is that of the object that stands for a cluster of this `kind`.
     pub fn new(hub: &'a Snapshot, kind: ClusterKind, meta: &'a Meta) -> Self {
         let (namespace, name) = (&meta.namespace, &meta.name);
         let is_registered = registration::of(hub, &kind.id(namespace, name)).is_some();
@@ -43,11 +42,15 @@ impl<'a> Cluster<'a> {
             name,
             meta,
             deployment: match kind {
-                ClusterKind::Deployment => hub.get(namespace, name),
+                ClusterKind::Deployment | ClusterKind::BareMetal => hub.get(namespace, name),
                 _ => None,
             },
             hosted: match kind {
                 ClusterKind::Hosted => hub.get(namespace, name),
+                _ => None,
+            },
+            instance: match kind {
+                ClusterKind::BareMetal => hub.get(namespace, name),
                 _ => None,
             },
             managed: if is_registered { hub.named(name) } else { None },
@@ -65,8 +68,12 @@ impl<'a> Cluster<'a> {
         if let Some(managed) = hub.find(kinds::MANAGED_CLUSTER, "", name) {
             return Self::of(hub, &registration::owner(hub, managed));
         }
-        let runs =
-            |id: &ClusterId| matches!(id.kind, ClusterKind::Deployment | ClusterKind::Hosted);
+        let runs = |id: &ClusterId| {
+            matches!(
+                id.kind,
+                ClusterKind::Deployment | ClusterKind::Hosted | ClusterKind::BareMetal
+            )
+        };
         let running = namesakes(hub, name).into_iter().filter(runs);
         Self::of(hub, &running.exactly_one().ok()?)
     }
@@ -111,12 +118,6 @@ impl<'a> Cluster<'a> {
         self.hub.named(self.name).filter(|_| self.owns_its_name())
     }
 
-    /// The pool through which Hive scales the installer's workers.
-    pub fn workers(&self) -> Option<&'a MachinePool> {
-        self.hub
-            .get(&self.meta.namespace, &machine_pool_id(self.name).name)
-    }
-
     /// Whether the user may not find out if it has a ManagedCluster.
     pub fn is_registration_hidden(&self) -> bool {
         let id = kinds::MANAGED_CLUSTER.named(self.name);
@@ -125,7 +126,8 @@ impl<'a> Cluster<'a> {
 
     /// Whether it has every state, and no machines or processes.
     pub fn is_simulated(&self) -> bool {
-        self.meta.annotation(labels::FAKE_CLUSTER) == Some("true")
+        let meta = self.deployment.map_or(self.meta, |it| &it.metadata);
+        meta.annotation(labels::FAKE_CLUSTER) == Some("true")
     }
 
     /// The version that it runs, as far as it has told the hub.
@@ -148,13 +150,24 @@ impl<'a> Cluster<'a> {
             .or_else(|| self.hosted?.wanted_version())
             .or_else(|| {
                 let deployment = self.deployment?;
-                let provisioning = &deployment.spec.provisioning;
-                let name = &provisioning.image_set_ref.name;
-                (deployment.status.install_version.parse().ok())
-                    .or_else(|| release::version_of_image(&provisioning.release_image))
-                    .or_else(|| self.hub.named::<ClusterImageSet>(name)?.version())
+                (deployment.status.install_version.parse().ok()).or_else(|| {
+                    release::version_of_image(&deployment.spec.provisioning.release_image)
+                })
+            })
+            .or_else(|| {
+                let name = self.image_set()?;
+                let set = self.hub.named::<ClusterImageSet>(name);
+                set.and_then(ClusterImageSet::version)
                     .or_else(|| release::version_of_image_set(name))
             })
+    }
+
+    /// The name of the one that it was created with.
+    pub fn image_set(&self) -> Option<&'a str> {
+        match self.instance {
+            Some(instance) => Some(&instance.spec.cluster_image_set_name_ref),
+            None => Some(&self.deployment?.spec.provisioning.image_set_ref.name),
+        }
     }
 
     /// The namespace and name of the template that it is on.

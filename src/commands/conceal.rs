@@ -82,10 +82,19 @@ async fn readable(hub: &Hub, id: Id) -> Result<Value> {
 
 /// Hive and HyperShift refer to a Secret as `{name: ...}`, under a key that says what it holds.
 fn find_references<'a>(spec: &'a Value, names: &mut BTreeSet<&'a str>) {
+    for item in spec.as_array().into_iter().flatten() {
+        find_references(item, names);
+    }
     for (key, value) in spec.as_object().into_iter().flatten() {
-        let is_reference = ["Secret", "credentials", "sshKey", "SigningKey"]
-            .iter()
-            .any(|word| key.contains(word));
+        let is_reference = [
+            "Secret",
+            "credentials",
+            "Credentials",
+            "sshKey",
+            "SigningKey",
+        ]
+        .iter()
+        .any(|word| key.contains(word));
         match value["name"].as_str() {
             Some(name) if is_reference && labels::is_dns_name(name) => drop(names.insert(name)),
             _ => find_references(value, names),

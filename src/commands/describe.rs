@@ -6,12 +6,16 @@ use serde::Serialize;
 use super::{cluster, cluster::Found, conceal, status};
 use crate::{
     api::{
-        Condition, Conditions, Labels, Query, Snapshot,
-        hive::{ClusterClaim, ClusterPool, MachinePool},
+        Condition, Conditions, Labels, Query, Scale, Snapshot,
+        duration::Span,
+        hive::{ClusterClaim, ClusterPool},
         kinds,
         ocm::ClusterAddOn,
     },
-    cluster::{Cluster, ClusterId, ClusterKind, Reference, Row, State, conduct::Census},
+    cluster::{
+        Cluster, ClusterId, ClusterKind, PoolState, Reference, Row, State, bare_metal,
+        conduct::Census,
+    },
     error::Result,
     hub::Hub,
     plan::single,
@@ -29,6 +33,7 @@ pub struct Description {
     pub labels: Labels,
     pub conditions: Vec<Condition>,
     pub addons: Vec<Detail>,
+    pub machine_pools: Vec<Pool>,
 }
 
 #[derive(Serialize)]
@@ -37,12 +42,24 @@ pub struct Detail {
     pub value: String,
 }
 
+#[derive(Serialize)]
+pub struct Pool {
+    pub name: String,
+    pub scale: Scale,
+    pub wanted: u32,
+    pub ready: u32,
+    /// Why those two differ. It is empty if they do not.
+    pub cause: String,
+}
+
 pub async fn describe(hub: &Hub, reference: &Reference) -> Result<Description> {
     let Found { id, mut seen } = cluster::find(hub, reference).await?;
-    status::look_for_secrets(hub, &mut seen).await?;
+    status::look_for_delays(hub, &mut seen).await?;
     let managed = id.cluster(&seen).and_then(|cluster| cluster.managed);
     let addons = managed.map(|it| Query::all(kinds::CLUSTER_ADDON).within(it.name()));
-    hub.read(&mut seen, addons).await?;
+    let deployment = id.cluster(&seen).and_then(|it| it.deployment);
+    let pools = deployment.map(|it| Query::all(kinds::MACHINE_POOL).within(&it.metadata.namespace));
+    hub.read(&mut seen, addons.into_iter().chain(pools)).await?;
 
     let row = id.row(&Census::new(&seen));
     let mut description = Description {
@@ -51,9 +68,16 @@ pub async fn describe(hub: &Hub, reference: &Reference) -> Result<Description> {
         labels: Labels::new(),
         conditions: conditions(&id, &seen),
         addons: seen.all().map(addon).collect(),
+        machine_pools: Vec::new(),
     };
     if let Some(cluster) = id.cluster(&seen) {
         description.details = details(&cluster);
+        let state = description.row.verdict.state;
+        description.machine_pools = cluster
+            .machine_pools()
+            .into_iter()
+            .map(|it| pool(it, state))
+            .collect();
         description.labels = cluster
             .managed
             .map_or(cluster.meta, |it| &it.metadata)
@@ -72,10 +96,43 @@ pub async fn describe(hub: &Hub, reference: &Reference) -> Result<Description> {
     for condition in &mut description.conditions {
         condition.message = redactor.redact(&condition.message);
     }
-    for addon in &mut description.addons {
+    for pool in &mut description.machine_pools {
+        pool.cause = redactor.redact(&pool.cause);
+    }
+    for addon in description
+        .addons
+        .iter_mut()
+        .chain(&mut description.details)
+    {
         addon.value = redactor.redact(&addon.value);
     }
     Ok(description)
+}
+
+fn pool(pool: PoolState, cluster: State) -> Pool {
+    let PoolState {
+        name,
+        scale,
+        wanted,
+        ready,
+        cause,
+    } = pool;
+    let cause = match (cluster, cause) {
+        _ if ready == wanted => String::new(),
+        (State::Hibernating | State::Installing | State::Pending | State::Resuming, None) => {
+            format!("the cluster is {cluster}")
+        }
+        (_, Some(cause)) => cause,
+        _ if ready < wanted => "the others are starting, or not healthy".into(),
+        _ => "some are yet to be removed".into(),
+    };
+    Pool {
+        name,
+        scale,
+        wanted,
+        ready,
+        cause,
+    }
 }
 
 fn details(cluster: &Cluster) -> Vec<Detail> {
@@ -90,11 +147,7 @@ fn details(cluster: &Cluster) -> Vec<Detail> {
     let mut details = vec![("Template", template.to_owned()), ("Updates", updates)];
     if let Some(deployment) = cluster.deployment {
         let platform = deployment.spec.platform.first();
-        let protection = if deployment.is_protected() {
-            "cannot be deleted"
-        } else {
-            ""
-        };
+
         details.extend([
             (
                 "Region",
@@ -102,18 +155,42 @@ fn details(cluster: &Cluster) -> Vec<Detail> {
                     .map(|(_, it)| it.region.clone())
                     .unwrap_or_default(),
             ),
+            (
+                "Sleeps",
+                deployment
+                    .spec
+                    .hibernate_after
+                    .parse::<Span>()
+                    .map_or(String::new(), |it| format!("after {it}")),
+            ),
             ("API", deployment.status.api_url.clone()),
             ("Console", deployment.status.web_console_url.clone()),
             (
                 "Pool",
                 deployment.pool().map(|it| it.path()).unwrap_or_default(),
             ),
-            ("Protection", protection.into()),
         ]);
     }
-    if let Some((ready, wanted @ 1..)) = cluster.workers().map(MachinePool::tally) {
-        details.push(("Workers", format!("{ready} of {wanted} are ready")));
-    }
+    details.extend(
+        cluster
+            .meta
+            .is_protected()
+            .then(|| ("Protection", "cannot be deleted".into())),
+    );
+    let hosts = cluster
+        .instance
+        .into_iter()
+        .flat_map(|it| bare_metal::hosts(cluster.hub, it));
+    details.push((
+        "Hosts",
+        hosts
+            .map(|host| {
+                format!("{} {}", host.name, host.summary())
+                    .trim_end()
+                    .to_owned()
+            })
+            .join("\n"),
+    ));
     details.retain(|(_, value)| !value.is_empty());
     let detail = |(name, value): (&str, String)| Detail {
         name: name.into(),
@@ -131,7 +208,16 @@ fn conditions(id: &ClusterId, seen: &Snapshot) -> Vec<Condition> {
             all.extend(cluster.deployment.map(|it| &it.status.conditions));
             all.extend(cluster.hosted.map(|it| &it.status.conditions));
             all.extend(cluster.managed.map(|it| &it.status.conditions));
-            all.extend(cluster.workers().map(|it| &it.status.conditions));
+            all.extend(cluster.instance.map(|it| &it.status.conditions));
+            let pools = cluster
+                .deployment
+                .into_iter()
+                .flat_map(|it| it.machine_pools(seen));
+            all.extend(
+                pools
+                    .filter(|it| it.trouble().is_some())
+                    .map(|it| &it.status.conditions),
+            );
             let pools = cluster
                 .hosted
                 .into_iter()

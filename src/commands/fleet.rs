@@ -64,7 +64,7 @@ impl<'a> Survey<'a> {
         served.extend(crds.flat_map(|crd| defined_kinds(&crd.body)));
         let credentials = fleet
             .entries()
-            .filter_map(|(_, it)| it.credential(&hub.namespace));
+            .flat_map(|(_, it)| it.sources(&hub.namespace));
         let credentials: HashSet<_> = credentials.collect();
         // What the fleet itself writes must stay as the hub has it.
         seen.assume(assumed.iter().filter(|object| {
@@ -115,7 +115,10 @@ impl<'a> Survey<'a> {
                 (SecretSource::Store(_), _) => site.serves(kinds::EXTERNAL_SECRET),
                 (_, credential) => credential.is_none_or(|id| !self.seen.is_absent(&id)),
             };
-            !has_secrets || !site.serves(entry.kind())
+            let lacks_a_loan = entry
+                .loans()
+                .any(|it| self.seen.is_absent(&it.source.id(site.namespace)));
+            !has_secrets || lacks_a_loan || !site.serves(entry.kind())
         })
     }
 

@@ -47,7 +47,7 @@ pub async fn kind(
         )
     })?;
     let hosted = hosted
-        || cloud.standalone.is_none()
+        || !cloud.offers(Topology::Standalone)
         || template.is_some_and(|template| template.topology == Topology::Hosted);
     Ok((
         cloud,

@@ -1,6 +1,6 @@
 //! The state of everything on a hub, once or as it changes.
 
-use std::time::Duration;
+use std::{collections::HashSet, time::Duration};
 
 use itertools::Itertools;
 use tokio::time::Instant;
@@ -8,18 +8,18 @@ use tokio::time::Instant;
 use super::{conceal, conceal::Causes};
 use crate::{
     api::{
-        Live, Query, Read, Snapshot,
+        Id, Live, Query, Read, Snapshot,
         hive::{ClusterDeployment, ClusterProvision},
         kinds, labels,
     },
-    cluster::{ClusterId, ClusterKind, Row, State, objects::node_pool_id, state},
+    cluster::{ClusterId, ClusterKind, Row, State, bare_metal, objects::node_pool_id, state},
     error::{COMMAND, Error, Result, unless_forbidden},
     hub::{Hub, Mirror, Wait, after},
     text::tail,
 };
 
-/// How often Secrets that something waits for are looked up again.
-const SECRET_CHECK: Duration = Duration::from_secs(5);
+/// How often what holds installs up is looked at again.
+const DELAY_CHECK: Duration = Duration::from_secs(5);
 /// How many failed installs get their log.
 const MOST_LOGS: usize = 10;
 
@@ -56,7 +56,9 @@ pub async fn survey(hub: &Hub) -> Result<Snapshot> {
         reads
     };
     hub.gather_into(&mut seen, needs).await?;
-    let sees_nothing = unlisted.len() == state_kinds.len()
+    let sees_nothing = state_kinds
+        .iter()
+        .all(|kind| unlisted.contains(kind) || seen.lacks(*kind))
         && seen.all_live(kinds::MANAGED_CLUSTER).next().is_none()
         && !near.iter().any(|query| seen.has_listed(query));
     if sees_nothing {
@@ -70,8 +72,12 @@ pub async fn survey(hub: &Hub) -> Result<Snapshot> {
     Ok(seen)
 }
 
-/// Finds out which of the Secrets that something waits for are missing.
-pub async fn look_for_secrets(hub: &Hub, seen: &mut Snapshot) -> Result<()> {
+/// Finds out what holds installs up: which of their Secrets are missing, and how their hosts are.
+pub async fn look_for_delays(hub: &Hub, seen: &mut Snapshot) -> Result<()> {
+    let mut hosts = hub.snapshot(bare_metal::host_reads(seen)).await?;
+    for kind in bare_metal::HOST_KINDS {
+        seen.replace(kind, &mut hosts);
+    }
     let awaited = state::awaited_secrets(seen);
     if !awaited.is_empty() && hub.needs_credentials().await? {
         let reads = awaited.iter().cloned().map(Read::Outline);
@@ -86,7 +92,7 @@ pub async fn rows(
     seen: &mut Snapshot,
     select: impl Fn(Vec<Row>) -> Result<Vec<Row>>,
 ) -> Result<Vec<Row>> {
-    look_for_secrets(hub, seen).await?;
+    look_for_delays(hub, seen).await?;
     let mut rows = select(state::rows(seen))?;
     Causes::default().conceal(hub, &mut rows).await?;
     let failed = rows
@@ -175,6 +181,9 @@ impl Watch {
                 ids.push(node_pool_id(&target.namespace, &target.name));
             }
         }
+        if !needs_lists {
+            ids.extend(machine_pools(hub, targets).await?);
+        }
         let mirror = match needs_lists {
             true => hub.mirror_kinds(&ClusterKind::state_kinds(), &ids).await?,
             false => {
@@ -196,12 +205,12 @@ impl Watch {
         &mut self,
         mut check: impl FnMut(Vec<Row>, &Snapshot) -> Result<Wait<T>>,
     ) -> Result<T> {
-        let (mut causes, mut next_secret_check) = (Causes::default(), Instant::now());
+        let (mut causes, mut next_delay_check) = (Causes::default(), Instant::now());
         let look = async |seen: &mut Snapshot| {
             read_claimed(&self.hub, &self.unwatched, seen).await?;
-            if Instant::now() >= next_secret_check {
-                look_for_secrets(&self.hub, seen).await?;
-                next_secret_check = after(SECRET_CHECK);
+            if Instant::now() >= next_delay_check {
+                look_for_delays(&self.hub, seen).await?;
+                next_delay_check = after(DELAY_CHECK);
             }
             let mut rows = state::rows(seen);
             causes.conceal(&self.hub, &mut rows).await?;
@@ -209,6 +218,31 @@ impl Watch {
         };
         self.mirror.until(look).await
     }
+}
+
+/// The further pools of the deployments among `targets`, as far as the user may list them.
+async fn machine_pools(hub: &Hub, targets: &[ClusterId]) -> Result<Vec<Id>> {
+    let homes: HashSet<_> = targets
+        .iter()
+        .filter(|it| it.kind == ClusterKind::Deployment)
+        .map(|it| &*it.namespace)
+        .collect();
+    let all = Query::all(kinds::MACHINE_POOL)
+        .labelled(labels::MACHINE_POOL)
+        .metadata();
+    let needs = |seen: &Snapshot| match homes.len() <= 1 || seen.is_denied(all.clone()) {
+        true => homes
+            .iter()
+            .map(|home| all.clone().within(home).into())
+            .collect(),
+        false => vec![all.clone().into()],
+    };
+    let seen = hub.gather(needs).await?;
+    Ok(seen
+        .all_with_ids(kinds::MACHINE_POOL)
+        .map(|(id, _)| id)
+        .filter(|id| homes.contains(&*id.namespace))
+        .collect())
 }
 
 /// Hive names a claim's cluster, so it can be read only once the claim has one.

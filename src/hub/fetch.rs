@@ -47,9 +47,19 @@ impl Hub {
     pub(super) async fn fetch(&self, id: &Id, metadata_only: bool) -> Result<Option<Live>> {
         let accepted = if metadata_only { METADATA } else { JSON };
         let request = Request::object(Method::GET, id)?.accepting(accepted);
-        let body = if_found(self.send(&request).await)?;
+        let body = self.body_about(id.kind, &request).await?;
         body.map(|body| self.live_of(&body, metadata_only))
             .transpose()
+    }
+
+    /// `None` if there is no such thing. A server refuses a user before it looks for the kind.
+    async fn body_about(&self, kind: Kind, request: &Request) -> Result<Option<bytes::Bytes>> {
+        let answer = if_found(self.send(request).await);
+        let is_in_doubt = kind.is_optional() && answer.as_ref().is_err_and(|it| it.is_forbidden());
+        if is_in_doubt && self.kinds_in(kind.api_version()).await?.is_empty() {
+            return Ok(None);
+        }
+        answer
     }
 
     fn live_of(&self, json: &[u8], metadata_only: bool) -> Result<Live> {
@@ -76,7 +86,7 @@ impl Hub {
             .with("fieldSelector", &field_selector(query))
             .with("limit", PAGE)
             .with("continue", token);
-        let Some(body) = if_found(self.send(&request).await)? else {
+        let Some(body) = self.body_about(query.kind, &request).await? else {
             return Ok(None);
         };
         let List { metadata, items } = self.decode(&body)?;

@@ -291,6 +291,9 @@ impl Mirror {
                         seen.mark_unserved(kind);
                         FeedState::Watching
                     }
+                    403 if feed.wanted.as_ref().is_none_or(Vec::is_empty) && kind.is_optional() => {
+                        FeedState::Watching
+                    }
                     403 if feed.wanted.is_some() => FeedState::Polling,
                     code => {
                         return Err(Error::Rejected {

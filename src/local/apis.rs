@@ -30,7 +30,7 @@ enum Subresources {
 }
 
 /// Names, scopes, versions and subresources are upstream's.
-const SERVED: [(Kind, Subresources, &[&str]); 24] = [
+const SERVED: [(Kind, Subresources, &[&str]); 26] = [
     (CLUSTER_DEPLOYMENT, Subresources::Status, &["cd"]),
     (CLUSTER_PROVISION, Subresources::Status, &[]),
     (CLUSTER_POOL, Subresources::Scale("size"), &["cp"]),
@@ -40,6 +40,8 @@ const SERVED: [(Kind, Subresources, &[&str]); 24] = [
     (MACHINE_POOL, Subresources::Scale("replicas"), &[]),
     (HOSTED_CLUSTER, Subresources::Status, &["hc", "hcs"]),
     (NODE_POOL, Subresources::Scale("replicas"), &["np", "nps"]),
+    (CLUSTER_INSTANCE, Subresources::Status, &[]),
+    (BARE_METAL_HOST, Subresources::Status, &["bmh"]),
     (MANAGED_CLUSTER, Subresources::Status, &["mcl", "mcls"]),
     (CLUSTER_SET, Subresources::Status, &["mclset", "mclsets"]),
     (

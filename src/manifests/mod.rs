@@ -17,4 +17,4 @@ mod walk;
 pub use document::Document;
 pub use load::{Manifests, read_source};
 pub use place::{Placed, defined_kinds, is_assumed};
-pub use walk::sources;
+pub use walk::{is_manifest, sources};

@@ -70,7 +70,11 @@ impl Agreement {
         match &effect.consequence {
             // A run that has done half of something leaves these for the rest.
             Consequence::Update(_) | Consequence::Relabel(_) | Consequence::Offer(_) => true,
-            Consequence::Scale { from: 0, .. } if self.creates(&effect.subject) => true,
+            Consequence::Scale { from: 0, .. } | Consequence::Resize { from: None, .. }
+                if self.creates(&effect.subject) =>
+            {
+                true
+            }
             Consequence::Upgrade { .. } => true,
             Consequence::Clear => self.removed.contains(effect.subject.name()),
             Consequence::Disband(rest)

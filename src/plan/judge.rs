@@ -83,6 +83,9 @@ impl<'a> Judge<'a> {
         if matches!(action, Action::Created | Action::Configured) {
             step.after = std::mem::take(&mut object.after);
             object = object.annotate(self.source.hash_key(), &hash);
+            if let Some(field) = object.cleared {
+                object.set(&["spec", field], Value::Null);
+            }
             if ours {
                 object = object.label(labels::MANAGED, "true");
             }
@@ -100,6 +103,7 @@ impl<'a> Judge<'a> {
     fn is_current(self, object: &Object, hash: &str, ours: bool, live: &Live) -> bool {
         live.meta.annotation(self.source.hash_key()) == Some(hash)
             && object.unset.is_empty()
+            && object.cleared.is_none()
             && (!ours || live.meta.label(labels::MANAGED) == Some("true"))
             && self.has_no_drift(object, &live.to_json())
     }

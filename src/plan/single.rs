@@ -65,7 +65,9 @@ fn may_have_owned(reference: &Reference, scope: Scope, leftover: &Id) -> bool {
     let home = reference.namespace.as_deref().or(stated).unwrap_or(site);
     reference.kinds.iter().any(|kind| {
         let home = match kind {
-            ClusterKind::Deployment if reference.namespace.is_none() => &reference.name,
+            ClusterKind::Deployment | ClusterKind::BareMetal if reference.namespace.is_none() => {
+                &reference.name
+            }
             ClusterKind::Pool if site == reference.name => return false,
             _ => home,
         };
@@ -98,7 +100,7 @@ fn check_meant_here(
             pools.next().is_some()
         }
         ClusterKind::Hosted => hub.live_in(kind.api(), scope.namespace).next().is_some(),
-        ClusterKind::Deployment | ClusterKind::Imported => false,
+        ClusterKind::Deployment | ClusterKind::BareMetal | ClusterKind::Imported => false,
     };
     if !is_elsewhere || !reference.kinds.iter().any(could_be_here) {
         return Ok(());

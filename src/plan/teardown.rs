@@ -13,7 +13,7 @@ use crate::{
     api::{Id, Read, Right, Snapshot, kinds, labels},
     cluster::{
         ClusterId, ClusterKind,
-        conduct::{Census, Dismantling, Stage},
+        conduct::{Census, Dismantling, Stage, check_not_protected},
         estate::Estate,
     },
     error::Finding,
@@ -50,6 +50,10 @@ impl<'a> Teardown<'a> {
     ) -> Result<Plan, Finding> {
         let dismantle = cluster.kind.conduct().dismantle;
         let dismantling = dismantle(&self.census, cluster, doomed)?;
+        for id in [cluster, &dismantling.subject] {
+            id.live(self.hub)
+                .map_or(Ok(()), |live| check_not_protected(&id.object(), &live.meta))?;
+        }
         let mut plan = Plan::default();
         plan.effects.push(self.effect(&dismantling));
 
@@ -119,9 +123,12 @@ impl<'a> Teardown<'a> {
 
     /// Whether anything but `cluster` lives in the namespace. `None` if that cannot be told.
     fn is_shared(&self, namespace: &str, cluster: Option<&ClusterId>) -> Option<bool> {
-        let own = cluster.map(ClusterId::object);
+        let own = [
+            cluster.map(ClusterId::object),
+            cluster.and_then(ClusterId::part),
+        ];
         let residents = self.estate.residents(namespace)?;
-        Some(residents.iter().any(|it| Some(it) != own.as_ref()))
+        Some(residents.into_iter().any(|it| !own.contains(&Some(it))))
     }
 
     /// Deleting a namespace under another cluster would leak that one's cloud resources.

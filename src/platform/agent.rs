@@ -25,6 +25,7 @@ pub const CLOUD: Cloud = Cloud {
         upgrade_type: "InPlace",
         workers: Workers::OnAgents("agentNamespace"),
         takes_node_port: true,
+        scales_to_zero: false,
         reserved: &[],
         defaults: || Defaults::hosted("{}"),
         complete: |entry, _, review| {

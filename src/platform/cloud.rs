@@ -1,13 +1,16 @@
 //! What each platform must tell of itself.
 
+use serde_json::Value;
+
 use super::{
+    bare_metal,
     defaults::{Defaults, table},
     install::Install,
     settings::Read,
     size::Size,
 };
 use crate::{
-    api::{release::Minor, templates::Topology},
+    api::{core::Secret, release::Minor, templates::Topology},
     schema::{Review, shape::Shape},
     yaml::Node,
 };
@@ -31,6 +34,9 @@ impl Cloud {
     /// Fills what an entry leaves out with values that pass every check and name nothing real.
     pub fn fill_with_placeholders(&self, topology: Topology, entry: &mut Node) {
         entry.default_at(&["baseDomain"], &"local.test".into());
+        if self.is_bare_metal() {
+            return bare_metal::fill_with_placeholders(entry);
+        }
         let platform = entry.map_at(&["platform", self.name]);
         let is_described = platform.get("failureDomains").is_some();
         match (topology, &self.standalone, &self.hosted) {
@@ -49,6 +55,9 @@ pub struct Standalone {
     /// `platform.<name>` of an install-config, and of one of its machine pools.
     pub platform: Shape,
     pub machine: Shape,
+    /// The keys of `platform.<name>` that Hive reads from its own objects, and no installer knows.
+    pub hives_own: &'static [&'static str],
+    pub pools: MachinePools,
     pub defaults: fn(Minor) -> Defaults,
     /// What `publish` and `credentialsMode` may be.
     pub publishing: &'static [&'static str],
@@ -71,6 +80,28 @@ pub struct Standalone {
     pub placeholder: &'static str,
 }
 
+/// What Hive's MachinePools can do there.
+pub struct MachinePools {
+    /// `platform.<name>` of one.
+    pub machine: Shape,
+    /// Those of its keys that an install-config's workers lack.
+    pub hives_own: &'static [&'static str],
+    /// What stands between a region and the rest of a zone's name, if zones are named so.
+    pub zone_separator: Option<&'static str>,
+    /// Otherwise an autoscaling pool keeps a machine in each zone.
+    pub scales_to_zero: bool,
+}
+
+/// The CA of a cloud's own API.
+#[derive(Clone, Copy)]
+pub struct Certificate {
+    /// The credential's key, and the store's property.
+    pub key: &'static str,
+    /// Its name in Hive's Secret.
+    pub file: &'static str,
+    pub is_required: bool,
+}
+
 /// How Hive logs in to the cloud.
 pub struct Login {
     /// The entry's key that overrides `default_path`.
@@ -78,11 +109,12 @@ pub struct Login {
     pub default_path: &'static str,
     /// Each key of Hive's Secret and of an ACM credential, with its property in the secret store.
     pub keys: &'static [(&'static str, &'static str)],
-    /// The credential's key and the store's property that hold the cloud's CA.
-    pub certificate: Option<&'static str>,
+    pub certificate: Option<Certificate>,
     /// The list under `platform.<name>` whose items need `user` and `password`, which Hive does not
     /// fill in.
     pub in_install_config: Option<&'static str>,
+    /// Fails with what a credential lacks for these settings of `platform.<name>`.
+    pub check: fn(&Secret, &Value) -> Result<(), String>,
 }
 
 /// Where the workers of a hosted cluster run.
@@ -109,6 +141,8 @@ pub struct Hosted {
     pub workers: Workers,
     /// Whether its API server may be published on the hub's nodes.
     pub takes_node_port: bool,
+    /// Whether an autoscaling NodePool may have no machine.
+    pub scales_to_zero: bool,
     /// The ranges that OVN-Kubernetes uses there, beside its usual ones.
     pub reserved: &'static [&'static str],
     pub defaults: fn() -> Defaults,

@@ -1,5 +1,7 @@
 //! An install-config as the installer's rules see it, and the rules that several platforms share.
 
+use std::net::IpAddr;
+
 use ipnet::IpNet;
 
 use crate::{
@@ -93,6 +95,11 @@ impl<'a> Install<'a> {
         self.ranges.iter().filter(move |range| range.kind == kind)
     }
 
+    pub fn is_in_machine_network(&self, address: IpAddr) -> bool {
+        self.ranges_of(RangeKind::Machines)
+            .any(|range| range.net.contains(&address))
+    }
+
     /// Whether ranges of this kind are of IPv4, and whether of IPv6.
     pub(super) fn families(&self, kind: RangeKind) -> (bool, bool) {
         let has = |is_v4| self.ranges_of(kind).any(|range| range.is_v4() == is_v4);
@@ -162,7 +169,6 @@ impl<'a> Install<'a> {
         }
     }
 
-    /// Checks the region, and that each zone is `<region><separator>...` with no further digit.
     pub(super) fn check_region_and_zones(
         &self,
         separator: &str,
@@ -176,18 +182,8 @@ impl<'a> Install<'a> {
             let remedy = format!("Write a region such as {example}, not a zone.");
             review.check(self.platform, "region", |_| false, &remedy);
         }
-        for zone in self.machines().flat_map(|machine| machine.list("zones")) {
-            let name = zone.as_text().unwrap_or_default();
-            let rest = name
-                .strip_prefix(region)
-                .and_then(|rest| rest.strip_prefix(separator));
-            if !rest.is_some_and(|rest| rest.starts_with(|first: char| !first.is_ascii_digit())) {
-                review.error(
-                    &zone.origin,
-                    format!("the zone `{name}` is not in the region `{region}`"),
-                    format!("Use a zone such as {region}{separator}b, or change the region."),
-                );
-            }
+        for machine in self.machines() {
+            check_zones(machine, region, separator, review);
         }
     }
 
@@ -254,4 +250,26 @@ pub(super) fn is_made_of(
 ) -> bool {
     let is_allowed = |it: char| it.is_ascii_alphanumeric() || others.contains(it);
     length.contains(&text.len()) && text.chars().all(is_allowed)
+}
+
+/// Checks that each of a pool's zones is `<region><separator>...`, and not of a longer region.
+pub fn check_zones(machine: &Node, region: &str, separator: &str, review: &mut Review) {
+    // Only IBM Cloud numbers its zones, and not its regions.
+    let is_numbered = separator.is_empty() || region.ends_with(|last: char| last.is_ascii_digit());
+    for zone in machine.list("zones") {
+        let name = zone.as_text().unwrap_or_default();
+        let rest = name
+            .strip_prefix(region)
+            .and_then(|rest| rest.strip_prefix(separator));
+        if !rest.is_some_and(|rest| {
+            rest.starts_with(|first: char| first.is_ascii_digit() != is_numbered)
+        }) {
+            let example = if is_numbered { 'b' } else { '1' };
+            review.error(
+                &zone.origin,
+                format!("the zone `{name}` is not in the region `{region}`"),
+                format!("Use a zone such as {region}{separator}{example}, or change the region."),
+            );
+        }
+    }
 }

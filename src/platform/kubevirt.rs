@@ -40,6 +40,7 @@ pub const CLOUD: Cloud = Cloud {
         upgrade_type: "Replace",
         workers: Workers::OnHub,
         takes_node_port: true,
+        scales_to_zero: false,
         reserved: &["100.66.0.0/16", "fd99::/64"],
         defaults: || Defaults::hosted("{}"),
         // Without a domain of its own, a cluster lives under the hub's.

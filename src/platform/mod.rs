@@ -3,8 +3,12 @@
 mod agent;
 mod aws;
 mod azure;
+pub mod bare_metal;
 mod gcp;
+mod ibmcloud;
 mod kubevirt;
+mod nutanix;
+mod openstack;
 pub mod vsphere;
 
 mod cloud;
@@ -15,23 +19,29 @@ pub mod settings;
 mod size;
 #[cfg(test)]
 mod tests;
+mod virtual_ips;
 
 use std::{
     collections::BTreeMap,
     sync::{Arc, PoisonError, RwLock},
 };
 
-pub use cloud::{Cloud, Hosted, Login, Standalone, Workers};
+pub use cloud::{Certificate, Cloud, Hosted, Login, MachinePools, Standalone, Workers};
 pub use defaults::Defaults;
-pub use install::{Gate, Install, Pool, Range, RangeKind};
+pub use install::{Gate, Install, Pool, Range, RangeKind, check_zones};
+pub use size::Size;
 
 use crate::api::{release::Minor, templates::Topology};
 
-pub const CLOUDS: [&Cloud; 6] = [
+pub const CLOUDS: [&Cloud; 10] = [
     &aws::CLOUD,
     &azure::CLOUD,
     &gcp::CLOUD,
     &vsphere::CLOUD,
+    &openstack::CLOUD,
+    &ibmcloud::CLOUD,
+    &nutanix::CLOUD,
+    &bare_metal::CLOUD,
     &kubevirt::CLOUD,
     &agent::CLOUD,
 ];
@@ -47,6 +57,18 @@ pub fn hosted(platform_type: &str) -> Option<&'static Hosted> {
 }
 
 impl Cloud {
+    /// SiteConfig installs its clusters, and not Hive.
+    pub fn is_bare_metal(&self) -> bool {
+        self.name == bare_metal::CLOUD.name
+    }
+
+    pub fn offers(&self, topology: Topology) -> bool {
+        match topology {
+            Topology::Standalone => self.standalone.is_some() || self.is_bare_metal(),
+            Topology::Hosted => self.hosted.is_some(),
+        }
+    }
+
     /// Today's defaults for a version, if it has clusters of this topology.
     pub fn defaults(&self, topology: Topology, minor: Minor) -> Option<Arc<Defaults>> {
         type Tables = BTreeMap<(&'static str, bool, Minor), Arc<Defaults>>;
@@ -60,6 +82,7 @@ impl Cloud {
             return Some(made.clone());
         }
         let defaults = match topology {
+            Topology::Standalone if self.is_bare_metal() => bare_metal::defaults(),
             Topology::Standalone => (self.standalone.as_ref()?.defaults)(minor),
             Topology::Hosted => (self.hosted.as_ref()?.defaults)(),
         };

@@ -56,6 +56,19 @@ pub trait CloudSettings: AsStated + Send + Sync {
     /// `spec.platform.<name>` of the workers' MachinePool, or why Hive would mishandle such
     /// workers.
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str>;
+    /// As [`Self::hive_workers`], for a pool whose machines Hive itself makes from these settings.
+    fn hive_pool(&self, defaults: &Defaults) -> Result<Value, &'static str> {
+        // Their shape has only the keys of a MachinePool.
+        let mut machine = self.workers();
+        json_patch::merge(&mut machine, &self.hive_workers(defaults)?);
+        Ok(machine)
+    }
+
+    /// Whether Hive logs in with a Secret of the cluster's.
+    fn needs_login(&self) -> bool {
+        true
+    }
+
     /// The key that Hive adds to [`Self::hive_platform`], with what it would derive for it. It does
     /// so once, and from then on reads only that.
     fn hive_derived(&self) -> Option<(&'static str, Value)> {

@@ -24,7 +24,17 @@ fn the_defaults_that_differ_from_the_first_are_known() {
             }
         }
     }
-    let standalone = ["aws", "azure", "gcp", "vsphere"].map(|cloud| (cloud, Topology::Standalone));
+    let standalone = [
+        "aws",
+        "azure",
+        "gcp",
+        "vsphere",
+        "openstack",
+        "ibmcloud",
+        "nutanix",
+        "baremetal",
+    ]
+    .map(|cloud| (cloud, Topology::Standalone));
     assert_eq!(changed, standalone);
 }
 

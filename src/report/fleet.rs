@@ -74,6 +74,7 @@ impl Readable for Description {
             labels,
             conditions,
             addons,
+            machine_pools,
         } = self;
         let state = row.verdict.state.to_string();
         let labels = labels
@@ -113,6 +114,15 @@ impl Readable for Description {
         let conditions = conditions
             .iter()
             .map(|said| [said.name.clone(), said.status.clone(), said.cause()]);
+        let pools = machine_pools.iter().map(|it| {
+            [
+                it.name.clone(),
+                it.scale.to_string(),
+                it.wanted.to_string(),
+                it.ready.to_string(),
+                it.cause.clone(),
+            ]
+        });
         let log = if row.log.is_empty() {
             String::new()
         } else {
@@ -120,6 +130,11 @@ impl Readable for Description {
         };
         let parts = [
             harmless(&facts.map(fact).join("")),
+            table(
+                ["POOL", "SIZE", "WANTED", "READY", "DETAIL"],
+                &["DETAIL"],
+                pools,
+            ),
             table(["CONDITION", "STATUS", "DETAIL"], &["DETAIL"], conditions),
             harmless(&log),
         ];

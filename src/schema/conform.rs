@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{
     review::Review,
-    shape::{Hint, Keys, Others, Shape},
+    shape::{Hint, Keys, Others, Shape, shape_of},
 };
 use crate::{
     text::{near_miss, suggest},
@@ -85,6 +85,7 @@ impl Fitter<'_> {
                 }
                 .fit(*shape, node, name);
             }
+            (Shape::Deferred(_), _) => {}
             (Shape::ChartOnly, _) => self.review.left_to_chart.extend([name.to_owned()]),
             (Shape::Any, Content::List(items)) => {
                 for item in items {
@@ -284,15 +285,6 @@ impl Fitter<'_> {
         self.review.repeated_keys(std::slice::from_ref(field));
         true
     }
-}
-
-fn shape_of(keys: &[&[(&str, Shape)]], key: &str) -> Option<Shape> {
-    let (_, shape) = keys
-        .iter()
-        .copied()
-        .flatten()
-        .find(|(known, _)| *known == key)?;
-    Some(*shape)
 }
 
 /// Gives each key that differs from a known one only in its case that one's spelling.

@@ -42,7 +42,9 @@ impl Writer {
             Shape::Record(keys) => self.object(&keys.concat(), false),
             Shape::Open(keys, others) => self.object(&keys.concat(), others != Others::Refused),
             Shape::PerCloud(clouds) => self.object(&clouds(), false),
-            Shape::Hinted(_, shape) | Shape::Verbatim(shape) => self.schema(*shape),
+            Shape::Hinted(_, shape) | Shape::Verbatim(shape) | Shape::Deferred(shape) => {
+                self.schema(*shape)
+            }
             Shape::Doc(text, shape) => {
                 let mut schema = self.schema(*shape);
                 schema["description"] = text.into();

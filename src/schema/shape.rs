@@ -37,6 +37,33 @@ pub enum Shape {
     Hinted(Hint, &'static Shape),
     /// A document that must be valid as it stands, so no lone value is taken for a list of one.
     Verbatim(&'static Shape),
+    /// Left as it was written, nulls included. Its reader checks it, and this describes it.
+    Deferred(&'static Shape),
+}
+
+impl Shape {
+    /// That of the value under `key`, if this is the shape of a map that knows the key.
+    pub fn of(self, key: &str) -> Option<Self> {
+        match self {
+            Self::Record(keys) | Self::Open(keys, _) => shape_of(keys, key),
+            Self::PerCloud(clouds) => shape_of(&[&clouds()], key),
+            Self::Entries(entry) => Some(*entry),
+            Self::Doc(_, inner)
+            | Self::Named(_, inner)
+            | Self::Hinted(_, inner)
+            | Self::Verbatim(inner) => inner.of(key),
+            _ => None,
+        }
+    }
+}
+
+pub(super) fn shape_of(keys: &[&[(&str, Shape)]], key: &str) -> Option<Shape> {
+    let (_, shape) = keys
+        .iter()
+        .copied()
+        .flatten()
+        .find(|(known, _)| *known == key)?;
+    Some(*shape)
 }
 
 /// What becomes of an unknown key. Like the installer, its maps ignore the case of their keys.

@@ -22,8 +22,9 @@ pub const COPIED: [Kind; 3] = [
     kinds::SECRET,
 ];
 /// The kinds whose annotations say that a template is in use.
-pub const USERS: [Kind; 4] = [
+pub const USERS: [Kind; 5] = [
     kinds::CLUSTER_DEPLOYMENT,
+    kinds::CLUSTER_INSTANCE,
     kinds::HOSTED_CLUSTER,
     kinds::CLUSTER_POOL,
     kinds::MANAGED_CLUSTER,

@@ -12,6 +12,7 @@ use crate::{
     api::{Id, Object, core::Secret, labels, templates::Topology},
     error::{Finding, Origin},
     formats,
+    formats::clouds_yaml,
     platform::Cloud,
     yaml::Node,
 };
@@ -24,19 +25,25 @@ pub struct Draft(BTreeMap<String, (String, Origin)>);
 /// The keys that a credential for this cloud must have.
 pub fn required_keys(cloud: &Cloud) -> Vec<&'static str> {
     let login = cloud.standalone.iter().flat_map(|cloud| {
-        cloud
-            .login
-            .keys
-            .iter()
-            .map(|(key, _)| *key)
-            .chain(cloud.login.certificate)
+        cloud.login.keys.iter().map(|(key, _)| *key).chain(
+            cloud
+                .login
+                .certificate
+                .filter(|it| it.is_required)
+                .map(|it| it.key),
+        )
     });
     login.chain([PULL_SECRET]).collect()
 }
 
 pub fn optional_keys(cloud: &Cloud) -> Vec<&'static str> {
     let settings = cloud.credential_settings.iter().map(|(key, _)| *key);
+    let certificate = cloud
+        .standalone
+        .iter()
+        .filter_map(|it| it.login.certificate);
     settings
+        .chain(certificate.filter(|it| !it.is_required).map(|it| it.key))
         .chain([BASE_DOMAIN, PRIVATE_KEY, PUBLIC_KEY, TRUST_BUNDLE])
         .chain(PROXY_KEYS)
         .collect()
@@ -91,6 +98,19 @@ impl Draft {
         Ok(())
     }
 
+    /// Takes one cloud of OpenStack's file. Returns the path of the CA that it needs, if any.
+    pub fn set_cloud(
+        &mut self,
+        text: &str,
+        name: Option<&str>,
+        origin: &Origin,
+    ) -> Result<Option<String>, Finding> {
+        let login = clouds_yaml::pick(text, name, origin)?;
+        self.set(clouds_yaml::KEY, &login.text, origin);
+        self.set("cloud", &login.name, origin);
+        Ok(login.ca_file)
+    }
+
     /// What is wrong with the values that it has.
     pub fn check(&self) -> Vec<Finding> {
         let finding = |(key, (value, origin)): (&String, &(String, Origin))| {
@@ -134,7 +154,11 @@ fn judge(key: &str, value: &str) -> (Result<(), &'static str>, &'static str) {
             formats::check_private_key(value),
             "Pass the file of a private key without a passphrase, not the .pub.",
         ),
-        "cacertificate" => (
+        clouds_yaml::KEY => (
+            clouds_yaml::check(value),
+            "Add the password under `auth`, or use an application credential.",
+        ),
+        "cacertificate" | clouds_yaml::CA_KEY => (
             formats::check_certificates(value),
             formats::CERTIFICATES_REMEDY,
         ),

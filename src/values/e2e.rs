@@ -66,6 +66,8 @@ impl Case {
             }
         }
         entry.default_at(&["labels", labels::E2E_RUN], &run.into());
+        // The run must be able to delete it, whatever its template or the hub says.
+        entry.set("protected", Node::new_text(&entry.origin, "false"));
     }
 }
 

@@ -1,27 +1,30 @@
 //! One entry of a group: a cluster, a pool or a hosted cluster.
 
-use serde_json::Value;
-
 use super::{
+    bare_metal,
+    defaults::ClusterDefaults,
     form::{Completed, Completion},
-    install_config, keys,
+    inherited, install_manifests,
+    install_manifests::Files,
+    machine_pools,
     names::LONGEST_NAME,
-    version,
+    patches, secrets,
+    section::{Section, flattened},
+    typed, version,
 };
 use crate::{
     api::{
-        credential::{PULL_SECRET_PATH, SSH_KEY_PATH},
+        duration::Span,
         labels::{is_dns_label, is_dns_name},
         release::Wanted,
-        templates::{TemplateSpec, Topology},
+        templates::TemplateSpec,
     },
-    cluster::{Entry, KeptDefaults, SecretSource},
-    error::{COMMAND, Origin},
+    cluster::{Entry, KeptDefaults},
+    error::Origin,
     formats, platform,
     platform::Cloud,
-    schema::{Review, shape::Shape},
+    schema::Review,
     templates::Catalog,
-    text::suggest,
     yaml::Node,
 };
 
@@ -43,45 +46,14 @@ const RESERVED: [&str; 14] = [
     "openshift",
 ];
 
-/// The keys that an entry does not get from its template's defaults.
-pub(super) const NOT_INHERITED: [&str; 5] = [
-    "name",
-    "clusterName",
-    "template",
-    "version",
-    "openshiftVersion",
-];
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Section {
-    Deployments,
-    Pools,
-    Hosted,
-}
-
-impl Section {
-    pub(super) fn shape(self) -> Shape {
-        match self {
-            Self::Deployments => keys::DEPLOYMENT,
-            Self::Pools => keys::POOL,
-            Self::Hosted => keys::HOSTED,
-        }
-    }
-
-    fn topology(self) -> Topology {
-        if self == Self::Hosted {
-            Topology::Hosted
-        } else {
-            Topology::Standalone
-        }
-    }
-}
-
 /// What fills in the settings that an entry leaves out.
 #[derive(Clone, Copy)]
 pub struct Sources<'a> {
     pub templates: &'a Catalog,
     pub kept: &'a KeptDefaults,
+    /// The group's, and then the fleet's.
+    pub defaults: &'a [ClusterDefaults],
+    pub files: &'a Files,
 }
 
 /// The entry, still without labels, and the labels that it states.
@@ -94,25 +66,36 @@ pub fn read(
 ) -> Option<(Entry, Option<Node>)> {
     let group_name = group.text("name")?;
     let mut node = flattened(node.clone(), review);
-    let template = match node.text("template") {
-        Some(name) => Some(template(
-            name,
-            node.origin_of("template"),
-            section,
-            sources.templates,
-            review,
-        )?),
-        None => None,
-    };
-    if let Some(template) = template {
-        fill_in(&mut node, template, section, review);
-    }
+    let own_patches = node.get("patches").map(|it| {
+        it.fields()
+            .iter()
+            .map(|field| field.key.clone())
+            .collect::<Vec<_>>()
+    });
+    let template = inherited::fill_in(&mut node, section, sources, review)?;
     let (name, chart_name, origin) = names(&node, section, group_name, review)?;
     let version = version::read(&node, template, review);
     let cloud = cloud(&node, template, review)?;
     check_common_keys(&node, &name, review);
 
-    let secrets = secret_source(&node, group, review);
+    if cloud.is_bare_metal() {
+        bare_metal::refuse_what_it_lacks(&node, section, review);
+    }
+    let secrets = secrets::source(&node, group, review);
+    let patches = patches::read(
+        &node,
+        own_patches.as_deref().unwrap_or_default(),
+        (section, cloud),
+        group,
+        review,
+    );
+    let manifests = install_manifests::read(&node, (section, cloud), sources.files, review);
+    let signing_key = install_manifests::signing_key(&mut node, section, cloud, review);
+    let release_image = version::image(&node, version.as_ref(), review);
+    let hibernate_after = hibernate_after(&node, cloud, review);
+    let protected = node.flag("protected");
+    let workers = machine_pools::take_workers(&mut node, section, cloud, review);
+    let own_lines = typed::OWN_KEYS.map(|key| node.get(key).map(|it| it.origin.clone()));
     let version_key = if node.get("version").is_some() {
         "version"
     } else {
@@ -135,17 +118,24 @@ pub fn read(
         minor,
         is_okd: matches!(&version, Some(Wanted::Exact(it)) if it.pre.contains("okd")),
         defaults: &defaults,
+        manifests: &manifests,
     };
     let Completed {
         form,
         ranges,
-        lines,
+        mut lines,
         hindrances,
+        machine_pools,
+        worker_count,
     } = match section {
         Section::Hosted => completion.hosted(node, review)?,
+        Section::Deployments if cloud.is_bare_metal() => completion.bare_metal(node, review)?,
         _ => completion.installed(node, section == Section::Pools, review)?,
     };
-    let entry = Entry {
+    for (key, origin) in typed::OWN_KEYS.into_iter().zip(own_lines) {
+        origin.inspect(|origin| lines.note(key, origin));
+    }
+    let mut entry = Entry {
         name,
         chart_name,
         origin,
@@ -161,8 +151,27 @@ pub fn read(
         ranges,
         states_ranges,
         hindrances,
+        workers: workers.counting(worker_count),
+        machine_pools,
+        manifests,
+        signing_key,
+        release_image,
+        hibernate_after,
+        protected,
+        patches,
     };
+    machine_pools::check_workers_have_a_pool(&entry, review);
+    version::check_reaches_its_mirror(&mut entry);
     Some((entry, labels))
+}
+
+fn hibernate_after(node: &Node, cloud: &Cloud, review: &mut Review) -> Option<Span> {
+    if cloud.standalone.as_ref().is_some_and(|it| !it.hibernates) {
+        let remedy =
+            "Hive cannot stop machines on this platform. To override a default, write \"\".";
+        review.forbid(node, "hibernateAfter", remedy);
+    }
+    typed::span(node, "hibernateAfter", review)
 }
 
 fn check_common_keys(node: &Node, name: &str, review: &mut Review) {
@@ -183,80 +192,6 @@ fn check_common_keys(node: &Node, name: &str, review: &mut Review) {
         |limit| limit != "0",
         "Allow at least one attempt.",
     );
-}
-
-/// One spelling for each setting, wherever and however the entry states it.
-pub(super) fn flattened(mut node: Node, review: &mut Review) -> Node {
-    review.unify(&mut node, "version", "openshiftVersion");
-    for synonym in keys::LABEL_SYNONYMS {
-        review.unify(&mut node, "labels", synonym);
-    }
-    for key in ["controlPlane", "workers"] {
-        if let Some(machines) = node.get_mut(key) {
-            review.unify(machines, "replicas", "count");
-        }
-    }
-    install_config::lift(&mut node, review);
-    node
-}
-
-fn template<'a>(
-    name: &str,
-    origin: &Origin,
-    section: Section,
-    templates: &'a Catalog,
-    review: &mut Review,
-) -> Option<&'a TemplateSpec> {
-    let Some(template) = templates.get(name) else {
-        let remedy = match crate::text::near_miss(name, templates.names()) {
-            Some(_) => suggest(name, templates.names()),
-            None => format!(
-                "`{COMMAND} template list` shows those open to the namespace; `template sync` distributes more."
-            ),
-        };
-        review.unknown_templates.push(origin.finding(
-            format!("there is no template `{name}`{}", templates.place()),
-            remedy,
-        ));
-        return None;
-    };
-    if template.topology != section.topology() {
-        let section = if template.topology == Topology::Hosted {
-            "hostedClusters"
-        } else {
-            "clusterDeployments or clusterPools"
-        };
-        review.error(
-            origin,
-            format!("`{name}` is a {} template", template.topology),
-            format!("Move the entry to {section}."),
-        );
-        return None;
-    }
-    Some(template)
-}
-
-fn fill_in(node: &mut Node, template: &TemplateSpec, section: Section, review: &mut Review) {
-    let mut defaults = Node::from_json(
-        &Value::Object(template.defaults.clone()),
-        node.origin_of("template"),
-    );
-    for own in NOT_INHERITED {
-        defaults.remove(own);
-    }
-    section
-        .shape()
-        .conform(&mut defaults, "the template's defaults", review);
-    let mut defaults = flattened(defaults, review);
-    if node.get("platform").is_none() {
-        defaults.map_at(&["platform", &template.provider]);
-    }
-    // A template's install-config must not turn the entry into one that is named by it.
-    let named_by_config = node.get("install_config").is_some();
-    node.default_to(&defaults.to_json());
-    if !named_by_config && let Some(extra) = node.remove("install_config") {
-        node.set(install_config::FROM_TEMPLATE, extra);
-    }
 }
 
 /// Its name, the name that the chart would give it, and where the first comes from.
@@ -348,10 +283,17 @@ fn cloud(
         );
         return None;
     }
-    for machines in ["controlPlane.platform", "workers.platform"]
+    let named = node
+        .at("machinePools")
+        .map_or(&[][..], Node::fields)
         .iter()
-        .filter_map(|path| node.at(path))
-    {
+        .map(|pool| &pool.node);
+    let pools = named.chain(
+        ["controlPlane", "workers"]
+            .iter()
+            .filter_map(|key| node.at(key)),
+    );
+    for machines in pools.filter_map(|pool| pool.at("platform")) {
         for other in machines
             .fields()
             .iter()
@@ -369,50 +311,6 @@ fn cloud(
         }
     }
     platform::named(&chosen.key).filter(|_| !chosen.node.is_null())
-}
-
-/// An entry's own paths beat its group's credential.
-fn secret_source(node: &Node, group: &Node, review: &mut Review) -> SecretSource {
-    let logins = platform::CLOUDS
-        .iter()
-        .filter_map(|cloud| Some(cloud.standalone.as_ref()?.login.path_key));
-    let keys = logins.chain([PULL_SECRET_PATH, SSH_KEY_PATH]);
-    let paths: std::collections::BTreeMap<_, String> = keys
-        .filter_map(|key| Some((key, node.text(key)?.into())))
-        .collect();
-    let owner = if node.text("credentials").is_some() || !paths.is_empty() {
-        node
-    } else {
-        group
-    };
-    let Some(credential) = owner.text("credentials") else {
-        return SecretSource::Store(paths);
-    };
-    for key in paths.keys() {
-        review.error(
-            node.origin_of(key),
-            format!("`{key}` has no effect beside `credentials`"),
-            "Keep one of the two.",
-        );
-    }
-    let (namespace, name) = credential
-        .split_once('/')
-        .map_or((None, credential), |(namespace, name)| {
-            (Some(namespace), name)
-        });
-    let origin = owner.origin_of("credentials").clone();
-    if !is_dns_name(name) || !namespace.is_none_or(is_dns_label) {
-        review.error(
-            &origin,
-            "`credentials` is not the name of a Secret",
-            "Write NAME or NAMESPACE/NAME; see `credentials list`.",
-        );
-    }
-    SecretSource::Credential {
-        namespace: namespace.map(Into::into),
-        name: name.into(),
-        origin,
-    }
 }
 
 /// Never quotes the text, which may be a private key pasted by mistake.

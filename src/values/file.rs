@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::{
     group, hints, keys,
-    keys::{FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
+    keys::{DEFAULTS_KEY, FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
     subscription,
 };
 use crate::{
@@ -48,14 +48,25 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
     }
     check_keys(
         &file,
-        &[ROOT_KEY, GROUPS_KEY, FLEET_NAME_KEY, "secretStore"],
+        &[
+            ROOT_KEY,
+            GROUPS_KEY,
+            FLEET_NAME_KEY,
+            DEFAULTS_KEY,
+            "secretStore",
+        ],
         review,
     );
     let mut chart = file.remove(ROOT_KEY).unwrap_or_else(|| part.clone());
     check_keys(&chart, &[GROUPS_KEY], review);
-    if let Some(name) = chart.get(FLEET_NAME_KEY) {
-        let problem = format!("`{FLEET_NAME_KEY}` is under `{ROOT_KEY}`");
-        review.error(&name.origin, problem, hints::FLEET_NAME_PLACE);
+    for key in [FLEET_NAME_KEY, DEFAULTS_KEY] {
+        if let Some(misplaced) = chart.get(key) {
+            review.error(
+                &misplaced.origin,
+                format!("`{key}` is under `{ROOT_KEY}`"),
+                hints::AT_THE_TOP,
+            );
+        }
     }
     match (chart.remove(GROUPS_KEY), file.remove(GROUPS_KEY)) {
         (Some(nested), Some(top)) if !nested.is_null() => {
@@ -68,7 +79,7 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
         (_, Some(groups)) | (Some(groups), None) => part.set(GROUPS_KEY, groups),
         (None, None) => {}
     }
-    for key in [FLEET_NAME_KEY, "secretStore", "acm"] {
+    for key in [FLEET_NAME_KEY, DEFAULTS_KEY, "secretStore", "acm"] {
         if let Some(node) = file.remove(key) {
             part.set(key, node);
         }

@@ -1,15 +1,18 @@
 //! From the YAML of an entry whose name and platform are known, to its typed [`Form`].
 
+use std::sync::Arc;
+
 use ipnet::IpNet;
 
 use super::{
-    hosted, install_config,
+    bare_metal, hosted, install_config,
     install_config::rules::{self, Subject},
-    network, pool, typed,
+    install_manifests, machine_pools, network, pool, typed,
 };
 use crate::{
     api::{release::Minor, templates::Topology},
-    cluster::{Form, Hindrances, Lines},
+    cluster::{Form, Hindrances, Lines, ManifestFile, NamedPool},
+    platform,
     platform::{Cloud, Defaults},
     schema::Review,
     yaml::Node,
@@ -22,6 +25,7 @@ pub struct Completion<'a> {
     pub minor: Minor,
     pub is_okd: bool,
     pub defaults: &'a Defaults,
+    pub manifests: &'a [Arc<ManifestFile>],
 }
 
 pub struct Completed {
@@ -30,6 +34,8 @@ pub struct Completed {
     pub ranges: Vec<IpNet>,
     pub lines: Lines,
     pub hindrances: Hindrances,
+    pub worker_count: u32,
+    pub machine_pools: Vec<NamedPool>,
 }
 
 /// Keeps the errors of `unfit` and `doubts` for the entry, and passes the notices on.
@@ -41,7 +47,43 @@ fn hindrances(mut unfit: Review, doubts: Review, review: &mut Review) -> Hindran
     }
 }
 
+/// Of an assembled install-config.
+fn worker_count(config: &Node) -> u32 {
+    config
+        .list("compute")
+        .first()
+        .and_then(|it| it.number("replicas"))
+        .unwrap_or(0)
+}
+
 impl Completion<'_> {
+    fn subject(&self, is_pool: bool) -> Subject {
+        Subject {
+            cloud: self.cloud,
+            minor: self.minor,
+            is_okd: self.is_okd,
+            is_pool,
+        }
+    }
+
+    pub fn bare_metal(self, mut entry: Node, review: &mut Review) -> Option<Completed> {
+        let subject = self.subject(false);
+        let config = bare_metal::assemble(&mut entry, self.name, self.defaults, review)?;
+        let (mut unfit, mut doubts) = Default::default();
+        let install = rules::view(&config, &subject, &mut unfit)?;
+        rules::check(&install, &subject, &mut unfit, &mut doubts);
+        // A host may be added to a cluster that is installed.
+        platform::bare_metal::check_addresses(&install, review);
+        Some(Completed {
+            ranges: network::routed(&install.ranges),
+            lines: typed::lines(&config),
+            hindrances: hindrances(unfit, doubts, review),
+            worker_count: worker_count(&config),
+            machine_pools: Vec::new(),
+            form: Form::BareMetal(Box::new(bare_metal::typed(config, review)?)),
+        })
+    }
+
     /// A cluster that Hive installs, or a pool of them.
     pub fn installed(
         self,
@@ -52,6 +94,9 @@ impl Completion<'_> {
         if is_pool {
             pool::check_name(&self.name, &entry, review);
         }
+        let (subject, mut unfit, mut doubts) =
+            (self.subject(is_pool), Review::default(), Review::default());
+        install_manifests::check_logins(&entry, self.manifests, is_pool, &mut unfit);
         let config = install_config::assemble(
             &mut entry,
             self.name,
@@ -60,14 +105,11 @@ impl Completion<'_> {
             self.defaults,
             review,
         )?;
-        let subject = Subject {
-            cloud: self.cloud,
-            minor: self.minor,
-            is_okd: self.is_okd,
-            is_pool,
-        };
-        let (mut unfit, mut doubts) = Default::default();
-        let ranges = rules::check(&config, &subject, &mut unfit, &mut doubts)?;
+        let install = rules::view(&config, &subject, &mut unfit)?;
+        rules::check(&install, &subject, &mut unfit, &mut doubts);
+        let (ranges, worker_count) = (network::routed(&install.ranges), worker_count(&config));
+        let machine_pools =
+            machine_pools::of_hive(&mut entry, &config, self.cloud, self.defaults, review);
         let hindrances = hindrances(unfit, doubts, review);
         let lines = typed::lines(&config);
         let attempts = entry
@@ -86,11 +128,21 @@ impl Completion<'_> {
             ranges,
             lines,
             hindrances,
+            worker_count,
+            machine_pools,
         })
     }
 
     pub fn hosted(self, mut entry: Node, review: &mut Review) -> Option<Completed> {
         hosted::check_name(&self.name, self.group, review);
+        let machine_pools = machine_pools::of_hypershift(
+            &mut entry,
+            self.name.as_text()?,
+            self.cloud,
+            self.minor,
+            self.defaults,
+            review,
+        );
         hosted::complete(
             &mut entry,
             self.cloud,
@@ -106,12 +158,15 @@ impl Completion<'_> {
             hindrances(unfit, Review::default(), review),
         );
         let lines = typed::lines(&entry);
+        let worker_count = entry.number("workers.replicas").unwrap_or(0);
         let form = Form::Hosted(Box::new(hosted::typed(entry, self.cloud, review)?));
         Some(Completed {
             form,
             ranges,
             lines,
             hindrances,
+            worker_count,
+            machine_pools,
         })
     }
 }

@@ -1,10 +1,6 @@
 //! One group of the values file.
 
-use super::{
-    entry,
-    entry::{Section, Sources},
-    keys,
-};
+use super::{defaults::ClusterDefaults, entry, entry::Sources, keys, patches, section::Section};
 use crate::{
     api::{
         Labels, labels,
@@ -64,6 +60,18 @@ pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) 
         entries: Vec::new(),
         declared,
     };
+    let of_fleet = sources
+        .defaults
+        .iter()
+        .map(|it| it.clone().under_group(node, stated_labels.keys()));
+    let defaults: Vec<_> = ClusterDefaults::of(node, review)
+        .into_iter()
+        .chain(of_fleet)
+        .collect();
+    let sources = Sources {
+        defaults: &defaults,
+        ..sources
+    };
     let items = SECTIONS
         .into_iter()
         .flat_map(|(key, section)| node.list(key).iter().map(move |item| (item, section)));
@@ -71,6 +79,7 @@ pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) 
         let (mut entry, own) = entry::read(item, section, node, sources, review)?;
         let own = checked_labels(own.as_ref(), name, review);
         entry.labels = cluster_labels(&group, &entry, [&stated_labels, &own]);
+        patches::check_labels(&entry, review);
         if declared {
             check_selected(&group, &entry, node.origin_of("clusterSelector"), review);
         }

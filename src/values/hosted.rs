@@ -1,7 +1,10 @@
 //! The settings of a hosted cluster: their defaults, and HyperShift's rules that hold on every
 //! platform.
 
-use super::typed::{reported, take_platform};
+use super::{
+    install_config::{mirrors, rules},
+    typed::{reported, take_platform},
+};
 use crate::{
     api::hypershift::control_plane_namespace,
     api::labels::is_dns_name,
@@ -96,6 +99,11 @@ fn check(config: &Node, minor: Option<(u64, u64)>, review: &mut Review) {
         is_dns_name,
         "Use lower-case letters, digits and dashes.",
     );
+    rules::check_trust_bundle(config, review);
+    mirrors::check(config, review);
+    for item in config.list("imageDigestSources") {
+        review.forbid(item, "sourcePolicy", "HyperShift has no such setting.");
+    }
     let types = ["OVNKubernetes", "OpenShiftSDN", "Calico", "Other"];
     review.check(
         config,

@@ -1,13 +1,16 @@
 //! Several values files as one.
 
-use std::path::PathBuf;
+use std::{path::PathBuf, sync::Arc};
 
 use serde_json::Value;
 
 use super::{
+    defaults::ClusterDefaults,
     entry::Sources,
-    file, group, keys,
-    keys::{GROUPS_KEY, ROOT_KEY},
+    file, group,
+    install_manifests::Files,
+    keys,
+    keys::{DEFAULTS_KEY, GROUPS_KEY, ROOT_KEY},
     names, subscription,
     subscription::Subscription,
 };
@@ -17,7 +20,7 @@ use crate::{
     error::{Finding, Origin},
     schema::Review,
     templates::Catalog,
-    yaml::{Content, Node},
+    yaml::Node,
 };
 
 /// The parts of the values files that we read, layered and in shape.
@@ -25,6 +28,8 @@ use crate::{
 pub struct Values {
     root: Node,
     name: Option<FleetName>,
+    defaults: Option<ClusterDefaults>,
+    files: Arc<Files>,
     /// Whether the groups come from a file; see [`crate::cluster::Group::declared`].
     declared: bool,
 }
@@ -95,6 +100,8 @@ impl Values {
             "Name the store as `kubectl get` shows it.",
         );
         Some(Self {
+            defaults: ClusterDefaults::of(&root, review),
+            files: Arc::default(),
             root,
             name,
             declared: true,
@@ -109,19 +116,15 @@ impl Values {
             "clusterDeployments"
         };
         let origin = entry.origin.clone();
-        let list = |item| Node {
-            origin: origin.clone(),
-            content: Content::List(vec![item]),
-        };
         let group = Node::map(
             &origin,
             [
                 ("name", Node::new_text(&origin, set)),
-                (section, list(entry)),
+                (section, Node::list_of(entry)),
             ],
         );
         let values = Self::layered(
-            vec![Node::map(&origin, [(GROUPS_KEY, list(group))])],
+            vec![Node::map(&origin, [(GROUPS_KEY, Node::list_of(group))])],
             &origin,
             review,
         )?;
@@ -138,7 +141,13 @@ impl Values {
     }
 
     pub fn names_templates(&self) -> bool {
-        self.entries().any(|entry| entry.text("template").is_some())
+        let holders = self.root.list(GROUPS_KEY).iter().chain([&self.root]);
+        let defaults = holders
+            .filter_map(|it| it.at(DEFAULTS_KEY))
+            .flat_map(|it| it.items().iter().chain([it]));
+        self.entries()
+            .chain(defaults)
+            .any(|entry| entry.has("template"))
     }
 
     /// The notice for values that list no cluster.
@@ -189,7 +198,12 @@ impl Values {
         kept: &KeptDefaults,
         review: &mut Review,
     ) -> Fleet {
-        let sources = Sources { templates, kept };
+        let sources = Sources {
+            templates,
+            kept,
+            defaults: self.defaults.as_slice(),
+            files: &self.files,
+        };
         let groups = review.each(self.root.list(GROUPS_KEY), |node, review| {
             group::read(node, self.declared, sources, review)
         });

@@ -3,8 +3,12 @@
 use std::{borrow::Cow, collections::HashMap};
 
 use crate::{
-    cluster::{Entry, Group, objects::submariner::broker_id},
+    cluster::{
+        Entry, Group, Host,
+        objects::{named_pool_id, node_pool_id, submariner::broker_id},
+    },
     error::Origin,
+    platform::bare_metal::bmc_identity,
     schema::Review,
 };
 
@@ -49,6 +53,9 @@ impl<'a> Names<'a> {
             &entry.origin,
             "Rename one of the two entries.",
         );
+        for host in entry.bare_metal().iter().flat_map(|site| &site.hosts) {
+            self.take_host(host);
+        }
         if let Some(pool) = entry.pool() {
             let remedy =
                 "Claim names are lower-cased and leave out the pool: rename one of the two.";
@@ -58,6 +65,17 @@ impl<'a> Names<'a> {
         } else if is_free {
             let remedy = "A cluster's namespace goes with the cluster: rename one of the two.";
             self.take("namespace", &entry.name, &entry.origin, remedy);
+        }
+    }
+
+    /// Two entries with one machine would wipe each other, and only a visit to the site shows why.
+    fn take_host(&mut self, host: &'a Host) {
+        let remedy = "Each host has its own: look it up again.";
+        for (address, origin) in &host.mac_addresses {
+            self.take("MAC address", address, origin, remedy);
+        }
+        if let Ok(bmc) = bmc_identity(&host.bmc_address) {
+            self.take("BMC address", bmc, &host.bmc_origin, remedy);
         }
     }
 
@@ -81,6 +99,22 @@ impl<'a> Names<'a> {
             for namespace in entry.derived_namespaces(&group.namespace) {
                 self.take("namespace", namespace, &entry.origin, remedy);
             }
+            let remedy =
+                "A NodePool is named after its cluster, and its pool: rename one of the two.";
+            for pool in &entry.machine_pools {
+                self.take(
+                    "NodePool",
+                    named_pool_id(entry, &group.namespace, &pool.name).path(),
+                    &pool.origin,
+                    remedy,
+                );
+            }
+            self.take(
+                "NodePool",
+                node_pool_id(&group.namespace, &entry.name).path(),
+                &entry.origin,
+                remedy,
+            );
             let infra_id = hosting.settings.infra_id.as_deref().unwrap_or(&entry.name);
             let remedy =
                 "Cloud resources are found, and destroyed, by it: give each cluster its own.";

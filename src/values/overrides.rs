@@ -65,7 +65,7 @@ impl Overrides {
             set(entry, &["baseDomain"], "--base-domain", domain);
         }
         if let Some(credentials) = &self.credentials {
-            retain(entry, |key| !key.ends_with("KeyPath"));
+            entry.retain(|key, _| !key.ends_with("KeyPath"));
             set(entry, &["credentials"], "--credentials", credentials);
         }
         if let Some(region) = &self.region {
@@ -75,7 +75,9 @@ impl Overrides {
             set(entry, &path, "--region", region);
         }
         if let Some(count) = &self.workers {
-            each_worker_pool(entry, |pool| remove(pool, &[], &["count", "replicas"]));
+            each_worker_pool(entry, |pool| {
+                remove(pool, &[], &["count", "replicas", "autoscaling"])
+            });
             set(entry, &["workers", "replicas"], "--workers", count);
         }
         if let Some(machine) = &self.worker_type {
@@ -106,9 +108,7 @@ fn drop_versions_outside(entry: &mut Node, template: &TemplateSpec) {
 fn drop_other_platforms(entry: &mut Node, platform: &str) {
     let drop_others = |holder: &mut Node| {
         if let Some(platforms) = existing(holder, &["platform"]) {
-            retain(platforms, |key| {
-                key == platform || crate::platform::named(key).is_none()
-            });
+            platforms.retain(|key, _| key == platform || crate::platform::named(key).is_none());
         }
     };
     for path in [
@@ -198,12 +198,6 @@ fn set(entry: &mut Node, path: &[&str], flag: &str, value: &str) {
 
 fn remove(node: &mut Node, path: &[&str], keys: &[&str]) {
     if let Some(map) = existing(node, path) {
-        retain(map, |key| !keys.contains(&key));
-    }
-}
-
-fn retain(map: &mut Node, keep: impl Fn(&str) -> bool) {
-    if let Content::Map(fields) = &mut map.content {
-        fields.retain(|field| keep(&field.key));
+        map.retain(|key, _| !keys.contains(&key));
     }
 }

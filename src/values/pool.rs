@@ -1,6 +1,6 @@
 //! The keys that only a pool has: its claims, its limits and its inventory.
 
-use super::names::LONGEST_NAME;
+use super::{names::LONGEST_NAME, typed};
 use crate::{
     api::labels::is_dns_label,
     cluster::{Installation, Pool},
@@ -26,14 +26,18 @@ pub fn read(node: &Node, installation: Installation, group: &str, review: &mut R
     } else {
         "size"
     };
-    let inventory = node.list("inventory").iter().filter_map(Node::as_text);
+    if !claims.is_empty() {
+        let remedy = "It would end the claims under `clusters`, and each apply would build them again. Keep one of the two.";
+        review.forbid(node, "claimLifetime", remedy);
+    }
     Pool {
         installation,
         size: node.number("size"),
         running_count: node.number(running),
         max_size: node.number("maxSize"),
         max_concurrent: node.number("maxConcurrent"),
-        inventory: inventory.map(Into::into).collect(),
+        inventory: typed::texts(node, "inventory"),
+        claim_lifetime: typed::span(node, "claimLifetime", review),
         claims,
     }
 }

@@ -15,7 +15,7 @@ use crate::{
 /// What `management-cluster create` was given.
 pub enum ManagementSource {
     Tanzu(TanzuFile),
-    Values(Option<Values>),
+    Values(Option<Box<Values>>),
 }
 
 pub struct TanzuFile(Node);
@@ -28,7 +28,7 @@ impl ManagementSource {
         }
         Ok(match documents.as_slice() {
             [only] if tanzu::is_config(only) => Self::Tanzu(TanzuFile(only.clone())),
-            _ => Self::Values(Values::layered(documents, &first_of(files), review)),
+            _ => Self::Values(Values::layered(documents, &first_of(files), review).map(Box::new)),
         })
     }
 }

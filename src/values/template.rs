@@ -2,7 +2,11 @@
 
 use super::{
     entry,
-    entry::{NOT_INHERITED, Section, Sources},
+    entry::Sources,
+    inherited::NOT_INHERITED,
+    install_manifests,
+    install_manifests::Files,
+    section::{Section, flattened},
 };
 use crate::{
     api::{release::Wanted, templates::Topology},
@@ -68,10 +72,7 @@ pub fn check(manifest: &Node) -> Vec<Finding> {
 }
 
 fn provider(spec: &Node, topology: Topology, review: &mut Review) -> Option<&'static Cloud> {
-    let is_offered = |cloud: &&Cloud| match topology {
-        Topology::Standalone => cloud.standalone.is_some(),
-        Topology::Hosted => cloud.hosted.is_some(),
-    };
+    let is_offered = |cloud: &&Cloud| cloud.offers(topology);
     let name = spec.text("provider")?;
     let cloud = platform::named(name).filter(is_offered);
     let offered = CLOUDS
@@ -123,7 +124,10 @@ fn sample_entry(
     topology: Topology,
     review: &mut Review,
 ) -> Node {
-    let mut entry = entry::flattened(defaults, review);
+    let mut entry = flattened(defaults, review);
+    // Its files lie beside the values file that uses it.
+    install_manifests::confine(&mut entry, review);
+    entry.remove("installManifests");
     let site = entry.map_at(&["platform", cloud.name]);
     // Zones can be judged only with their site.
     if !site.has("region") && !site.has("failureDomains") {
@@ -154,6 +158,8 @@ fn mistakes_in(entry: &Node, section: Section) -> Vec<Finding> {
     let sources = Sources {
         templates: &Catalog::default(),
         kept: &KeptDefaults::new(),
+        defaults: &[],
+        files: &Files::default(),
     };
     if let Some((entry, _)) = entry::read(entry, section, &group, sources, &mut review) {
         review.errors.extend(entry.hindrances.certain);

@@ -1,6 +1,6 @@
 //! The last step from checked YAML to a struct.
 
-use crate::{cluster::Lines, error::Origin, schema::Review, yaml::Node};
+use crate::{api::duration::Span, cluster::Lines, error::Origin, schema::Review, yaml::Node};
 
 /// Where the top-level keys of `settings` were written, and the one deeper key that cannot change
 /// later.
@@ -41,4 +41,27 @@ pub fn reported<T>(
         );
     }
     typed.ok()
+}
+
+/// The keys of an entry that are no part of its install-config, and may be reported later.
+pub const OWN_KEYS: [&str; 5] = [
+    "installManifests",
+    "serviceAccountSigningKey",
+    "releaseImage",
+    "claimLifetime",
+    "patches",
+];
+
+pub fn span(node: &Node, key: &str, review: &mut Review) -> Option<Span> {
+    let remedy = "Write a length of time with its unit, such as 30m, 8h or 2d.";
+    review.check(node, key, |text| text.parse::<Span>().is_ok(), remedy);
+    node.text(key)?.parse().ok()
+}
+
+pub fn texts(node: &Node, path: &str) -> Vec<String> {
+    node.list(path)
+        .iter()
+        .filter_map(Node::as_text)
+        .map(Into::into)
+        .collect()
 }

@@ -68,6 +68,13 @@ impl Node {
         map
     }
 
+    pub fn list_of(item: Node) -> Self {
+        Self {
+            origin: item.origin.clone(),
+            content: Content::List(vec![item]),
+        }
+    }
+
     pub fn new_text(origin: &Origin, text: impl Into<String>) -> Self {
         Self {
             origin: origin.clone(),
@@ -215,6 +222,21 @@ impl Node {
         }
     }
 
+    /// Removes the value at a path of keys such as `workers.autoscaling`.
+    pub fn remove_at(&mut self, path: &str) -> Option<Node> {
+        match path.split_once('.') {
+            Some((key, rest)) => self.get_mut(key)?.remove_at(rest),
+            None => self.remove(path),
+        }
+    }
+
+    /// Keeps those fields of a map that `keep` accepts. It may change their values.
+    pub fn retain(&mut self, mut keep: impl FnMut(&str, &mut Node) -> bool) {
+        if let Content::Map(fields) = &mut self.content {
+            fields.retain_mut(|field| keep(&field.key, &mut field.node));
+        }
+    }
+
     /// Lays `over` on top as Helm does: maps merge, null removes a single value, and anything else
     /// replaces.
     pub fn merge(&mut self, over: Node) {
@@ -227,6 +249,16 @@ impl Node {
                 }
             }
         }
+    }
+
+    /// Makes each scalar in a map text, whatever it looks like.
+    pub fn keep_as_typed(&mut self) {
+        self.retain(|_, value| {
+            if let Content::Bare(text) = &mut value.content {
+                value.content = Content::Text(std::mem::take(text));
+            }
+            true
+        });
     }
 
     /// Makes a null an empty map.

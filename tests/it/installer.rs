@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// What we refuse though the installer's offline validation passes it, by a part of each problem
 /// or remedy. `docs/values.md` has the same list.
-const STRICTER: [&str; 14] = [
+const STRICTER: [&str; 15] = [
     "below OpenShift's minimum",
     "this type's machines are",
     "This platform has no such machines",
@@ -21,6 +21,7 @@ const STRICTER: [&str; 14] = [
     "`additionalTrustBundle` holds",
     "Azure Stack",
     "`vcenter` is not a key",
+    "`installManifests` is missing",
 ];
 
 /// The installer does not check vSphere's `defaultMachinePlatform`, though the machines get it.

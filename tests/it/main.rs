@@ -5,6 +5,7 @@
 #![cfg(unix)]
 
 mod acm;
+mod bare_metal;
 mod bundles;
 mod clusters;
 mod docs;
@@ -23,6 +24,7 @@ mod limits;
 mod local;
 mod local_state;
 mod logins;
+mod machine_pools;
 mod manifests;
 mod namesakes;
 mod offline;
@@ -30,6 +32,7 @@ mod output;
 mod owners;
 mod packages;
 mod plans;
+mod production;
 mod released;
 mod sets;
 mod specs;

@@ -230,3 +230,13 @@ fn the_public_samples_install_once_the_named_keys_are_dropped() {
         assert_eq!(rendered(&ran.out, "MachinePool")["spec"]["replicas"], 1);
     }
 }
+
+#[test]
+fn the_autoscaler_gets_the_sum_of_each_zones_bounds() {
+    let bounds = "ENABLE_AUTOSCALER: true\nAUTOSCALER_MIN_SIZE_0: 1\nAUTOSCALER_MAX_SIZE_0: 3\nAUTOSCALER_MIN_SIZE_1: 1\nAUTOSCALER_MAX_SIZE_1: 3\nAUTOSCALER_MIN_SIZE_2: '2'\nAUTOSCALER_MAX_SIZE_2: 4";
+    let pool = rendered(&run(AWS, bounds).exits(0).out, "MachinePool");
+    assert_eq!(
+        pool["spec"]["autoscaling"],
+        json!({"minReplicas": 4, "maxReplicas": 10})
+    );
+}

@@ -94,7 +94,11 @@ fn all_placements_get_ocms_answer() {
 fn the_local_hubs_crds_name_what_upstreams_do() {
     for ours in acm_provision::local::apis::definitions()
         .iter()
-        .filter(|crd| !crd.id.name.starts_with("secretstores."))
+        .filter(|crd| {
+            !["secretstores.", "baremetalhosts."]
+                .iter()
+                .any(|it| crd.id.name.starts_with(it))
+        })
     {
         let theirs = documents(
             &std::fs::read_to_string(shared(&format!("crds/{}.yaml", ours.id.name))).unwrap(),

@@ -9,14 +9,17 @@ use super::{
 };
 use crate::{
     api::{
-        Id, Kind, Object,
+        Id, Kind, Object, Snapshot,
         core::Secret,
         kinds, labels,
         release::Release,
         specs,
         specs::{Ref, Switch},
     },
-    cluster::spec::{Entry, Fleet, Group},
+    cluster::{
+        parts::NamedPool,
+        spec::{Entry, Fleet, Group},
+    },
 };
 
 pub struct Blueprint<'a> {
@@ -40,6 +43,11 @@ pub struct Blueprint<'a> {
     pub revision: Revision,
     /// Whether the cluster exists and names a private key, which Hive never lets it drop.
     pub names_private_key: bool,
+    /// Whether the cluster names a Secret with its cloud's CA, if it exists.
+    pub names_certificates: Option<bool>,
+    /// Where the Secrets that the entry names are looked up.
+    pub hub: &'a Snapshot,
+    pub working_namespace: &'a str,
 }
 
 impl Blueprint<'_> {
@@ -58,8 +66,11 @@ impl Blueprint<'_> {
         Ref::to(self.secret_name(role))
     }
 
-    /// Marks an object as the entry's.
-    pub(super) fn own(&self, object: Object) -> Object {
+    /// Marks an object as the entry's, and gives it the entry's patch.
+    pub(super) fn own(&self, mut object: Object) -> Object {
+        if let Some(patch) = self.entry.patch(object.id.kind) {
+            json_patch::merge(&mut object.body, &patch.body);
+        }
         marked(self.group, object)
             .label(labels::ENTRY, &self.entry.name)
             .from(&self.entry.origin)
@@ -76,6 +87,20 @@ impl Blueprint<'_> {
             .label(labels::CLUSTER_SET, &self.group.name)
     }
 
+    pub(super) fn protect(&self, object: Object) -> Object {
+        match self.entry.protected {
+            Some(is_protected) => object.annotate(labels::PROTECTED, &is_protected.to_string()),
+            None => object,
+        }
+    }
+
+    /// Marks the object of one of `machinePools`, which `--prune` may take by itself.
+    pub(super) fn named(&self, pool: &NamedPool, object: Object) -> Object {
+        object
+            .label(labels::MACHINE_POOL, &pool.name)
+            .from(&pool.origin)
+    }
+
     fn with_template(&self, object: Object) -> Object {
         match &self.template {
             Some(template) => object.annotate(labels::FIRST_TEMPLATE, template),
@@ -86,7 +111,7 @@ impl Blueprint<'_> {
     /// The object that stands for the entry, with its labels and the record of what it started
     /// from.
     pub(super) fn primary(&self, spec: &impl Serialize, secrets: &[Object]) -> Object {
-        let mut object = self.in_set(self.object(self.id.clone(), spec));
+        let mut object = self.protect(self.in_set(self.object(self.id.clone(), spec)));
         if self.release.version.major > 0 {
             object = object.annotate(labels::VERSION, &self.release.version.to_string());
         }

@@ -8,10 +8,13 @@ impl Blueprint<'_> {
         &self,
         installation: &'a Installation,
     ) -> specs::HiveCluster<'a> {
-        let has_certificates = installation.cloud.login.certificate.is_some();
+        let has_certificates = self.has_certificates(&installation.cloud.login);
         let platform = specs::HivePlatform {
             settings: installation.platform.hive_platform(),
-            credentials_secret_ref: self.secret_ref(SecretRole::CloudLogin),
+            credentials_secret_ref: installation
+                .platform
+                .needs_login()
+                .then(|| self.secret_ref(SecretRole::CloudLogin)),
             certificates_secret_ref: has_certificates
                 .then(|| self.secret_ref(SecretRole::Certificates)),
         };
@@ -24,6 +27,7 @@ impl Blueprint<'_> {
             platform: [(installation.cloud_name, platform)].into(),
             pull_secret_ref: self.secret_ref(SecretRole::PullSecret),
             install_attempts_limit: installation.attempts,
+            hibernate_after: self.entry.hibernate_after,
         }
     }
 }

@@ -4,21 +4,21 @@ use serde_json::Value;
 
 use super::{
     blueprint::Blueprint,
-    ids::{SecretRole, agent_role_id, node_pool_id},
+    ids::{SecretRole, agent_role_id, named_pool_id, node_pool_id, trust_bundle_id},
     secrets::{OPAQUE, Secrets},
 };
 use crate::{
     api::{
-        Object, Policy,
-        core::Secret,
+        Id, Object, Policy,
+        core::{ConfigMap, Secret},
         labels, specs,
-        specs::{Availability, Fields, Publishing, to_json},
+        specs::{Availability, Publishing, to_json},
     },
-    cluster::settings::{HostedSettings, Hosting, Networking},
-    platform::{
-        Workers,
-        settings::{listed, stated},
+    cluster::{
+        parts::{Machines, NamedPool},
+        settings::{HostedSettings, Hosting, ranges},
     },
+    platform::{Workers, settings::stated},
 };
 
 /// In the order in which they are applied.
@@ -28,6 +28,8 @@ pub struct HostedObjects {
     pub secrets: Secrets,
     pub cluster: Object,
     pub workers: Object,
+    /// One for each of the entry's `machinePools`, in that order.
+    pub machine_pools: Vec<Object>,
     pub namespace: Object,
     pub managed: Object,
     pub addon_config: Object,
@@ -36,7 +38,7 @@ pub struct HostedObjects {
 
 impl Blueprint<'_> {
     pub fn hosted(&self, hosting: &Hosting) -> HostedObjects {
-        let mut secrets = self.secrets();
+        let mut secrets = self.inputs();
         let mut spec = self.hosted_cluster(hosting);
         if let Some(key) = self.public_key() {
             let secret = Secret::object(
@@ -46,6 +48,13 @@ impl Blueprint<'_> {
             );
             secrets.objects.push(self.own(secret));
             spec.ssh_key = Some(self.secret_ref(SecretRole::SshPublicKey));
+        }
+        if let Some(bundle) = self.trust_bundle() {
+            let id = trust_bundle_id(self.entry, &self.id.namespace);
+            spec.additional_trust_bundle = Some(specs::Ref::to(&id.name));
+            secrets
+                .objects
+                .push(self.own(ConfigMap::object(id, [("ca-bundle.crt", &*bundle)])));
         }
         let managed = self
             .managed_cluster()
@@ -59,11 +68,33 @@ impl Blueprint<'_> {
         if hosting.cloud.workers == Workers::InCloud {
             cluster = cluster.annotate(labels::CLEAN_CLOUD, "true");
         }
+        let (entry, namespace) = (self.entry, &self.id.namespace);
+        let named = |pool: &NamedPool| {
+            let id = named_pool_id(entry, namespace, &pool.name);
+            self.named(
+                pool,
+                self.node_pool(
+                    id,
+                    hosting,
+                    &pool.machines,
+                    &pool.architecture,
+                    &pool.platform,
+                ),
+            )
+        };
+        let workers = node_pool_id(namespace, &entry.name);
         HostedObjects {
             agent_role: hosting.agent_namespace().map(agent_role),
             cluster,
             secrets,
-            workers: self.node_pool(hosting),
+            workers: self.node_pool(
+                workers,
+                hosting,
+                &entry.workers,
+                entry.architecture(),
+                &hosting.machine,
+            ),
+            machine_pools: entry.machine_pools.iter().map(named).collect(),
             namespace: self.namespace(),
             managed,
             addon_config: self.addon_config(),
@@ -83,7 +114,7 @@ impl Blueprint<'_> {
             pull_secret: self.secret_ref(SecretRole::PullSecret),
             ssh_key: None,
             platform: self.hosted_platform(hosting, &hosting.platform),
-            networking: networking(settings),
+            networking: ranges(settings.networking.as_ref()),
             services: services(settings),
             controller_availability_policy: availability,
             infra_id: settings.infra_id.as_deref().unwrap_or(&self.entry.name),
@@ -92,23 +123,34 @@ impl Blueprint<'_> {
             service_account_signing_key: settings.service_account_signing_key.as_ref(),
             channel: settings.channel.as_deref(),
             fips: settings.fips,
+            additional_trust_bundle: None,
+            image_content_sources: self.entry.mirrors(),
         }
     }
 
-    fn node_pool(&self, hosting: &Hosting) -> Object {
-        let entry = self.entry;
+    fn node_pool(
+        &self,
+        id: Id,
+        hosting: &Hosting,
+        machines: &Machines,
+        arch: &str,
+        platform: &Value,
+    ) -> Object {
         let spec = specs::NodePool {
-            cluster_name: &entry.name,
+            cluster_name: &self.entry.name,
             release: self.release_image(),
-            replicas: entry.worker_count(),
-            arch: entry.architecture(),
+            replicas: machines.scale.fixed(),
+            auto_scaling: machines.scale.bounds().map(|_| machines.scale),
+            node_labels: &machines.labels,
+            taints: &machines.taints,
+            config: self.manifests_ref().into_iter().collect(),
+            arch,
             management: specs::NodeManagement {
                 upgrade_type: hosting.cloud.upgrade_type,
             },
-            platform: self.hosted_platform(hosting, &hosting.machine),
+            platform: self.hosted_platform(hosting, platform),
         };
-        self.object(node_pool_id(&self.id.namespace, &entry.name), &spec)
-            .after([self.id.clone()])
+        self.object(id, &spec).after([self.id.clone()])
     }
 
     fn release_image(&self) -> specs::ReleaseImage<'_> {
@@ -120,7 +162,7 @@ impl Blueprint<'_> {
     fn hosted_platform<'a>(
         &self,
         hosting: &Hosting,
-        settings: &'a Fields,
+        settings: &'a Value,
     ) -> specs::HostedPlatform<'a> {
         specs::HostedPlatform {
             r#type: hosting.cloud.platform_type,
@@ -140,20 +182,6 @@ fn agent_role(namespace: &str) -> Object {
     let mut role = Object::new(agent_role_id(namespace), Value::Null);
     role.set(&["rules"], to_json(&[rule]));
     role.policy(Policy::Seed)
-}
-
-fn networking(settings: &HostedSettings) -> specs::HostedNetworking<'_> {
-    let services = settings
-        .networking
-        .iter()
-        .flat_map(|networking| listed(&networking.service_network));
-    specs::HostedNetworking {
-        service_network: services.map(|cidr| specs::Cidr { cidr }).collect(),
-        rest: to_json(&Networking {
-            service_network: None,
-            ..settings.networking.clone().unwrap_or_default()
-        }),
-    }
 }
 
 fn services(settings: &HostedSettings) -> Vec<specs::Service<'_>> {

@@ -17,6 +17,8 @@ pub enum SecretRole {
     SshPrivateKey,
     SshPublicKey,
     InstallConfig,
+    InstallManifests,
+    SigningKey,
 }
 
 impl SecretRole {
@@ -28,6 +30,8 @@ impl SecretRole {
             Self::SshPrivateKey => "ssh-private-key",
             Self::SshPublicKey => "ssh-key",
             Self::InstallConfig => "install-config",
+            Self::InstallManifests => "manifests",
+            Self::SigningKey => "signing-key",
         }
     }
 
@@ -44,7 +48,8 @@ impl SecretRole {
     /// The Secrets that an entry may have.
     pub fn all_of(entry: &Entry) -> Vec<Self> {
         let Some(installation) = entry.installation() else {
-            return vec![Self::PullSecret, Self::SshPublicKey];
+            let public_key = entry.hosting().map(|_| Self::SshPublicKey);
+            return [Self::PullSecret].into_iter().chain(public_key).collect();
         };
         let mut roles = vec![Self::PullSecret, Self::CloudLogin];
         if installation.cloud.login.certificate.is_some() {
@@ -54,6 +59,8 @@ impl SecretRole {
             roles.push(Self::SshPrivateKey);
         }
         roles.push(Self::InstallConfig);
+        roles.extend((!entry.manifests.is_empty()).then_some(Self::InstallManifests));
+        roles.extend(entry.signing_key.as_ref().map(|_| Self::SigningKey));
         roles
     }
 
@@ -80,7 +87,18 @@ impl SecretRole {
             .is_some_and(|installation| installation.cloud.login.in_install_config.is_some());
         match self {
             Self::InstallConfig if is_stored && takes_login => vec![kinds::SECRET, external_secret],
-            Self::InstallConfig | Self::SshPublicKey => vec![kinds::SECRET],
+            Self::InstallConfig
+            | Self::SshPublicKey
+            | Self::InstallManifests
+            | Self::SigningKey => vec![kinds::SECRET],
+            Self::Certificates
+                if entry
+                    .installation()
+                    .and_then(|it| it.cloud.login.certificate)
+                    .is_some_and(|it| !it.is_required) =>
+            {
+                vec![kinds::SECRET]
+            }
             _ if is_stored => vec![external_secret],
             _ => vec![kinds::SECRET],
         }
@@ -129,7 +147,7 @@ impl Revision {
 /// The namespace in which an entry is created.
 pub fn home<'a>(group: &'a Group, entry: &'a Entry) -> &'a str {
     match entry.form {
-        Form::Deployment(_) => &entry.name,
+        Form::Deployment(_) | Form::BareMetal(_) => &entry.name,
         Form::Pool(_) | Form::Hosted(_) => &group.namespace,
     }
 }
@@ -140,6 +158,31 @@ pub fn machine_pool_id(cluster: &str) -> Id {
 
 pub fn node_pool_id(namespace: &str, cluster: &str) -> Id {
     kinds::NODE_POOL.id(namespace, cluster)
+}
+
+/// The MachinePool or NodePool of one of the entry's `machinePools`.
+pub fn named_pool_id(entry: &Entry, namespace: &str, pool: &str) -> Id {
+    let kind = if entry.hosting().is_some() {
+        kinds::NODE_POOL
+    } else {
+        kinds::MACHINE_POOL
+    };
+    kind.id(namespace, format!("{}-{pool}", entry.name))
+}
+
+/// What holds its install manifests, if it has any. Only Hive takes a Secret.
+pub fn manifests_id(entry: &Entry, namespace: &str) -> Option<Id> {
+    let kind = if entry.installation().is_some() {
+        kinds::SECRET
+    } else {
+        kinds::CONFIG_MAP
+    };
+    (!entry.manifests.is_empty())
+        .then(|| kind.id(namespace, SecretRole::InstallManifests.name(entry)))
+}
+
+pub(super) fn trust_bundle_id(entry: &Entry, namespace: &str) -> Id {
+    kinds::CONFIG_MAP.id(namespace, format!("{}-trust-bundle", entry.name))
 }
 
 pub fn agent_role_id(namespace: &str) -> Id {
@@ -156,9 +199,28 @@ pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind)
             ids.push(kind.id(namespace, role.name(entry)));
         }
     }
+    ids.extend(manifests_id(entry, namespace));
+    ids.extend(
+        entry
+            .machine_pools
+            .iter()
+            .map(|pool| named_pool_id(entry, namespace, &pool.name)),
+    );
     match &entry.form {
         Form::Deployment(_) => ids.push(machine_pool_id(name)),
-        Form::Hosted(_) => ids.push(node_pool_id(namespace, name)),
+        Form::Hosted(_) => {
+            ids.push(node_pool_id(namespace, name));
+            ids.extend(
+                entry
+                    .may_have_trust_bundle()
+                    .then(|| trust_bundle_id(entry, namespace)),
+            );
+        }
+        Form::BareMetal(site) => ids.extend(
+            site.hosts
+                .iter()
+                .map(|host| kinds::SECRET.id(namespace, bmc_secret(name, &host.name))),
+        ),
         Form::Pool(pool) => {
             for (claim, _) in &pool.claims {
                 ids.push(kinds::CLUSTER_CLAIM.id(namespace, claim));
@@ -176,4 +238,8 @@ pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind)
         ids.push(kinds::CLUSTER_ADDON.id(name, SUBMARINER));
     }
     ids
+}
+
+pub(super) fn bmc_secret(cluster: &str, host: &str) -> String {
+    format!("{cluster}-bmc-{host}")
 }

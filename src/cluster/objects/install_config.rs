@@ -91,10 +91,11 @@ impl Blueprint<'_> {
                 }
             }
         }
-        if installation.config.additional_trust_bundle.is_none()
-            && let Some(bundle) = self.in_credential(credential::TRUST_BUNDLE)
+        if let Some(bundle) = self.trust_bundle()
+            && let Some(fields) = document.as_object_mut()
         {
-            document[credential::TRUST_BUNDLE] = bundle.into();
+            fields.insert(credential::TRUST_BUNDLE.into(), bundle.into());
+            self.widen_trust(fields);
         }
     }
 

@@ -1,5 +1,6 @@
 //! The objects of a group or an entry, as they would be on a hub that has none of them.
 
+mod bare_metal;
 mod blueprint;
 mod deployment;
 pub mod group;
@@ -7,15 +8,19 @@ mod hive;
 mod hosted;
 mod ids;
 mod install_config;
+pub mod loans;
+mod manifests;
 mod pool;
 pub mod secrets;
 pub mod submariner;
 
+pub use bare_metal::BareMetalObjects;
 pub use blueprint::Blueprint;
 pub use deployment::DeploymentObjects;
 pub use hosted::HostedObjects;
 pub use ids::{
-    Revision, SUBMARINER, SecretRole, agent_role_id, home, ids, machine_pool_id, node_pool_id,
+    Revision, SUBMARINER, SecretRole, agent_role_id, home, ids, machine_pool_id, manifests_id,
+    named_pool_id, node_pool_id,
 };
 pub use install_config::{InstallConfigSecret, settings_in};
 pub use pool::PoolObjects;

@@ -41,6 +41,9 @@ impl Blueprint<'_> {
             max_size: settings.max_size,
             max_concurrent: settings.max_concurrent,
             inventory: inventory.collect(),
+            claim_lifetime: settings
+                .claim_lifetime
+                .map(|default| specs::ClaimLifetime { default }),
         };
         let pool = self
             .primary(&spec, &secrets.objects)
@@ -63,7 +66,7 @@ impl Blueprint<'_> {
             cluster_pool_name: &self.entry.name,
         };
         let claim = self.object(kinds::CLUSTER_CLAIM.id(&self.id.namespace, name), &spec);
-        self.in_set(claim)
+        self.protect(self.in_set(claim))
             .label("clusterClaimName", name)
             .after([self.id.clone()])
             .from(origin)

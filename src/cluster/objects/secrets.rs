@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use super::{blueprint::Blueprint, ids::SecretRole};
 use crate::{
-    api::{Id, Object, core::Secret, credential, specs},
+    api::{Id, Object, core::Secret, credential, specs, specs::Fields},
     cluster::spec::{Entry, Form, SecretSource},
-    platform::Login,
+    platform::{Certificate, Login},
 };
 
 pub(super) const OPAQUE: &str = "Opaque";
@@ -82,12 +82,12 @@ impl Recipe {
     }
 
     fn certificates(login: &Login) -> Option<Self> {
-        let name = login.certificate?;
+        let Certificate { key, file, .. } = login.certificate.filter(|it| it.is_required)?;
         Some(Self {
             items: vec![Item {
-                key: ".cacert",
-                in_credential: name,
-                in_store: name,
+                key: file,
+                in_credential: key,
+                in_store: key,
             }],
             ..Self::login(login, SecretRole::Certificates)
         })
@@ -96,7 +96,7 @@ impl Recipe {
     /// Those that an entry cannot do without.
     fn required(entry: &Entry) -> Vec<Self> {
         let mut recipes = vec![Self::pull_secret()];
-        if let Some(installation) = entry.installation() {
+        if let Some(installation) = entry.installation().filter(|it| it.platform.needs_login()) {
             let login = &installation.cloud.login;
             recipes.push(Self::login(login, SecretRole::CloudLogin));
             recipes.extend(Self::certificates(login));
@@ -189,6 +189,43 @@ impl Blueprint<'_> {
         stated.or_else(|| self.in_credential(credential::PUBLIC_KEY))
     }
 
+    pub(super) fn trust_bundle(&self) -> Option<String> {
+        let lent = || {
+            self.in_credential(credential::TRUST_BUNDLE)
+                .filter(|_| self.entry.may_have_trust_bundle())
+        };
+        self.entry.trust_bundle().map(String::from).or_else(lent)
+    }
+
+    /// The nodes trust the bundle anyway. The operators, which also pull from the mirror that the
+    /// release is on, trust it only under this policy.
+    pub(super) fn widen_trust(&self, install_config: &mut Fields) {
+        if self.entry.release_image.is_some()
+            && install_config.contains_key(credential::TRUST_BUNDLE)
+        {
+            install_config
+                .entry("additionalTrustBundlePolicy")
+                .or_insert("Always".into());
+        }
+    }
+
+    /// A cloud that may do without a CA gets the credential's, or else the cluster's own bundle,
+    /// which Hive's pods would not trust otherwise.
+    fn optional_ca(&self, login: &Login) -> Option<(&'static str, String)> {
+        let Certificate { key, file, .. } = login.certificate.filter(|it| !it.is_required)?;
+        let text = self.in_credential(key).or_else(|| self.trust_bundle());
+        Some((
+            file,
+            text.filter(|it| !it.is_empty() && self.names_certificates != Some(false))?,
+        ))
+    }
+
+    pub(super) fn has_certificates(&self, login: &Login) -> bool {
+        login.certificate.is_some_and(|it| it.is_required)
+            || self.names_certificates == Some(true)
+            || self.optional_ca(login).is_some()
+    }
+
     /// Hive gathers the logs of a failed install with it, and fails the install if it is named and
     /// missing. So the store's is named only where there is reason to think that it exists. Only a
     /// ClusterDeployment has a field for one.
@@ -222,6 +259,17 @@ impl Blueprint<'_> {
                 _ if self.offline => secrets.withheld.push(self.secret(recipe.role)),
                 _ => secrets.objects.extend(recipe.copied(self)),
             }
+        }
+        if let Some(ca) = self
+            .entry
+            .installation()
+            .and_then(|it| self.optional_ca(&it.cloud.login))
+        {
+            secrets.objects.push(self.own(Secret::object(
+                self.secret(SecretRole::Certificates),
+                OPAQUE,
+                [ca],
+            )));
         }
         secrets
     }

@@ -37,7 +37,9 @@ fn difference(step: &Step, seen: &Snapshot, rehearsal: &Rehearsal) -> Option<Dif
         None => laid_over(before.clone(), step.applied()?.body()),
     };
     let mut sides = [before, after];
-    if id.kind == kinds::SECRET {
+    let is_confidential =
+        |side: &Value| side["metadata"]["annotations"][labels::CONFIDENTIAL].is_string();
+    if id.kind == kinds::SECRET || sides.iter().any(is_confidential) {
         mask(&mut sides);
     }
     let [before, after] = sides.map(shown);

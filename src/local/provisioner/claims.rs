@@ -6,7 +6,7 @@ use super::pass::{Pass, condition, truth};
 use crate::{
     api::{
         Object,
-        hive::{ClusterClaim, ClusterDeployment},
+        hive::{ClusterClaim, ClusterDeployment, ClusterPool},
         kinds, labels,
     },
     error::Result,
@@ -83,6 +83,17 @@ impl Pass {
             };
             return self.set_status(&id, json!({"conditions": [state]})).await;
         };
+        let pool = self
+            .seen
+            .get::<ClusterPool>(&id.namespace, &claim.spec.cluster_pool_name);
+        let lifetime = claim.lifetime(
+            &pool
+                .map(|it| it.spec.claim_lifetime.clone())
+                .unwrap_or_default(),
+        );
+        if lifetime.is_some_and(|it| self.has_been(&id, ("Pending", "False"), it)) {
+            return self.hub.delete(&id, meta).await;
+        }
         if claim.awaits_import() {
             self.import(claim, cluster).await?;
         }

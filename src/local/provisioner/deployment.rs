@@ -61,6 +61,7 @@ impl Pass {
             return self.set_power(deployment, "Hibernating", "").await;
         }
         self.set_power(deployment, "Running", "").await?;
+        self.tend(deployment).await?;
         let Some(release) = self.simulated_release(name) else {
             return Ok(());
         };
@@ -129,6 +130,7 @@ impl Pass {
                 .await?;
         }
         self.set_power(deployment, "Running", "").await?;
+        self.tend(deployment).await?;
         self.label_version(deployment, &health.release).await?;
         self.report(deployment.name(), Some(health)).await
     }

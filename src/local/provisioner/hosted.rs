@@ -12,7 +12,7 @@ use super::{
     pass::{Pass, START_FAILED, condition, one_line},
 };
 use crate::{
-    api::{hive::ClusterImageSet, hypershift::HostedCluster, release, release::Version},
+    api::{hive::ClusterImageSet, hypershift::HostedCluster, labels, release, release::Version},
     error::Result,
     local::{
         binaries::kubernetes_minor,
@@ -41,7 +41,16 @@ impl Pass {
 
         let current = plane.record()?.map(|record| record.release);
         let current = current.or(hosted.completed_version());
-        let wanted = self.version_of(&hosted.spec.release.image);
+        // Nothing here can look into an image that is named by its digest.
+        let recorded = || {
+            meta.annotation(labels::VERSION)?
+                .parse()
+                .ok()
+                .filter(|_| hosted.spec.release.image.contains('@'))
+        };
+        let wanted = self
+            .version_of(&hosted.spec.release.image)
+            .or_else(recorded);
         let Some(wanted) = wanted.filter(|wanted| current.as_ref().is_none_or(|now| wanted >= now))
         else {
             let message = "its release is unknown, or a downgrade";
@@ -206,7 +215,7 @@ impl Pass {
                 condition("Ready", "True", "AsExpected", "the local hub runs no nodes"),
                 condition("UpdatingVersion", "False", "AsExpected", ""),
             ];
-            let status = json!({"replicas": pool.spec.replicas, "version": self.version_of(&pool.spec.release.image), "conditions": conditions});
+            let status = json!({"replicas": pool.scale().least(), "version": self.version_of(&pool.spec.release.image).unwrap_or_else(|| health.release.clone()), "conditions": conditions});
             self.set_status(&pool.id(), status).await?;
         }
         self.report(hosted.name(), Some(health)).await

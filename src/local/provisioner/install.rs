@@ -12,6 +12,7 @@ use crate::{
         hive::{ClusterDeployment, ClusterImageSet},
         kinds, labels,
         release::{self, Version},
+        siteconfig::ClusterInstance,
     },
     error::{Error, Result},
     local::{
@@ -40,7 +41,10 @@ impl Pass {
             return Ok(());
         }
         let provisioning = &deployment.spec.provisioning;
-        let image_set = &provisioning.image_set_ref.name;
+        let instance = self.seen.get::<ClusterInstance>(&id.namespace, &id.name);
+        let image_set = instance.map_or(&provisioning.image_set_ref.name, |it| {
+            &it.spec.cluster_image_set_name_ref
+        });
         let stated = release::version_of_image(&provisioning.release_image)
             .or_else(|| self.seen.named::<ClusterImageSet>(image_set)?.version());
         let Some(release) = plane.record()?.map(|record| record.release).or(stated) else {

@@ -4,11 +4,13 @@
 
 mod access;
 mod agent;
+mod bare_metal;
 mod claims;
 mod curator;
 mod deployment;
 mod hosted;
 mod install;
+mod machines;
 mod member;
 mod pass;
 mod placements;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use k8s_openapi::jiff::Timestamp;
 use serde_json::json;
 
 use super::{
@@ -173,7 +174,7 @@ impl Pass {
             };
             let mut spec = json!({"powerState": power});
             if let Some(claim) = waiting.get(index) {
-                spec["clusterPoolRef"] = json!({"claimName": claim.name()});
+                spec["clusterPoolRef"] = json!({"claimName": claim.name(), "claimedTimestamp": format!("{:.0}", Timestamp::now())});
             }
             self.patch(&spare.id(), json!({"spec": spec})).await?;
         }

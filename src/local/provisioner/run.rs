@@ -16,7 +16,10 @@ use super::{
     registration,
 };
 use crate::{
-    api::{Kind, Meta, Query, hive::ClusterDeployment, hypershift::HostedCluster, kinds},
+    api::{
+        Kind, Meta, Query, hive::ClusterDeployment, hypershift::HostedCluster, kinds,
+        siteconfig::ClusterInstance,
+    },
     cluster::ClusterKind,
     error::Result,
     events::Events,
@@ -64,6 +67,7 @@ impl Provisioner {
             kinds::PLACEMENT,
             kinds::CLUSTER_ADDON,
             kinds::CLUSTER_ROLE_BINDING,
+            kinds::BARE_METAL_HOST,
         ];
         let watched: HashSet<Kind> = ClusterKind::state_kinds()
             .into_iter()
@@ -123,6 +127,12 @@ impl Pass {
             work.push((
                 name(&hosted.metadata),
                 self.clone().hosted(hosted.clone()).boxed_local(),
+            ));
+        }
+        for instance in self.seen.all::<ClusterInstance>() {
+            work.push((
+                instance.id().to_string(),
+                self.clone().instance(instance.clone()).boxed_local(),
             ));
         }
         // A cluster whose object went without its finalizer.

@@ -150,6 +150,9 @@ impl Pass {
             "provisioning": {"imageSetRef": from["imageSetRef"], "installConfigSecretRef": from["installConfigSecretTemplateRef"]},
             "clusterPoolRef": {"namespace": pool.metadata.namespace, "poolName": pool.name()},
         });
+        if let Some(limit) = from.get("hibernateAfter") {
+            spec["hibernateAfter"] = limit.clone();
+        }
         if let Some(entry) = entry {
             spec["clusterPoolRef"]["customizationRef"] = json!({"name": entry});
         }

@@ -1,18 +1,17 @@
 //! How an entry's objects meet those on the hub: never a frozen field, and never a surprise on
 //! adoption.
 
-use std::collections::BTreeMap;
+use itertools::Itertools;
 
 use serde_json::Value;
 
 use super::{digests::Digests, remarks::Remarks, site::Context};
 use crate::{
-    api::{Id, Live, Object, Snapshot, includes, kinds, labels, specs::to_json},
+    api::{Id, Live, Object, Snapshot, includes, labels},
     cluster::{
         ClusterId, Entry, Group, SecretSource,
         objects::{InstallConfigSecret, Secrets},
     },
-    error::Finding,
     plan::{
         Source, drift,
         effect::{Consequence, Effect},
@@ -130,7 +129,7 @@ impl<'a> Build<'a, '_> {
         stated.is_some() && stated != first.map(|(_, name)| name)
     }
 
-    fn report_frozen(&self, key: &str, remarks: &mut Remarks) {
+    pub fn report_frozen(&self, key: &str, remarks: &mut Remarks) {
         let (origin, name) = (self.entry.origin_of(key), &self.entry.name);
         let key = if key == "compute" { "workers" } else { key };
         let problem =
@@ -163,6 +162,54 @@ impl<'a> Build<'a, '_> {
             if changed || self.is_adopted() {
                 carry(object, live, field);
             }
+        }
+    }
+
+    /// Keeps as they are all fields of the spec but `free`. Only a patch could have changed one.
+    pub fn freeze_the_rest(
+        &self,
+        object: &mut Object,
+        live: &Value,
+        free: impl Fn(&str) -> bool,
+        remarks: &mut Remarks,
+    ) {
+        let keys = |it: &Value| {
+            it["spec"]
+                .as_object()
+                .into_iter()
+                .flatten()
+                .map(|(key, _)| key.clone())
+                .collect_vec()
+        };
+        let mut fields = [keys(&object.body), keys(live)].concat();
+        fields.retain(|field| !free(field) && changes_or_drops(object, live, field));
+        for field in &fields {
+            carry(object, live, field);
+        }
+        if !fields.is_empty() && !self.is_adopted() {
+            self.report_frozen("patches", remarks);
+        }
+    }
+
+    /// Drops from `inputs` the Secret or ConfigMap that only the install reads, if that has begun
+    /// with other values, and reports `key` for it.
+    pub fn hold_input(
+        &self,
+        inputs: &mut Vec<Object>,
+        name: &str,
+        key: &str,
+        remarks: &mut Remarks,
+    ) {
+        let differs = |it: &Object| {
+            self.on_hub(&it.id)
+                .is_some_and(|live| live["data"] != it.body["data"])
+        };
+        if let Some(index) = inputs
+            .iter()
+            .position(|it| it.id.name == name && differs(it))
+        {
+            inputs.remove(index);
+            self.report_frozen(key, remarks);
         }
     }
 
@@ -210,60 +257,5 @@ impl<'a> Build<'a, '_> {
             kept.to_string(),
         );
         kept
-    }
-
-    /// The pool of workers, unless writing it would rescale a cluster against its owner's will.
-    /// `autoscaling` is the field by which the pool scales itself.
-    pub fn scaled(
-        &self,
-        cluster: &mut Object,
-        workers: Object,
-        live: Option<&Value>,
-        autoscaling: &str,
-        remarks: &mut Remarks,
-    ) -> Option<Object> {
-        if self.live.is_none() {
-            return Some(workers);
-        }
-        let to = self.entry.worker_count();
-        let stated = to_json(&BTreeMap::from([("workers", to)]));
-        let is_kept = self
-            .kept_since_adoption(cluster, &stated)
-            .contains("workers");
-        if live.is_some_and(|live| live["spec"].get(autoscaling).is_some()) {
-            remarks.notices.push(self.entry.origin.finding(
-                format!(
-                    "{} autoscales, so the worker count is not applied",
-                    workers.id
-                ),
-                format!("Remove its `{autoscaling}` to scale it from this file."),
-            ));
-            return None;
-        } else if is_kept {
-            return None;
-        } else if live.is_none() && self.is_adopted() && workers.id.kind == kinds::MACHINE_POOL {
-            remarks.notices.push(self.unknown_workers());
-            return Some(workers);
-        }
-        let from = live.and_then(|live| live["spec"]["replicas"].as_u64());
-        let from = from.map_or(0, |from| from.try_into().unwrap_or(u32::MAX));
-        if from != to {
-            let effect = self.effect(Consequence::Scale { from, to });
-            remarks
-                .effects
-                .push(effect.gaining(i64::from(to) - i64::from(from)));
-        }
-        Some(workers)
-    }
-
-    fn unknown_workers(&self) -> Finding {
-        let name = &self.entry.name;
-        self.entry.origin.finding(
-            format!(
-                "{name} was installed without a MachinePool, so Hive does not know its workers"
-            ),
-            "Label its worker MachineSets `hive.openshift.io/machine-pool=worker`, and the count \
-             takes effect.",
-        )
     }
 }

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::{
+    bare_metal,
     build::Build,
-    claims, deployment, hosted, logins, ownership,
+    claims, deployment, hosted, loans, logins, ownership,
     ownership::Obstacle,
     pool, ranges, release,
     remarks::Remarks,
+    settings,
     site::{Context, Credentials},
 };
 use crate::{
@@ -18,7 +20,8 @@ use crate::{
         release::Release,
     },
     cluster::{
-        ClusterId, Entry, Form, Group, Totals,
+        ClusterId, ClusterKind, Entry, Form, Group, Totals,
+        deployment::check_stands_alone,
         objects::{Blueprint, Revision},
         registration,
     },
@@ -27,7 +30,6 @@ use crate::{
         Step,
         effect::{Consequence, Holder},
     },
-    text::count,
 };
 
 /// The objects of one cluster, pool or claim.
@@ -93,6 +95,9 @@ fn admit<'a, 'hub>(
         ownership::check_may_take(context, &build.id.object(), holder)?;
     }
     ownership::check_not_from_a_pool(hub, &build.id)?;
+    if build.id.kind == ClusterKind::Deployment {
+        check_stands_alone(&build.id, &live.meta)?;
+    }
     ownership::check_registration_is_its_own(hub, &build.id, build.is_adopted())?;
     remarks
         .effects
@@ -113,7 +118,7 @@ impl Build<'_, '_> {
                 &mut remarks.errors
             }
             Form::Pool(_) => &mut remarks.notices,
-            Form::Deployment(_) | Form::Hosted(_) => return,
+            Form::Deployment(_) | Form::Hosted(_) | Form::BareMetal(_) => return,
         };
         // Offline, the input's own check has told all that can be known.
         if self.context.site.credentials != Credentials::Withheld {
@@ -129,7 +134,9 @@ impl Build<'_, '_> {
         };
         self.note_size(&release, remarks);
         self.note_set(remarks);
-        if entry.hosting().is_none() && release == Release::public(release.version.clone()) {
+        let is_ours = release == Release::public(release.version.clone())
+            || Some(&release) == release::stated(entry).as_ref();
+        if entry.hosting().is_none() && is_ours {
             remarks
                 .releases
                 .insert(release.image_set.clone(), release.clone());
@@ -147,6 +154,9 @@ impl Build<'_, '_> {
             offline: context.site.credentials == Credentials::Withheld,
             revision: Revision::default(),
             names_private_key: deployment::names_private_key(self),
+            names_certificates: deployment::names_certificates(self),
+            hub: self.hub(),
+            working_namespace: context.site.namespace,
         };
         let only = |own| pool::Objects {
             own,
@@ -165,13 +175,16 @@ impl Build<'_, '_> {
             Form::Hosted(hosting) => {
                 only(hosted::objects(self, blueprint.hosted(hosting), remarks))
             }
-            Form::Pool(settings) => pool::objects(self, &mut blueprint, settings, remarks),
+            Form::BareMetal(site) => only(bare_metal::objects(self, &blueprint, site, remarks)),
+            Form::Pool(pool) => pool::objects(self, &mut blueprint, pool, remarks),
         };
         self.check_can_install(is_edited, remarks);
         if self.live.is_none() {
             ranges::check_apart_from_the_hub(entry, self.hub(), remarks);
         }
         logins::hold(self, &mut objects, remarks);
+        loans::hold(self, &mut objects, remarks);
+        settings::note_changes(self, &objects, remarks);
         self.take_what_is_there(&mut objects, remarks)?;
 
         let owner = self.id.clone();
@@ -215,10 +228,14 @@ impl Build<'_, '_> {
         if let Some(region) = entry.region() {
             place += &format!(" in {region}");
         }
+        let traits = settings::traits(entry);
+        if !traits.is_empty() {
+            place += &format!(", with {}", traits.join(", "));
+        }
         let mut machines = totals.machines;
         if let Some(pool) = entry.pool() {
             let spares = pool.size.unwrap_or(0);
-            place += &format!(", with {}", count(spares, "spare"));
+
             machines = entry.machines().saturating_mul(spares.into());
         }
         let version = Some(release.version.to_string());

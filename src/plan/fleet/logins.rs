@@ -16,7 +16,7 @@ use crate::{
         Entry, SecretSource,
         objects::{SecretRole, secrets::required_keys},
     },
-    error::COMMAND,
+    error::{COMMAND, Finding},
     plan::effect::Consequence,
 };
 
@@ -26,48 +26,60 @@ pub(super) fn credential<'a>(
     entry: &Entry,
     remarks: &mut Remarks,
 ) -> Option<&'a Secret> {
-    let SecretSource::Credential { origin, .. } = &entry.secrets else {
+    let SecretSource::Credential(named) = &entry.secrets else {
         return None;
     };
     if site.credentials == Credentials::Withheld {
         return None;
     }
-    let id = entry.credential(site.namespace)?;
-    if let Err(problem) = check_credential(site.hub.see(&id.namespace, &id.name), entry) {
+    let id = named.id(site.namespace);
+    if let Err(problem) = readable(site, &id).and_then(|secret| check_credential(secret, entry)) {
         let problem = format!("the credential {} {problem}", id.path());
-        if site.credentials == Credentials::Optional {
-            let remedy = "This hub needs none, but a real one would refuse.";
-            remarks.notices.push(origin.finding(problem, remedy));
-        } else {
-            let remedy =
-                format!("See `{COMMAND} credentials list -A` and `credentials create --help`.");
-            remarks.refusals.push(origin.finding(problem, remedy));
-        }
+        let remedy =
+            format!("See `{COMMAND} credentials list -A` and `credentials create --help`.");
+        report_unusable(site, named.origin.finding(problem, remedy), remarks);
     }
     site.hub.get(&id.namespace, &id.name)
 }
 
-fn check_credential(seen: Seen<&Secret>, entry: &Entry) -> Result<(), String> {
-    let secret = match seen {
-        Seen::Found(secret) => secret,
-        Seen::Absent => return Err("does not exist".into()),
-        Seen::NotRead => return Err("is one that you may not read".into()),
-        Seen::Malformed(flaw) => return Err(format!("cannot be understood: {flaw}")),
-    };
+pub(super) fn readable<'a>(site: &Site<'a>, id: &Id) -> Result<&'a Secret, String> {
+    match site.hub.see(&id.namespace, &id.name) {
+        Seen::Found(secret) => Ok(secret),
+        Seen::Absent => Err("does not exist".into()),
+        Seen::NotRead => Err("is one that you may not read".into()),
+        Seen::Malformed(flaw) => Err(format!("cannot be understood: {flaw}")),
+    }
+}
+
+pub(super) fn report_unusable(site: &Site, finding: Finding, remarks: &mut Remarks) {
+    match site.credentials {
+        Credentials::Withheld => {}
+        Credentials::Required => remarks.refusals.push(finding),
+        Credentials::Optional => remarks.notices.push(Finding {
+            remedy: "This hub needs none, but a real one would refuse.".into(),
+            ..finding
+        }),
+    }
+}
+
+fn check_credential(secret: &Secret, entry: &Entry) -> Result<(), String> {
     let wanted = entry.cloud.credential_type;
-    // A hosted cluster takes only the pull secret, which any credential has.
+    // Any other entry takes only the pull secret, which every credential has.
+    let logging_in = entry.installation().filter(|it| it.platform.needs_login());
     if let Some(found) = secret.metadata.label(labels::CREDENTIAL_TYPE)
         && found != wanted
-        && entry.hosting().is_none()
+        && logging_in.is_some()
     {
         return Err(format!("is of type {found}, not {wanted}"));
     }
     let mut missing = required_keys(entry);
     missing.retain(|key| secret.text(key).is_none());
-    match missing.is_empty() {
-        true => Ok(()),
-        false => Err(format!("has no value for {}", missing.join(", "))),
+    if !missing.is_empty() {
+        return Err(format!("has no value for {}", missing.join(", ")));
     }
+    logging_in.map_or(Ok(()), |it| {
+        (it.cloud.login.check)(secret, &it.platform.hive_platform())
+    })
 }
 
 /// Records on each copy which credential it is from, and tells what would change of the logins.
@@ -104,7 +116,7 @@ pub(super) fn is_switched(build: &Build, login: &Object, source: &str) -> bool {
     before.is_some_and(|before| before != source)
 }
 
-fn hold_copy(
+pub(super) fn hold_copy(
     build: &Build,
     copy: &mut Object,
     role: SecretRole,

@@ -1,5 +1,6 @@
 //! The plan of `apply`: a fleet, held against what its hub has.
 
+mod bare_metal;
 mod build;
 mod claims;
 mod copies;
@@ -8,7 +9,9 @@ mod digests;
 mod entry;
 mod group;
 mod hosted;
+mod loans;
 mod logins;
+mod machines;
 mod ownership;
 mod planner;
 mod pool;
@@ -19,9 +22,11 @@ mod release;
 mod remarks;
 mod renames;
 mod revisions;
+mod settings;
 mod site;
 mod steps;
 mod unlisted;
+mod workers;
 
 pub use planner::{Rendered, check_is_a_hub, foresee, kept_defaults, outline, plan, render};
 pub use prune::check_is_named;

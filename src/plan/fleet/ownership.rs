@@ -103,7 +103,7 @@ pub(super) fn check_name_is_free(hub: &Snapshot, id: &ClusterId) -> Result<(), O
         let takes_the_name = match other.kind {
             ClusterKind::Pool | ClusterKind::Claim => false,
             ClusterKind::Deployment => other.has_own_namespace(),
-            ClusterKind::Hosted => true,
+            ClusterKind::Hosted | ClusterKind::BareMetal => true,
             ClusterKind::Imported => !is_left_from(hub, id, live),
         };
         if takes_the_name {
@@ -235,7 +235,7 @@ pub(super) fn check_is_its_own(hub: &Snapshot, id: &ClusterId, part: &Id) -> Res
 
 /// What looks left over may be in use by a pool or a hosted cluster that we may not see.
 pub(super) fn check_users_are_known(hub: &Snapshot, id: &ClusterId) -> Result<(), Finding> {
-    if id.kind != ClusterKind::Deployment {
+    if !id.has_own_namespace() {
         for kind in [kinds::CLUSTER_POOL, kinds::HOSTED_CLUSTER] {
             hub.known_live(&kind.id(&id.namespace, &id.name))?;
         }
@@ -248,6 +248,7 @@ pub(super) fn is_anothers_part(hub: &Snapshot, object: &Object) -> bool {
     let parts = [
         kinds::SECRET,
         kinds::EXTERNAL_SECRET,
+        kinds::CONFIG_MAP,
         kinds::MACHINE_POOL,
         kinds::NODE_POOL,
     ];

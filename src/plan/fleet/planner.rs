@@ -19,7 +19,11 @@ use super::{
     unlisted::{Listed, Unlisted},
 };
 use crate::{
-    api::{Id, Live, Object, Policy, Read, Right, Snapshot, kinds, labels, ocm::DEFAULT_SET},
+    api::{
+        Id, Live, Object, Policy, Read, Right, Snapshot, kinds, labels,
+        ocm::DEFAULT_SET,
+        release::{Release, Wanted},
+    },
     cluster::{Entry, Fleet, KeptDefaults, SecretSource, conduct::Stage},
     error::{Error, Finding, Result},
     plan::{
@@ -362,6 +366,14 @@ pub fn foresee(fleet: &Fleet) -> Result<Vec<Finding>> {
     }
     for (_, entry) in fleet.entries() {
         ranges::check_apart_from_the_hub(entry, &hub, &mut remarks);
+        // A hub may have an image set with a digest.
+        if let (Wanted::Exact(version), None, [_, ..]) =
+            (&entry.version, &entry.release_image, entry.mirrors())
+        {
+            remarks
+                .notices
+                .extend(entry.mirror_finding(&Release::public(version.clone()).image));
+        }
         remarks
             .keyless
             .extend(entry.is_keyless().then(|| entry.name.clone()));

@@ -201,6 +201,11 @@ fn note_spares(build: &Build, before: &Value, after: &Value, remarks: &mut Remar
         .iter()
         .filter(|(field, _)| before[field] != after[field]);
     let mut causes: Vec<_> = changed.map(|(_, key)| *key).collect();
+    causes.extend(
+        (!after["customizationRef"].is_null()
+            && before["customizationRef"] != after["customizationRef"])
+            .then_some("patch"),
+    );
     if before["inventory"].is_null() != after["inventory"].is_null() {
         causes.push("inventory");
     }

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     api::{Id, Meta, Read, Snapshot, kinds, labels},
     cluster::{
-        Cluster, ClusterId, ClusterKind, Fleet,
+        Cluster, ClusterId, ClusterKind, Fleet, PoolState,
         conduct::Stage,
         estate::{Estate, site_of},
         objects::SUBMARINER,
@@ -81,6 +81,7 @@ impl Prune<'_> {
         }
         self.remove_leftovers(&teardown, &mut pruning);
         self.remove_mesh(&mut pruning);
+        self.remove_machine_pools(&mut pruning);
         self.remove_groups(&teardown.estate, plan, &mut pruning);
 
         // What a new cluster takes over from one that goes must stay.
@@ -180,6 +181,25 @@ impl Prune<'_> {
                 .iter()
                 .map(|id| Stage::delete_and_await([id.clone()]));
             pruning.remove(Removal::new(hub, stages));
+        }
+    }
+
+    fn remove_machine_pools(&self, pruning: &mut Plan) {
+        let hub = self.site.hub;
+        for (cluster, id) in &self.unlisted.machine_pools {
+            let name = hub
+                .live(id)
+                .and_then(|it| it.meta.label(labels::MACHINE_POOL))
+                .unwrap_or_default();
+            let effect = Effect::new(
+                cluster,
+                cluster.live(hub).map(|it| &it.meta),
+                Consequence::RemovePool(name.into()),
+            );
+            pruning
+                .effects
+                .push(effect.losing(PoolState::of(hub, id).map(|it| it.wanted.into())));
+            pruning.remove(Removal::new(hub, [Stage::delete_and_await([id.clone()])]));
         }
     }
 

@@ -7,7 +7,7 @@ use super::{copies, prune, revisions, site::Site, unlisted};
 use crate::{
     api::{
         Id, Kind, Query, Read, hive::ClusterDeployment, hypershift::SupportedVersions, kinds,
-        labels, openshift,
+        labels, openshift, siteconfig,
     },
     cluster::{
         ClusterId, ClusterKind, Entry, Fleet, Group, Hosting, SecretSource, claim,
@@ -68,6 +68,14 @@ pub fn first(fleet: &Fleet, namespace: &str) -> Vec<Read> {
             _ => &[],
         };
         reads.extend(listed.iter().map(|kind| Read::from(*kind)));
+        if kind == ClusterKind::BareMetal {
+            reads.push(
+                Query::all(kinds::CONFIG_MAP)
+                    .named(siteconfig::CLUSTER_TEMPLATES)
+                    .metadata()
+                    .into(),
+            );
+        }
     }
     for group in &fleet.groups {
         reads.push(kinds::CLUSTER_SET.named(&group.name).into());
@@ -75,7 +83,7 @@ pub fn first(fleet: &Fleet, namespace: &str) -> Vec<Read> {
     }
     for (group, entry) in fleet.entries() {
         reads.push(entry.kind().id(home(group, entry), &entry.name).into());
-        reads.extend(entry.credential(namespace).map(Read::Object));
+        reads.extend(entry.sources(namespace).map(Read::Object));
         if entry.pool().is_none() {
             reads.push(kinds::NAMESPACE.named(&entry.name).into());
             reads.push(kinds::MANAGED_CLUSTER.named(&entry.name).into());
@@ -137,7 +145,7 @@ fn namesakes(site: &Site, new: &[ClusterId]) -> Vec<Read> {
     // its namespaces tell more cheaply than its HostedClusters.
     let is_unused = |id: &ClusterId| {
         let traces = [kinds::NAMESPACE, kinds::MANAGED_CLUSTER].map(|kind| kind.named(&id.name));
-        id.kind == ClusterKind::Deployment && traces.iter().all(|it| site.hub.is_absent(it))
+        id.has_own_namespace() && traces.iter().all(|it| site.hub.is_absent(it))
     };
     let planes = Query::all(kinds::NAMESPACE)
         .labelled(labels::CONTROL_PLANE)
@@ -152,11 +160,7 @@ fn namesakes(site: &Site, new: &[ClusterId]) -> Vec<Read> {
         let everywhere = Query::all(kind).metadata();
         if site.hub.is_denied(everywhere.clone()) {
             let beside = |id: &ClusterId| Read::Outline(kind.id(&id.namespace, &id.name));
-            reads.extend(
-                new.iter()
-                    .filter(|id| id.kind != ClusterKind::Deployment)
-                    .map(beside),
-            );
+            reads.extend(new.iter().filter(|id| !id.has_own_namespace()).map(beside));
         }
         reads.push(everywhere.into());
     }
@@ -211,6 +215,7 @@ fn of_entry(
         if entry.pool().is_none() {
             let twins = [&entry.name, &entry.chart_name].into_iter().dedup();
             reads.extend(twins.map(|name| kinds::CLUSTER_DEPLOYMENT.named(name).into()));
+            reads.push(Read::Outline(kinds::CLUSTER_INSTANCE.named(&entry.name)));
         }
         return true;
     }

@@ -7,11 +7,11 @@ use super::{
 };
 use crate::{
     api::{
-        Meta,
         hive::{ClusterDeployment, ClusterPool},
         hypershift::{HostedCluster, SupportedVersions},
         labels, release,
         release::{Release, Version, Wanted},
+        siteconfig::ClusterInstance,
     },
     cluster::{Cluster, ClusterId, Entry, Form},
     error::{COMMAND, Finding},
@@ -30,31 +30,72 @@ pub(super) fn of(
     remarks: &mut Remarks,
 ) -> Result<Option<Release>, Finding> {
     let (hub, namespace, name) = (context.site.hub, &id.namespace, &id.name);
-    let mut first_version = |meta: &Meta| {
-        let cluster = Cluster::new(hub, id.kind, meta);
-        note_version(entry, &cluster, remarks);
-        cluster.first_version().unwrap_or(UNKNOWN)
-    };
-    let kept = match entry.form {
+    let built = match entry.form {
         Form::Deployment(_) => hub
             .known::<ClusterDeployment>(namespace, name)?
-            .map(|it| Release {
-                image_set: it.spec.provisioning.image_set_ref.name.clone(),
-                ..Release::public(first_version(&it.metadata))
-            }),
+            .map(|it| &it.metadata),
+        Form::BareMetal(_) => hub
+            .known::<ClusterInstance>(namespace, name)?
+            .map(|it| &it.metadata),
         Form::Hosted(_) => hub
             .known::<HostedCluster>(namespace, name)?
             .filter(|it| !is_corrected(entry, it))
-            .map(|it| Release {
-                image_set: String::new(),
-                image: it.spec.release.image.clone(),
-                version: first_version(&it.metadata),
-            }),
-        Form::Pool(_) => hub
-            .known(namespace, name)?
-            .and_then(|it| pick_of(it, entry)),
+            .map(|it| &it.metadata),
+        Form::Pool(_) => {
+            let picked = hub
+                .known(namespace, name)?
+                .and_then(|it| pick_of(it, entry));
+            return Ok(picked.or_else(|| fresh(context, entry, remarks)));
+        }
     };
-    Ok(kept.or_else(|| fresh(context, entry, remarks)))
+    Ok(match built {
+        Some(meta) => Some(kept(entry, &Cluster::new(hub, id.kind, meta), remarks)),
+        None => fresh(context, entry, remarks),
+    })
+}
+
+/// That of the entry's `releaseImage`.
+pub(super) fn stated(entry: &Entry) -> Option<Release> {
+    let Wanted::Exact(version) = &entry.version else {
+        return None;
+    };
+    Some(Release::stated(
+        version.clone(),
+        entry.release_image.as_ref()?,
+    ))
+}
+
+fn kept(entry: &Entry, cluster: &Cluster, remarks: &mut Remarks) -> Release {
+    note_version(entry, cluster, remarks);
+    let mut kept = Release::public(cluster.first_version().unwrap_or(UNKNOWN));
+    kept.image_set = cluster.image_set().unwrap_or_default().into();
+    if let Some(hosted) = cluster.hosted {
+        kept.image = hosted.spec.release.image.clone();
+    }
+    let Some(stated) = stated(entry).filter(|it| it.version == kept.version) else {
+        return kept;
+    };
+    if stated.image_set == kept.image_set {
+        return stated;
+    } else if stated.image != kept.image || cluster.hosted.is_none() {
+        let (origin, problem) = (
+            entry.origin_of("releaseImage"),
+            format!(
+                "{} was created with another `releaseImage`, which cannot change",
+                entry.name
+            ),
+        );
+        match cluster.deployment.is_some_and(|it| !it.spec.installed) {
+            true => remarks.errors.push(origin.finding(
+                problem,
+                "Put it back, or delete the cluster and apply again.",
+            )),
+            false => remarks
+                .notices
+                .push(origin.finding(problem, "The cluster keeps what it runs.")),
+        }
+    }
+    kept
 }
 
 /// Whether the entry mends a version that HyperShift never took.
@@ -64,7 +105,12 @@ fn is_corrected(entry: &Entry, hosted: &HostedCluster) -> bool {
         .annotation(labels::VERSION)
         .and_then(|it| it.parse().ok());
     let first = hosted.wanted_version().or(recorded);
-    hosted.is_stuck_on_its_release() && first.is_some_and(|it| !entry.version.admits(&it))
+    let is_other_image = entry
+        .release_image
+        .as_ref()
+        .is_some_and(|it| *it != hosted.spec.release.image);
+    hosted.is_stuck_on_its_release()
+        && (is_other_image || first.is_some_and(|it| !entry.version.admits(&it)))
 }
 
 /// Hive never lets a deployment change its release, and one that did not install cannot be upgraded.
@@ -88,10 +134,13 @@ fn pick_of(pool: &ClusterPool, entry: &Entry) -> Option<Release> {
     let recorded = pool.metadata.annotation(labels::VERSION);
     let recorded = recorded.and_then(|version| version.parse().ok());
     let picked = recorded.or_else(|| release::version_of_image_set(image_set))?;
-    entry.version.admits(&picked).then(|| Release {
+    let kept = Release {
         image_set: image_set.clone(),
         ..Release::public(picked)
-    })
+    };
+    // Its `releaseImage`, or the lack of one, takes effect on the next spares.
+    (entry.version.admits(&kept.version) && entry.release_image.is_none() && !kept.is_stated())
+        .then_some(kept)
 }
 
 fn note_version(entry: &Entry, cluster: &Cluster, remarks: &mut Remarks) {
@@ -144,8 +193,13 @@ fn fresh(context: &Context, entry: &Entry, remarks: &mut Remarks) -> Option<Rele
     if let Err(refused) = check_is_supported(context, entry, &version) {
         remarks.errors.push(refused);
     }
+    if let Some(stated) = stated(entry) {
+        return Some(stated);
+    }
     let offered = releases.find(&version, architecture).cloned();
-    Some(offered.unwrap_or_else(|| Release::public(version)))
+    let release = offered.unwrap_or_else(|| Release::public(version));
+    remarks.errors.extend(entry.mirror_finding(&release.image));
+    Some(release)
 }
 
 /// A hub may offer image sets of minors that its HyperShift does not take.

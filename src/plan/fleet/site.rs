@@ -84,7 +84,7 @@ impl<'a> Site<'a> {
         let kind = entry.cluster_kind();
         let usual = kind.id(home(group, entry), &entry.name);
         self.hub.known_live(&usual.object())?;
-        if kind == ClusterKind::Deployment {
+        if usual.has_own_namespace() {
             return Ok(usual);
         }
         let mut namesakes = self.hub.namesakes(kind.api(), &entry.name);

@@ -179,17 +179,36 @@ fn relabelled(hub: &Snapshot, steps: &[Step]) -> BTreeSet<String> {
 
 /// Stands for a Secret's values in a saved plan: what they are made from, and nothing of them.
 fn witness(context: &Context, entry: &Entry, secret: &Step) -> String {
-    let credential = entry.credential(context.site.namespace);
-    let live = credential.as_ref().and_then(|id| context.site.hub.live(id));
-    // One that the manifests bring has no version until they are applied.
-    let stored = live.filter(|live| live.meta.annotation(labels::MANIFEST_HASH).is_none());
-    let version = stored.map_or("", |live| &live.meta.resource_version);
+    let source = |id: Id| {
+        // One that the manifests bring has no version until they are applied.
+        let stored = context
+            .site
+            .hub
+            .live(&id)
+            .filter(|live| live.meta.annotation(labels::MANIFEST_HASH).is_none());
+        format!(
+            "{};{}",
+            id.path(),
+            stored.map_or("", |live| &live.meta.resource_version)
+        )
+    };
     let settings = match SecretRole::of(entry, &secret.id) {
-        Some(SecretRole::InstallConfig | SecretRole::SshPublicKey) => entry.settings_digest(),
+        Some(
+            SecretRole::InstallConfig
+            | SecretRole::SshPublicKey
+            | SecretRole::InstallManifests
+            | SecretRole::Certificates,
+        ) => entry.settings_digest(),
         _ => String::new(),
     };
-    let credential = credential.map(|id| id.path()).unwrap_or_default();
-    format!(";{credential};{version};{settings}")
+    let lent = entry
+        .loans()
+        .find(|loan| loan.copy == secret.id.name)
+        .map(|loan| loan.source.id(context.site.namespace));
+    let source = lent
+        .or(entry.credential(context.site.namespace))
+        .map_or(";".into(), source);
+    format!(";{source};{settings}")
 }
 
 /// A hub works without ACM's extras, and not without the rest.
@@ -207,6 +226,9 @@ pub(super) fn report_unserved(remarks: &mut Remarks) {
 pub(super) fn not_served(kind: Kind) -> Finding {
     let remedy = if kind == kinds::EXTERNAL_SECRET {
         "Install the External Secrets operator, or name an ACM credential in `credentials`.".into()
+    } else if kind == kinds::CLUSTER_INSTANCE {
+        "Enable the `siteconfig` component of the MultiClusterHub, and the assisted installer."
+            .into()
     } else if kind.group == kinds::HOSTED_CLUSTER.group {
         "Enable the `hypershift` component of the MultiClusterEngine.".into()
     } else {

@@ -8,7 +8,7 @@ use crate::{
     api::{Id, Kind, Meta, Query, Read, Snapshot, kinds, labels, ocm::DEFAULT_SET},
     cluster::{
         ClusterId, ClusterKind, Fleet,
-        objects::{SUBMARINER, home, submariner::broker_id},
+        objects::{SUBMARINER, home, named_pool_id, submariner::broker_id},
         registration,
     },
     error::Finding,
@@ -26,6 +26,7 @@ pub(super) const GROUP_KINDS: [Kind; 5] = [
 ];
 pub(super) const MESH_KINDS: [Kind; 2] = [kinds::CLUSTER_ADDON, kinds::SUBMARINER_CONFIG];
 
+const POOL_KINDS: [Kind; 2] = [kinds::MACHINE_POOL, kinds::NODE_POOL];
 /// How many renamed clusters get a notice of their own.
 const MOST_RENAMES: usize = 8;
 
@@ -34,7 +35,12 @@ pub(super) fn reads(fleet: &str) -> Vec<Read> {
     let clusters = ClusterKind::built().map(ClusterKind::api);
     let mesh = MESH_KINDS.map(|kind| Query::all(kind).named(SUBMARINER));
     let queries = clusters.chain(GROUP_KINDS).map(owned).chain(mesh);
-    queries.map(|query| query.metadata().into()).collect()
+    let pools = POOL_KINDS.map(|kind| Query::all(kind).labelled(labels::MACHINE_POOL));
+    queries
+        .map(Query::metadata)
+        .chain(pools)
+        .map(Read::List)
+        .collect()
 }
 
 /// All that the file lists.
@@ -45,6 +51,7 @@ pub(super) struct Listed {
     /// Whether each entry's group has Submariner.
     has_mesh: HashMap<String, bool>,
     of_groups: HashSet<Id>,
+    machine_pools: HashSet<Id>,
 }
 
 impl Listed {
@@ -54,6 +61,7 @@ impl Listed {
             sites: HashSet::new(),
             has_mesh: HashMap::new(),
             of_groups: HashSet::new(),
+            machine_pools: HashSet::new(),
         };
         for group in &fleet.groups {
             let (name, namespace) = (&group.name, &group.namespace);
@@ -82,6 +90,12 @@ impl Listed {
                     .clusters
                     .insert(ClusterKind::Claim.id(&id.namespace, claim));
             }
+            listed.machine_pools.extend(
+                entry
+                    .machine_pools
+                    .iter()
+                    .map(|pool| named_pool_id(entry, &id.namespace, &pool.name)),
+            );
             let sites = id
                 .sites()
                 .into_iter()
@@ -139,6 +153,8 @@ pub(super) struct Unlisted<'a> {
     pub mesh: BTreeMap<&'a str, Vec<Id>>,
     /// Groups' own objects, by the group's name.
     pub of_groups: BTreeMap<&'a str, Vec<Id>>,
+    /// The dropped `machinePools` of clusters that stay, each with its cluster.
+    pub machine_pools: Vec<(ClusterId, Id)>,
 }
 
 impl<'a> Unlisted<'a> {
@@ -152,6 +168,7 @@ impl<'a> Unlisted<'a> {
             clusters: listed.lacks(hub, is_fleets),
             mesh: BTreeMap::new(),
             of_groups: BTreeMap::new(),
+            machine_pools: Vec::new(),
         };
         for (id, live) in MESH_KINDS.into_iter().flat_map(|it| hub.all_with_ids(it)) {
             let (meta, entry) = (&live.meta, live.meta.entry().unwrap_or_default());
@@ -159,6 +176,23 @@ impl<'a> Unlisted<'a> {
             let is_brought = meta.is_removable() && listed.has_site(entry, &id.namespace);
             if (is_fleets(meta) || is_brought) && listed.has_mesh.get(entry) == Some(&false) {
                 unlisted.mesh.entry(&meta.namespace).or_default().push(id);
+            }
+        }
+        for (kind, of) in POOL_KINDS
+            .into_iter()
+            .zip([ClusterKind::Deployment, ClusterKind::Hosted])
+        {
+            for (id, live) in hub
+                .all_with_ids(kind)
+                .filter(|(_, it)| it.meta.label(labels::MACHINE_POOL).is_some())
+            {
+                let cluster = of.id(&id.namespace, live.meta.entry().unwrap_or_default());
+                if is_fleets(&live.meta)
+                    && listed.clusters.contains(&cluster)
+                    && !listed.machine_pools.contains(&id)
+                {
+                    unlisted.machine_pools.push((cluster, id));
+                }
             }
         }
         for (id, live) in GROUP_KINDS.into_iter().flat_map(owned) {
@@ -177,7 +211,13 @@ impl<'a> Unlisted<'a> {
         let mesh = self.mesh.keys().map(|it| format!("Submariner on {it}"));
         let groups = self.of_groups.values().flatten().map(Id::to_string);
         let mut notices = Vec::new();
-        for things in [some_of(clusters), some_of(mesh), some_of(groups)] {
+        let pools = self.machine_pools.iter().map(|(_, id)| id);
+        for things in [
+            some_of(clusters),
+            some_of(pools),
+            some_of(mesh),
+            some_of(groups),
+        ] {
             if !things.is_empty() {
                 notices.push(Finding::new(
                     format!(

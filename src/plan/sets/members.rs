@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::contents::existing;
+use super::contents::{MEMBER_KINDS, existing};
 use crate::{
     api::{
         Id, Read, Right, Snapshot,
@@ -78,7 +78,9 @@ impl Transfer<'_> {
     fn resolve(&self, reference: &Reference, hub: &Snapshot) -> Result<(ClusterId, Id)> {
         let mut candidates = reference.candidates(hub);
         if self.is_managed_name(reference, hub) {
-            candidates.retain(|cluster| LIKELY.contains(&cluster.kind));
+            candidates.retain(|cluster| {
+                LIKELY.contains(&cluster.kind) || cluster.kind == ClusterKind::BareMetal
+            });
         }
         let Some(cluster) = reference.choose(self.scope, candidates)? else {
             let managed = kinds::MANAGED_CLUSTER.named(&reference.name);
@@ -89,7 +91,7 @@ impl Transfer<'_> {
                 remedy,
             ));
         };
-        let is_own_kind = reference.kinds.len() == 1 && cluster.kind != ClusterKind::Hosted;
+        let is_own_kind = reference.kinds.len() == 1 && MEMBER_KINDS.contains(&cluster.kind.api());
         let member = match registration::of(hub, &cluster) {
             Some(managed) if !is_own_kind => managed.id(kinds::MANAGED_CLUSTER),
             _ => cluster.object(),

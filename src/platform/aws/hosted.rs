@@ -22,6 +22,7 @@ pub const HOSTED: Hosted = Hosted {
     upgrade_type: "Replace",
     workers: Workers::InCloud,
     takes_node_port: false,
+    scales_to_zero: true,
     reserved: &[],
     defaults,
     complete,
@@ -97,6 +98,17 @@ const MACHINE: Shape = Record(&[&[
     ),
     ("resourceTags", RESOURCE_TAGS),
     ("securityGroups", Any),
+    (
+        "additionalSecurityGroupIDs",
+        Doc("The same as securityGroups, by their IDs.", &TEXTS),
+    ),
+    (
+        "spotMarketOptions",
+        Doc(
+            "The same as a placement with the marketType Spot.",
+            &super::rules::SPOT,
+        ),
+    ),
     ("placement", Any),
 ]]);
 
@@ -121,8 +133,32 @@ fn complete(entry: &mut Node, _: Option<(u64, u64)>, review: &mut Review) {
     let subnet = Value::from(entry.text("platform.aws.cloudProviderConfig.subnet.id"));
     let machine = entry.map_at(&["workers", "platform", "aws"]);
     review.unify(machine, "instanceType", "type");
+    respell_hives_keys(machine, review);
     machine.default_at(&["instanceProfile"], &format!("{infra_id}-worker").into());
     machine.default_at(&["subnet", "id"], &subnet);
+}
+
+/// A pool's spot instances and security groups may be stated as for any other cluster.
+fn respell_hives_keys(machine: &mut Node, review: &mut Review) {
+    if let Some(spot) = machine.remove("spotMarketOptions") {
+        let origin = spot.origin.clone();
+        let mut placement = Node::map(&origin, [("marketType", Node::new_text(&origin, "Spot"))]);
+        if spot.has("maxPrice") {
+            placement.set("spot", spot);
+        }
+        review.combine(machine, "placement", placement, "spotMarketOptions");
+    }
+    if let Some(mut groups) = machine.remove("additionalSecurityGroupIDs") {
+        for group in groups.items_mut() {
+            *group = Node::map(&group.origin, [("id", group.clone())]);
+        }
+        review.combine(
+            machine,
+            "securityGroups",
+            groups,
+            "additionalSecurityGroupIDs",
+        );
+    }
 }
 
 /// HyperShift appends this tag to the list, which would then never be ours again.

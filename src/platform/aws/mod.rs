@@ -6,7 +6,7 @@ mod rules;
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Login, Standalone},
+    cloud::{Cloud, Login, MachinePools, Standalone},
     defaults::{Defaults, Disk},
     settings::{CloudSettings, Settings, listed, read, settings, stated},
     size::Size,
@@ -16,6 +16,7 @@ use crate::{
         release::Minor,
         specs::{Fields, to_json},
     },
+    schema::Review,
     yaml::Node,
 };
 
@@ -35,9 +36,17 @@ pub const CLOUD: Cloud = Cloud {
             ],
             certificate: None,
             in_install_config: None,
+            check: |_, _| Ok(()),
         },
         platform: rules::PLATFORM,
         machine: rules::MACHINE,
+        hives_own: &["privateLink", "credentialsAssumeRole"],
+        pools: MachinePools {
+            machine: rules::POOL_MACHINE,
+            hives_own: &["spotMarketOptions", "subnets", "userTags"],
+            zone_separator: Some(""),
+            scales_to_zero: true,
+        },
         defaults,
         publishing: &["External", "Internal"],
         credentials_modes: &["Mint", "Passthrough", "Manual"],
@@ -45,9 +54,7 @@ pub const CLOUD: Cloud = Cloud {
         mixes_architectures: true,
         hibernates: true,
         pools_need_inventory: false,
-        complete: |platform, review| {
-            review.require(platform, "region", "State one, such as us-east-1.")
-        },
+        complete,
         complete_workers: |_| {},
         check: rules::check,
         size,
@@ -56,6 +63,24 @@ pub const CLOUD: Cloud = Cloud {
     }),
     hosted: Some(hosted::HOSTED),
 };
+
+fn complete(platform: &mut Node, review: &mut Review) {
+    review.require(platform, "region", "State one, such as us-east-1.");
+    if platform.has("privateLink") {
+        review.require(platform, "privateLink.enabled", "Write true or false.");
+    }
+    if platform.has("credentialsAssumeRole") {
+        const ROLE: &str = "credentialsAssumeRole.roleARN";
+        let remedy = "Write the ARN of the role that Hive is to assume.";
+        review.require(platform, ROLE, remedy);
+        review.check(
+            platform,
+            ROLE,
+            |arn| arn.starts_with("arn:") && arn.contains(":role/"),
+            remedy,
+        );
+    }
+}
 
 fn defaults(_: Minor) -> Defaults {
     Defaults::standalone(
@@ -98,7 +123,14 @@ fn size(machine: &Node) -> Size {
 }
 
 settings! {
-    struct Platform { region: String, user_tags: Fields, subnets: Vec<String>, vpc: Value }
+    struct Platform {
+        region: String,
+        user_tags: Fields,
+        subnets: Vec<String>,
+        vpc: Value,
+        private_link: Value,
+        credentials_assume_role: Value,
+    }
 
     struct Machine {
         r#type: String,
@@ -107,6 +139,11 @@ settings! {
         #[serde(rename = "amiID")]
         ami_id: String,
         metadata_service: Value,
+        #[serde(rename = "additionalSecurityGroupIDs")]
+        security_groups: Vec<String>,
+        spot_market_options: Value,
+        subnets: Vec<String>,
+        user_tags: Fields,
     }
 
     struct RootVolume {
@@ -117,11 +154,7 @@ settings! {
         kms_key_arn: Value,
     }
 
-    struct HiveMachine {
-        #[serde(flatten)]
-        machine: Machine,
-        subnets: Vec<String>,
-    }
+
 }
 
 impl CloudSettings for Settings<Platform, Machine> {
@@ -133,8 +166,14 @@ impl CloudSettings for Settings<Platform, Machine> {
         to_json(&Platform {
             region: self.platform.region.clone(),
             user_tags: self.platform.user_tags.clone(),
+            private_link: self.platform.private_link.clone(),
+            credentials_assume_role: self.platform.credentials_assume_role.clone(),
             ..Platform::default()
         })
+    }
+
+    fn needs_login(&self) -> bool {
+        self.platform.credentials_assume_role.is_none()
     }
 
     fn unchosen_zone(&self, machine_set: &str) -> Option<String> {
@@ -143,20 +182,20 @@ impl CloudSettings for Settings<Platform, Machine> {
     }
 
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str> {
-        let subnets = self.platform.subnet_ids();
+        let subnets = self
+            .workers
+            .subnets
+            .clone()
+            .unwrap_or_else(|| self.platform.subnet_ids());
         let zones = listed(&self.workers.zones).len();
         if ![0, zones, 2 * zones].contains(&subnets.len()) {
-            return Err("Hive needs the workers' `zones`, and one or two subnets for each");
+            return Err("Hive needs their `zones`, and one or two `subnets` for each");
         }
-        let machine = Machine {
+        Ok(to_json(&Machine {
             root_volume: Some(self.workers.hive_volume(defaults.disk.as_ref())),
+            subnets: (!subnets.is_empty()).then_some(subnets),
             other: Default::default(),
             ..self.workers.clone()
-        };
-        Ok(to_json(&HiveMachine {
-            machine: Some(machine),
-            subnets: (!subnets.is_empty()).then_some(subnets),
-            ..HiveMachine::default()
         }))
     }
 }

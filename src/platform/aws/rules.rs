@@ -22,6 +22,9 @@ pub const MACHINE: Shape = installer_map! { Passed;
     "iamProfile": Text,
     "metadataService": installer_map! { Refused; "authentication": Choice(&["Required", "Optional"]) },
     "additionalSecurityGroupIDs": TEXTS,
+    "spotMarketOptions": SPOT,
+    "subnets": TEXTS,
+    "userTags": Pairs,
     "cpuOptions": installer_map! { Passed;
         "confidentialCompute": Choice(&["Disabled", "AMDEncryptedVirtualizationNestedPaging"]),
     },
@@ -29,6 +32,20 @@ pub const MACHINE: Shape = installer_map! { Passed;
         "affinity": Choice(&["AnyAvailable", "DedicatedHost"]),
         "dedicatedHost": List(&installer_map! { Passed; "id": Text }),
     },
+};
+
+pub(super) const SPOT: Shape = installer_map! { Refused; "maxPrice": Text };
+
+pub const POOL_MACHINE: Shape = installer_map! { Refused;
+    "type": Text,
+    "zones": TEXTS,
+    "subnets": TEXTS,
+    "rootVolume": installer_map! { Refused; "size": Count, "type": Text, "iops": Count, "kmsKeyARN": Text },
+    "amiID": Text,
+    "metadataService": installer_map! { Refused; "authentication": Choice(&["Required", "Optional"]) },
+    "additionalSecurityGroupIDs": TEXTS,
+    "spotMarketOptions": SPOT,
+    "userTags": Pairs,
 };
 
 const EDGE: &str = "EdgeNode";
@@ -66,6 +83,8 @@ pub const PLATFORM: Shape = installer_map! { Passed;
     "userProvisionedDNS": Text,
     "ipFamily": Choice(&["IPv4", "DualStackIPv4Primary", "DualStackIPv6Primary"]),
     "defaultMachinePlatform": MACHINE,
+    "privateLink": installer_map! { Refused; "enabled": Flag, "additionalAllowedPrincipals": TEXTS },
+    "credentialsAssumeRole": installer_map! { Refused; "roleARN": Text, "externalID": Text },
 };
 
 pub fn check(install: &Install, review: &mut Review) {

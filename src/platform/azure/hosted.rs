@@ -24,6 +24,7 @@ pub const HOSTED: Hosted = Hosted {
     upgrade_type: "Replace",
     workers: Workers::InCloud,
     takes_node_port: true,
+    scales_to_zero: true,
     reserved: &[],
     defaults,
     complete,

@@ -15,25 +15,39 @@ const UEFI: Shape = installer_map! { Passed;
     "uefiSettings": installer_map! { Passed; "secureBoot": Text, "virtualizedTrustedPlatformModule": Text },
 };
 
+const DISK_TYPE: Shape = Choice(&["Standard_LRS", "Premium_LRS", "StandardSSD_LRS"]);
+const NETWORKING: Shape = Choice(&["Accelerated", "Basic"]);
+const IMAGE: Shape = installer_map! { Passed;
+    "plan": Choice(&["NoPurchasePlan", "WithPurchasePlan"]),
+    "publisher": Text, "offer": Text, "sku": Text, "version": Text,
+};
+
+pub const POOL_MACHINE: Shape = installer_map! { Refused;
+    "type": Text,
+    "zones": TEXTS,
+    "osDisk": installer_map! { Refused; "diskSizeGB": Count, "diskType": DISK_TYPE, "diskEncryptionSet": ENCRYPTION_SET },
+    "osImage": IMAGE,
+    "osImageID": Text,
+    "vmNetworkingType": NETWORKING,
+    "computeSubnet": Text,
+};
+
 pub const MACHINE: Shape = installer_map! { Passed;
     "type": Text,
     "zones": TEXTS,
     "osDisk": installer_map! { Refused;
         "diskSizeGB": Count,
-        "diskType": Choice(&["Standard_LRS", "Premium_LRS", "StandardSSD_LRS"]),
+        "diskType": DISK_TYPE,
         "diskEncryptionSet": ENCRYPTION_SET,
         "securityProfile": installer_map! { Passed;
             "diskEncryptionSet": ENCRYPTION_SET,
             "securityEncryptionType": Text,
         },
     },
-    "osImage": installer_map! { Passed;
-        "plan": Choice(&["NoPurchasePlan", "WithPurchasePlan"]),
-        "publisher": Text, "offer": Text, "sku": Text, "version": Text,
-    },
+    "osImage": IMAGE,
     "encryptionAtHost": Flag,
     "ultraSSDCapability": Choice(&["Enabled", "Disabled"]),
-    "vmNetworkingType": Choice(&["Accelerated", "Basic"]),
+    "vmNetworkingType": NETWORKING,
     "settings": installer_map! { Passed; "securityType": Text, "confidentialVM": UEFI, "trustedLaunch": UEFI },
     "identity": installer_map! { Passed;
         "type": Choice(&["None", "UserAssigned"]),

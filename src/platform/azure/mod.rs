@@ -7,7 +7,7 @@ mod rules;
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Login, Standalone},
+    cloud::{Cloud, Login, MachinePools, Standalone},
     defaults::{Defaults, Disk},
     settings::{CloudSettings, Settings, read, settings, stated},
     size::Size,
@@ -33,9 +33,17 @@ pub const CLOUD: Cloud = Cloud {
             keys: &[("osServicePrincipal.json", "content")],
             certificate: None,
             in_install_config: None,
+            check: |_, _| Ok(()),
         },
         platform: rules::PLATFORM,
         machine: machines::MACHINE,
+        hives_own: &[],
+        pools: MachinePools {
+            machine: machines::POOL_MACHINE,
+            hives_own: &[],
+            zone_separator: None,
+            scales_to_zero: true,
+        },
         defaults,
         publishing: &["External", "Internal", "Mixed"],
         credentials_modes: &["Passthrough", "Manual"],
@@ -136,6 +144,13 @@ impl CloudSettings for Settings<Platform, Machine> {
             cloud_name: platform.cloud_name.clone(),
             ..Platform::default()
         })
+    }
+
+    fn hive_pool(&self, defaults: &Defaults) -> Result<Value, &'static str> {
+        // It may have a subnet of its own.
+        let mut machine = self.hive_workers(defaults)?;
+        json_patch::merge(&mut machine, &to_json(&self.workers.other));
+        Ok(machine)
     }
 
     fn hive_workers(&self, defaults: &Defaults) -> Result<Value, &'static str> {

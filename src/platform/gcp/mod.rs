@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Login, Standalone},
+    cloud::{Cloud, Login, MachinePools, Standalone},
     defaults::Defaults,
     settings::{CloudSettings, Settings, listed, read, settings, stated},
     size::Size,
@@ -26,9 +26,17 @@ pub const CLOUD: Cloud = Cloud {
             keys: &[("osServiceAccount.json", "content")],
             certificate: None,
             in_install_config: None,
+            check: |_, _| Ok(()),
         },
         platform: rules::PLATFORM,
         machine: rules::MACHINE,
+        hives_own: &["privateServiceConnect", "discardLocalSsdOnHibernate"],
+        pools: MachinePools {
+            machine: rules::POOL_MACHINE,
+            hives_own: &[],
+            zone_separator: Some("-"),
+            scales_to_zero: true,
+        },
         defaults: |_| Defaults::standalone("type: n2-standard-4", Some("t2a-standard-4")),
         publishing: &["External", "Internal"],
         credentials_modes: &["Mint", "Passthrough", "Manual"],
@@ -49,6 +57,13 @@ pub const CLOUD: Cloud = Cloud {
 fn complete(platform: &mut Node, review: &mut Review) {
     review.require(platform, "region", "State one, such as us-east1.");
     review.require(platform, "projectID", "Name the Google Cloud project.");
+    if platform.has("privateServiceConnect") {
+        review.require(
+            platform,
+            "privateServiceConnect.enabled",
+            "Write true or false.",
+        );
+    }
 }
 
 /// Hive gives every machine a pd-ssd, which these families cannot take.
@@ -93,6 +108,8 @@ settings! {
         region: String,
         #[serde(rename = "networkProjectID")]
         network_project_id: String,
+        private_service_connect: Value,
+        discard_local_ssd_on_hibernate: bool,
     }
 
     struct Machine {
@@ -121,6 +138,8 @@ impl CloudSettings for Settings<Platform, Machine> {
     fn hive_platform(&self) -> Value {
         to_json(&Platform {
             region: self.platform.region.clone(),
+            private_service_connect: self.platform.private_service_connect.clone(),
+            discard_local_ssd_on_hibernate: self.platform.discard_local_ssd_on_hibernate,
             ..Platform::default()
         })
     }

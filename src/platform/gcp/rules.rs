@@ -9,17 +9,30 @@ use crate::{
     yaml::Node,
 };
 
+const DISK: Shape = installer_map! { Refused;
+    "diskSizeGB": Count,
+    "diskType": Choice(&["pd-ssd", "pd-balanced", "pd-standard", "hyperdisk-balanced"]),
+    "encryptionKey": installer_map! { Passed;
+        "kmsKey": installer_map! { Passed; "name": Text, "keyRing": Text, "projectID": Text, "location": Text },
+        "kmsKeyServiceAccount": Text,
+    },
+};
+
+pub const POOL_MACHINE: Shape = installer_map! { Refused;
+    "type": Text,
+    "zones": TEXTS,
+    "osDisk": DISK,
+    "tags": TEXTS,
+    "secureBoot": Choice(&["Enabled", "Disabled"]),
+    "onHostMaintenance": Choice(&["Migrate", "Terminate"]),
+    "serviceAccount": Text,
+    "userTags": List(&installer_map! { Refused; "parentID": Text, "key": Text, "value": Text }),
+};
+
 pub const MACHINE: Shape = installer_map! { Passed;
     "type": Text,
     "zones": TEXTS,
-    "osDisk": installer_map! { Refused;
-        "diskSizeGB": Count,
-        "diskType": Choice(&["pd-ssd", "pd-balanced", "pd-standard", "hyperdisk-balanced"]),
-        "encryptionKey": installer_map! { Passed;
-            "kmsKey": installer_map! { Passed; "name": Text, "keyRing": Text, "projectID": Text, "location": Text },
-            "kmsKeyServiceAccount": Text,
-        },
-    },
+    "osDisk": DISK,
     "osImage": installer_map! { Passed; "name": Text, "project": Text },
     "tags": TEXTS,
     "secureBoot": Choice(&["Enabled", "Disabled"]),
@@ -42,6 +55,8 @@ pub const PLATFORM: Shape = installer_map! { Passed;
     "dns": installer_map! { Passed; "privateZone": installer_map! { Passed; "projectID": Text, "name": Text } },
     "firewallRulesManagement": Choice(&["Managed", "Unmanaged"]),
     "defaultMachinePlatform": MACHINE,
+    "privateServiceConnect": installer_map! { Refused; "enabled": Flag, "serviceAttachment": Any },
+    "discardLocalSsdOnHibernate": Flag,
 };
 
 pub fn check(install: &Install, review: &mut Review) {

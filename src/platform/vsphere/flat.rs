@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::{
+    platform::virtual_ips,
     schema::Review,
     yaml::{Content, Node},
 };
@@ -20,9 +21,7 @@ const REMEDY: &str = "State it, or describe the site with `vcenters` and `failur
 
 /// Rewrites it as `vcenters` and `failureDomains`, either of which may be stated instead.
 pub fn complete(platform: &mut Node, review: &mut Review) {
-    for (list, older) in [("apiVIPs", "apiVIP"), ("ingressVIPs", "ingressVIP")] {
-        unify_addresses(platform, list, older, review);
-    }
+    virtual_ips::unify(platform, review);
     let origin = platform.origin.clone();
     let keys = OF_VCENTER.into_iter().chain(OF_DOMAIN);
     let flat = Node::map(
@@ -51,46 +50,20 @@ pub fn complete(platform: &mut Node, review: &mut Review) {
     let server = server.cloned().unwrap_or_else(|| unstated(&flat));
     if !has_domains {
         review.require_all(&flat, &OF_DOMAIN[..4], REMEDY);
-        platform.set("failureDomains", list_of(domain(&flat, server.clone())));
+        platform.set(
+            "failureDomains",
+            Node::list_of(domain(&flat, server.clone())),
+        );
     }
     if !has_vcenters {
         let vcenter = vcenter(platform, &flat, server);
-        platform.set("vcenters", list_of(vcenter));
-    }
-}
-
-/// The older key may repeat one of the list.
-fn unify_addresses(platform: &mut Node, list: &str, older: &str, review: &mut Review) {
-    let Some(address) = platform.remove(older).filter(|it| it.as_text() != Some("")) else {
-        return;
-    };
-    let is_listed = platform
-        .list(list)
-        .iter()
-        .any(|it| it.as_text() == address.as_text());
-    if !platform.has(list) {
-        platform.remove(list);
-    }
-    if !is_listed {
-        let addresses = if address.as_text().is_some() {
-            list_of(address)
-        } else {
-            address
-        };
-        review.combine(platform, list, addresses, older);
+        platform.set("vcenters", Node::list_of(vcenter));
     }
 }
 
 /// Stands in for a value that is reported as missing, so that its other checks pass.
 fn unstated(flat: &Node) -> Node {
     Node::new_text(&flat.origin, "unstated")
-}
-
-fn list_of(item: Node) -> Node {
-    Node {
-        origin: item.origin.clone(),
-        content: Content::List(vec![item]),
-    }
 }
 
 fn domain(flat: &Node, server: Node) -> Node {
@@ -113,7 +86,7 @@ fn domain(flat: &Node, server: Node) -> Node {
     let topology = [
         ("computeCluster", path("cluster", "host")),
         ("datastore", path("defaultDatastore", "datastore")),
-        ("networks", list_of(required("network"))),
+        ("networks", Node::list_of(required("network"))),
         ("datacenter", datacenter.clone()),
     ];
     let optional = ["folder", "resourcePool"]

@@ -9,7 +9,7 @@ pub use derived::infrastructure;
 use serde_json::Value;
 
 use super::{
-    cloud::{Cloud, Login, Standalone},
+    cloud::{Certificate, Cloud, Login, MachinePools, Standalone},
     defaults::Defaults,
     settings::{CloudSettings, Settings, listed, read, settings, stated},
     size::Size,
@@ -35,11 +35,23 @@ pub const CLOUD: Cloud = Cloud {
             path_key: "vsphereKeyPath",
             default_path: "vsphere",
             keys: &[("username", "username"), ("password", "password")],
-            certificate: Some("cacertificate"),
+            certificate: Some(Certificate {
+                key: "cacertificate",
+                file: ".cacert",
+                is_required: true,
+            }),
             in_install_config: Some("vcenters"),
+            check: |_, _| Ok(()),
         },
         platform: rules::PLATFORM,
         machine: rules::MACHINE,
+        hives_own: &[],
+        pools: MachinePools {
+            machine: rules::POOL_MACHINE,
+            hives_own: &[],
+            zone_separator: None,
+            scales_to_zero: true,
+        },
         defaults: |_| Defaults::standalone(DEFAULT_MACHINE, None),
         publishing: &["External"],
         credentials_modes: &[],

@@ -1,6 +1,6 @@
 //! The installer's keys for vSphere, and its rules for addresses and machines.
 
-use std::{collections::HashSet, net::IpAddr};
+use std::collections::HashSet;
 
 use ipnet::IpNet;
 
@@ -8,11 +8,25 @@ use super::sites;
 use crate::{
     api::labels::is_dns_name,
     platform::install::{Gate, Install, RangeKind, is_made_of},
+    platform::virtual_ips::{self, ADDRESS, LOAD_BALANCER, is_address},
     schema::{
         Review,
         shape::{Shape, Shape::*, TEXTS, installer_map},
     },
     yaml::Node,
+};
+
+const DATA_DISKS: Shape = List(&installer_map! { Passed;
+    "name": Text, "sizeGiB": Count, "provisioningMode": Choice(&["Thin", "Thick", "EagerlyZeroed"]),
+});
+
+pub const POOL_MACHINE: Shape = installer_map! { Refused;
+    "cpus": Count,
+    "coresPerSocket": Count,
+    "memoryMB": Count,
+    "osDisk": installer_map! { Refused; "diskSizeGB": Count },
+    "dataDisks": DATA_DISKS,
+    "tagIDs": TEXTS,
 };
 
 pub const MACHINE: Shape = installer_map! { Passed;
@@ -21,9 +35,7 @@ pub const MACHINE: Shape = installer_map! { Passed;
     "memoryMB": Count,
     "osDisk": installer_map! { Refused; "diskSizeGB": Count },
     "zones": TEXTS,
-    "dataDisks": List(&installer_map! { Passed;
-        "name": Text, "sizeGiB": Count, "provisioningMode": Choice(&["Thin", "Thick", "EagerlyZeroed"]),
-    }),
+    "dataDisks": DATA_DISKS,
 };
 
 const FAILURE_DOMAIN: Shape = installer_map! { Passed;
@@ -54,19 +66,14 @@ pub const PLATFORM: Shape = installer_map! { Passed;
     "apiVIPs": TEXTS, "apiVIP": Any, "ingressVIPs": TEXTS, "ingressVIP": Any,
     "diskType": Choice(&["thin", "thick", "eagerZeroedThick"]),
     "clusterOSImage": Text,
-    "loadBalancer": installer_map! { Passed; "type": Choice(&["OpenShiftManagedDefault", "UserManaged"]) },
+    "loadBalancer": LOAD_BALANCER,
     "dnsRecordsType": Text,
     "hosts": List(&HOST),
     "nodeNetworking": installer_map! { Passed; "internal": NODE_NETWORK, "external": NODE_NETWORK },
     "defaultMachinePlatform": MACHINE,
 };
 
-const ADDRESS: &str = "Write an IP address, such as 10.0.0.10.";
 const ADDRESS_IN_RANGE: &str = "Write an address with its prefix, such as 10.0.0.10/24.";
-
-fn is_address(text: &str) -> bool {
-    text.parse::<IpAddr>().is_ok()
-}
 
 fn is_range(text: &str) -> bool {
     text.parse::<IpNet>().is_ok()
@@ -76,7 +83,8 @@ pub fn check(install: &Install, review: &mut Review) {
     let platform = install.platform;
     sites::check(install, review);
     install.check_both_families(&[RangeKind::Machines, RangeKind::Pods], review);
-    check_addresses(install, review);
+    virtual_ips::check(install, review);
+    virtual_ips::note_if_missing(install, review);
     check_node_networks(install, review);
     let domains = platform
         .column("failureDomains", "name")
@@ -87,85 +95,6 @@ pub fn check(install: &Install, review: &mut Review) {
     }
     if platform.at("hosts").is_some() {
         check_hosts(install, &domains, review);
-    }
-}
-
-fn check_addresses(install: &Install, review: &mut Review) {
-    const KEYS: [&str; 2] = ["apiVIPs", "ingressVIPs"];
-    let platform = install.platform;
-    let is_user_managed = platform.text("loadBalancer.type") == Some("UserManaged");
-    if platform.has("loadBalancer") {
-        review.require(
-            platform,
-            "loadBalancer.type",
-            "Write OpenShiftManagedDefault or UserManaged.",
-        );
-    }
-    if platform.text("dnsRecordsType") == Some("External") {
-        install.gate(
-            platform,
-            "dnsRecordsType",
-            Gate::preview("OnPremDNSRecords"),
-            review,
-        );
-        review.check(
-            platform,
-            "dnsRecordsType",
-            |_| is_user_managed,
-            "It needs `loadBalancer.type: UserManaged`.",
-        );
-    }
-    if KEYS.iter().any(|key| platform.has(key)) {
-        review.require_all(
-            platform,
-            &KEYS,
-            "State a free address on the machine network.",
-        );
-    } else if !install.is_template {
-        // A pool's clusters get theirs from its inventory.
-        let problem = "without `apiVIPs` and `ingressVIPs`, the install needs a load balancer and DNS records of yours";
-        review.notice(
-            &platform.origin,
-            problem,
-            "State both, unless you have those.",
-        );
-    }
-    let addresses = |key| {
-        platform
-            .list(key)
-            .iter()
-            .take(2)
-            .filter_map(|it| it.as_text()?.parse::<IpAddr>().ok())
-    };
-    for key in KEYS {
-        review.at_most(platform, key, 2);
-        review.check_items(platform, key, is_address, ADDRESS);
-        let families: Vec<_> = addresses(key).map(|address| address.is_ipv4()).collect();
-        let mut primaries = [RangeKind::Machines, RangeKind::Pods, RangeKind::Services]
-            .into_iter()
-            .filter_map(|kind| install.ranges_of(kind).next());
-        let remedy = match families[..] {
-            [first, second] if first == second => "A second one is for the other IP family.",
-            [first, ..] if install.is_dual_stack() && primaries.any(|it| it.is_v4() != first) => {
-                "Put the same IP family first here and in every list of `networking`."
-            }
-            _ => continue,
-        };
-        review.error(
-            platform.origin_of(key),
-            format!("`{key}` does not suit the IP families"),
-            remedy,
-        );
-    }
-    if let Some(shared) =
-        addresses("apiVIPs").find(|api| addresses("ingressVIPs").any(|it| it == *api))
-        && !is_user_managed
-    {
-        review.error(
-            platform.origin_of("ingressVIPs"),
-            format!("{shared} is taken twice"),
-            "The API and the ingress need different addresses.",
-        );
     }
 }
 

@@ -36,7 +36,7 @@ const CAPABILITIES: [(&str, Minor); 19] = [
     ("CompatibilityRequirements", (4, 22)),
     ("ClusterAPI", (4, 22)),
 ];
-/// No cluster on a cloud does without these.
+/// No cluster on a cloud does without these, and none at all without the last.
 const NEEDED: [&str; 3] = ["CloudCredential", "CloudControllerManager", "Ingress"];
 
 pub const SHAPE: Shape = installer_map! { Passed;
@@ -46,7 +46,7 @@ pub const SHAPE: Shape = installer_map! { Passed;
     "additionalEnabledCapabilities": TEXTS,
 };
 
-pub fn check(install: &Install, review: &mut Review) {
+pub fn check(install: &Install, is_in_a_cloud: bool, review: &mut Review) {
     let Some(stated) = install.config.at("capabilities") else {
         return;
     };
@@ -92,6 +92,7 @@ pub fn check(install: &Install, review: &mut Review) {
         .collect();
     let needed = NEEDED
         .into_iter()
+        .filter(|name| is_in_a_cloud || !name.starts_with("Cloud"))
         .chain((!left_out.contains(&"marketplace")).then_some(OLM));
     for name in needed.filter(|name| left_out.contains(name)) {
         review.error(

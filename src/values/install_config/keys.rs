@@ -2,7 +2,7 @@
 
 use super::capabilities;
 use crate::{
-    platform::{CLOUDS, Cloud},
+    platform::{CLOUDS, Cloud, bare_metal},
     schema::shape::{Keys, Others, Shape, Shape::*, TEXTS, installer_map},
 };
 
@@ -13,21 +13,32 @@ pub fn per_cloud(shape_of: fn(&Cloud) -> Option<Shape>) -> Vec<(&'static str, Sh
 }
 
 fn platform() -> Vec<(&'static str, Shape)> {
-    per_cloud(|cloud| Some(cloud.standalone.as_ref()?.platform))
+    per_cloud(|cloud| match &cloud.standalone {
+        Some(hive) => Some(hive.platform),
+        None => cloud.is_bare_metal().then_some(bare_metal::PLATFORM),
+    })
 }
 
 fn machine() -> Vec<(&'static str, Shape)> {
-    per_cloud(|cloud| Some(cloud.standalone.as_ref()?.machine))
+    per_cloud(|cloud| match &cloud.standalone {
+        Some(hive) => Some(hive.machine),
+        None => cloud.is_bare_metal().then_some(Record(&[])),
+    })
 }
 
-pub const PLATFORM: Shape = PerCloud(platform);
+pub const PLATFORM: Shape = Named("platform", &PerCloud(platform));
 pub const ARCHITECTURE: Shape = Choice(&["amd64", "arm64", "ppc64le", "s390x"]);
 pub const PUBLISH: Shape = Choice(&["External", "Internal", "Mixed"]);
+pub const CREDENTIALS_MODE: Shape = Choice(&["Mint", "Passthrough", "Manual"]);
+pub const TRUST_POLICY: Shape = Choice(&["Proxyonly", "Always"]);
+pub const MIRRORS: Shape = List(&installer_map! { Passed;
+    "source": Text, "mirrors": TEXTS, "sourcePolicy": Choice(&["NeverContactSource", "AllowContactingSource"]),
+});
 pub const PROXY: Shape =
     installer_map! { Refused; "httpProxy": Text, "httpsProxy": Text, "noProxy": Text };
 
 pub const MACHINE_POOL: Keys = &[
-    ("platform", PerCloud(machine)),
+    ("platform", Named("machine", &PerCloud(machine))),
     ("architecture", ARCHITECTURE),
     ("hyperthreading", Choice(&["Enabled", "Disabled"])),
 ];
@@ -78,7 +89,8 @@ const SIGNER_KEY: Shape = installer_map! { Passed;
     "ecdsa": installer_map! { Passed; "curve": Choice(&["P256", "P384", "P521"]) },
 };
 
-pub const WHOLE: Shape = Verbatim(&installer_map! { Passed;
+pub const WHOLE: Shape = Named("installConfig", &WHOLE_KEYS);
+const WHOLE_KEYS: Shape = Verbatim(&installer_map! { Passed;
     "apiVersion": Choice(&["v1", "v1beta3", "v1beta4"]),
     "kind": Text,
     "metadata": installer_map! { Passed; "name": Text, "creationTimestamp": Any },
@@ -95,16 +107,14 @@ pub const WHOLE: Shape = Verbatim(&installer_map! { Passed;
     "sshKey": Text,
     "pullSecret": Text,
     "additionalTrustBundle": Text,
-    "additionalTrustBundlePolicy": Choice(&["Proxyonly", "Always"]),
-    "credentialsMode": Choice(&["Mint", "Passthrough", "Manual"]),
+    "additionalTrustBundlePolicy": TRUST_POLICY,
+    "credentialsMode": CREDENTIALS_MODE,
     "cpuPartitioningMode": Text,
     "capabilities": capabilities::SHAPE,
     "featureSet": Choice(&["TechPreviewNoUpgrade", "DevPreviewNoUpgrade", "CustomNoUpgrade", "OKD"]),
     "featureGates": TEXTS,
     "imageContentSources": List(&installer_map! { Passed; "source": Text, "mirrors": TEXTS }),
-    "imageDigestSources": List(&installer_map! { Passed;
-        "source": Text, "mirrors": TEXTS, "sourcePolicy": Choice(&["NeverContactSource", "AllowContactingSource"]),
-    }),
+    "imageDigestSources": MIRRORS,
     "osImageStream": Choice(&["rhel-9", "rhel-10", "centos-10"]),
     "pki": installer_map! { Passed; "signerCertificates": installer_map! { Passed; "key": SIGNER_KEY } },
 });

@@ -36,7 +36,9 @@ pub fn check(install: &Install, name: &str, cloud: &Standalone, review: &mut Rev
             "Only bare metal has clusters of two nodes.",
         );
         check_architecture(install, pool, cloud, review);
-        check_size(install, pool, cloud, review);
+        check_size(pool, cloud, review);
+        note_small_single_node(install, pool, cloud, review);
+        check_hives_keys(install, index, pool, cloud, review);
         check_management(install, pool, name, review);
         check_disk_setup(install, pool, review);
         for other in pool
@@ -87,7 +89,7 @@ fn check_architecture(install: &Install, pool: &Pool, cloud: &Standalone, review
     }
 }
 
-fn check_size(install: &Install, pool: &Pool, cloud: &Standalone, review: &mut Review) {
+pub fn check_size(pool: &Pool, cloud: &Standalone, review: &mut Review) {
     let Some(machine) = pool.machine else { return };
     let size = (cloud.size)(machine);
     let origin = |key| machine.origin_of(if machine.has("type") { "type" } else { key });
@@ -116,8 +118,17 @@ fn check_size(install: &Install, pool: &Pool, cloud: &Standalone, review: &mut R
                 cpus * 4
             ),
         );
-    } else if size.cpus.is_some_and(|it| it < SINGLE_NODE_CPUS)
-        && pool.is_control_plane
+    }
+}
+
+fn note_small_single_node(install: &Install, pool: &Pool, cloud: &Standalone, review: &mut Review) {
+    let Some(machine) = pool.machine.filter(|_| pool.is_control_plane) else {
+        return;
+    };
+    let is_small = (cloud.size)(machine)
+        .cpus
+        .is_some_and(|it| (CONTROL_PLANE_MINIMUM.0..SINGLE_NODE_CPUS).contains(&it));
+    if is_small
         && install
             .pools
             .iter()
@@ -126,7 +137,30 @@ fn check_size(install: &Install, pool: &Pool, cloud: &Standalone, review: &mut R
             == 1
     {
         let problem = format!("a single node should have {SINGLE_NODE_CPUS} CPUs");
-        review.notice(origin("cpus"), problem, "Choose a larger machine.");
+        review.notice(
+            machine.origin_of(if machine.has("type") { "type" } else { "cpus" }),
+            problem,
+            "Choose a larger machine.",
+        );
+    }
+}
+
+/// Only the workers of a single cluster get a MachinePool.
+fn check_hives_keys(
+    install: &Install,
+    index: usize,
+    pool: &Pool,
+    cloud: &Standalone,
+    review: &mut Review,
+) {
+    if let Some(machine) = pool.machine.filter(|_| index != 1 || install.is_template) {
+        for key in cloud.pools.hives_own {
+            review.forbid(
+                machine,
+                key,
+                "Only a MachinePool has it, and these machines have none.",
+            );
+        }
     }
 }
 

@@ -31,7 +31,7 @@ pub fn check(config: &Node, review: &mut Review) {
 }
 
 /// Whether it is a registry, or a repository with its registry spelt out.
-fn is_repository(text: &str) -> bool {
+pub fn is_repository(text: &str) -> bool {
     static PATTERN: LazyLock<Regex> = LazyLock::new(|| {
         let (label, part) = (
             "[a-zA-Z0-9]([a-zA-Z0-9-]*[a-zA-Z0-9])?",

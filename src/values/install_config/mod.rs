@@ -3,9 +3,11 @@
 mod capabilities;
 pub mod keys;
 mod machines;
-mod mirrors;
+pub mod mirrors;
 mod proxy;
 pub mod rules;
+
+pub use machines::check_size;
 
 use super::{
     network,
@@ -18,10 +20,10 @@ use crate::{
     yaml::{Content, Node},
 };
 
-/// Where an entry keeps the part of its template's install-config that has no key of its own.
-pub const FROM_TEMPLATE: &str = "template's install_config";
+/// Where an entry keeps the part of an inherited install-config that has no key of its own.
+pub const INHERITED: &str = "inherited install_config";
 /// The keys that an entry may state flat, or inside `install_config`.
-const FLAT: [&str; 9] = [
+const FLAT: [&str; 13] = [
     "baseDomain",
     "platform",
     "controlPlane",
@@ -31,6 +33,10 @@ const FLAT: [&str; 9] = [
     "publish",
     "proxy",
     "sshKey",
+    "credentialsMode",
+    "additionalTrustBundle",
+    "additionalTrustBundlePolicy",
+    "imageDigestSources",
 ];
 
 /// Moves what `install_config` shares with the flat form up into the entry.
@@ -74,18 +80,8 @@ pub fn assemble(
     review: &mut Review,
 ) -> Option<Node> {
     let standalone = cloud.standalone.as_ref()?;
-    review.require(
-        entry,
-        "baseDomain",
-        "State the domain under which the cluster gets its DNS names.",
-    );
-    let is_flat = entry.get("install_config").is_none();
-    let mut config = gather(entry);
-    config.map_at(&["metadata"]).set("name", name);
-    config.default_at(&["apiVersion"], &"v1".into());
-    if is_flat {
-        default_ranges(&mut config, defaults);
-    }
+    let mut config = gather(entry, name, defaults, review);
+    (standalone.complete)(config.map_at(&["platform", cloud.name]), review);
     complete_pools(&mut config, cloud, defaults);
     if !is_pool {
         complete_workers(
@@ -96,21 +92,12 @@ pub fn assemble(
         );
     }
     put_workers_first(&mut config);
-    (standalone.complete)(config.map_at(&["platform", cloud.name]), review);
-    if config.has("pullSecret") {
-        let remedy =
-            "Leave it empty. Hive fills it in from `credentials`, or from the secret store.";
-        review.error(
-            config.origin_of("pullSecret"),
-            "a pull secret does not belong in the values file",
-            remedy,
-        );
-    }
+
     Some(config)
 }
 
 /// A default would win over a setting that is stated by its older name. The first table did.
-fn default_ranges(config: &mut Node, defaults: &Defaults) {
+pub fn default_ranges(config: &mut Node, defaults: &Defaults) {
     let networking = config.map_at(&["networking"]);
     for (key, older) in network::OLDER_NAMES {
         let is_stated = networking.has(older) && defaults.workers.is_some();
@@ -120,11 +107,15 @@ fn default_ranges(config: &mut Node, defaults: &Defaults) {
     }
 }
 
-/// The entry's whole install-config, or else its template's, with the flat keys moved into it.
-fn gather(entry: &mut Node) -> Node {
-    let whole = entry
-        .remove("install_config")
-        .or(entry.remove(FROM_TEMPLATE));
+/// The entry's whole install-config, or else the one that it inherits, with the flat keys moved into it.
+pub fn gather(entry: &mut Node, name: Node, defaults: &Defaults, review: &mut Review) -> Node {
+    review.require(
+        entry,
+        "baseDomain",
+        "State the domain under which the cluster gets its DNS names.",
+    );
+    let is_flat = entry.get("install_config").is_none();
+    let whole = entry.remove("install_config").or(entry.remove(INHERITED));
     let mut config = whole
         .filter(Node::is_map)
         .unwrap_or(Node::map(&entry.origin, []));
@@ -132,6 +123,20 @@ fn gather(entry: &mut Node) -> Node {
         if let Some(value) = entry.remove(key) {
             config.set(key, value);
         }
+    }
+    config.map_at(&["metadata"]).set("name", name);
+    config.default_at(&["apiVersion"], &"v1".into());
+    if is_flat {
+        default_ranges(&mut config, defaults);
+    }
+    if config.has("pullSecret") {
+        let remedy =
+            "Leave it empty. Hive fills it in from `credentials`, or from the secret store.";
+        review.error(
+            config.origin_of("pullSecret"),
+            "a pull secret does not belong in the values file",
+            remedy,
+        );
     }
     config
 }
@@ -167,20 +172,25 @@ fn complete_pools(config: &mut Node, cloud: &Cloud, defaults: &Defaults) {
         config.default_at(&[key, "replicas"], &replicas.into());
         let pool = config.map_at(&[key]);
         pool.set("name", Node::new_text(&pool.origin, name));
-        let machine = pool.map_at(&["platform", cloud.name]);
-        if let Some(mut shared) = shared.clone() {
-            // Under the first table of defaults, every map was merged.
-            if defaults.workers.is_some() {
-                drop_overridden(&mut shared, machine);
-            }
-            machine.inherit(&shared);
-        }
-        machine.default_to(&defaults.machine);
+        complete_pool(pool, shared.clone(), cloud.name, defaults);
     }
 }
 
+/// `shared` is `defaultMachinePlatform`.
+pub fn complete_pool(pool: &mut Node, shared: Option<Node>, cloud: &str, defaults: &Defaults) {
+    let machine = pool.map_at(&["platform", cloud]);
+    if let Some(mut shared) = shared {
+        // Under the first table of defaults, every map was merged.
+        if defaults.workers.is_some() {
+            drop_overridden(&mut shared, machine);
+        }
+        machine.inherit(&shared);
+    }
+    machine.default_to(&defaults.machine);
+}
+
 /// Gives them what their MachinePool must state.
-fn complete_workers(workers: &mut Node, name: &str, cloud: &Standalone, defaults: &Defaults) {
+pub fn complete_workers(workers: &mut Node, name: &str, cloud: &Standalone, defaults: &Defaults) {
     let Some(defaults) = &defaults.workers else {
         return;
     };
@@ -198,7 +208,7 @@ fn complete_workers(workers: &mut Node, name: &str, cloud: &Standalone, defaults
 }
 
 /// Makes `workers` the first pool of `compute`.
-fn put_workers_first(config: &mut Node) {
+pub fn put_workers_first(config: &mut Node) {
     let Some(workers) = config.remove("workers") else {
         return;
     };

@@ -1,12 +1,10 @@
 //! The installer's rules that hold on every platform.
 
-use ipnet::IpNet;
-
 use super::{capabilities, machines, mirrors, proxy};
 use crate::{
     api::{release::Minor, templates::Topology},
     formats,
-    platform::{Cloud, Gate, Install, Pool, Standalone},
+    platform::{Cloud, Gate, Install, Pool, Standalone, bare_metal},
     schema::Review,
     values::network,
     yaml::Node,
@@ -20,15 +18,9 @@ pub struct Subject {
     pub is_pool: bool,
 }
 
-/// Reports what could not be installed, and in `doubts` what is legal only for a cluster that is.
-/// Returns the pod and service ranges.
-pub fn check(
-    config: &Node,
-    subject: &Subject,
-    review: &mut Review,
-    doubts: &mut Review,
-) -> Option<Vec<IpNet>> {
-    let (name, cloud) = (subject.cloud.name, subject.cloud.standalone.as_ref()?);
+/// A completed install-config as the rules see it. It reports what is wrong with the ranges.
+pub fn view<'a>(config: &'a Node, subject: &Subject, review: &mut Review) -> Option<Install<'a>> {
+    let name = subject.cloud.name;
     let pool = |(index, node)| Pool {
         node,
         is_control_plane: index == 0,
@@ -38,31 +30,40 @@ pub fn check(
         .get("controlPlane")
         .into_iter()
         .chain(config.list("compute"));
-    let install = Install {
+    Some(Install {
         config,
         platform: config.get("platform")?.get(name)?,
         pools: pools.enumerate().map(pool).collect(),
         ranges: network::check(config, Topology::Standalone, subject.minor, review),
         minor: subject.minor,
         is_template: subject.is_pool,
-    };
-    machines::check(&install, name, cloud, review);
-    machines::check_one_worker(&install, doubts);
-    check_mtu(&install, name, review);
-    check_access(config, cloud, review);
-    check_features(&install, subject.is_okd, review);
-    check_keys_and_certificates(&install, review);
-    capabilities::check(&install, review);
+    })
+}
+
+/// Reports what could not be installed, and in `doubts` what is legal only for a cluster that is.
+pub fn check(install: &Install, subject: &Subject, review: &mut Review, doubts: &mut Review) {
+    let (name, config) = (subject.cloud.name, install.config);
+    match &subject.cloud.standalone {
+        Some(cloud) => {
+            machines::check(install, name, cloud, review);
+            machines::check_one_worker(install, doubts);
+            check_access(config, cloud, review);
+            (cloud.check)(install, review);
+        }
+        None => bare_metal::check(install, review),
+    }
+    check_mtu(install, name, review);
+    check_features(install, subject.is_okd, review);
+    check_keys_and_certificates(install, review);
+    capabilities::check(install, subject.cloud.standalone.is_some(), review);
     mirrors::check(config, review);
-    proxy::check(&install, review);
-    (cloud.check)(&install, review);
+    proxy::check(install, review);
     let later = [
         ("imageDigestSources", (4, 14)),
         ("osImageStream", (4, 22)),
         ("pki", (5, 0)),
     ];
     install.note_later_keys(config, &later, review);
-    Some(network::routed(&install.ranges))
 }
 
 fn check_mtu(install: &Install, cloud: &str, review: &mut Review) {
@@ -156,16 +157,9 @@ fn check_features(install: &Install, is_okd: bool, review: &mut Review) {
 
 /// None of it is quoted, since it may be a private key pasted by mistake.
 fn check_keys_and_certificates(install: &Install, review: &mut Review) {
-    const BUNDLE: &str = "additionalTrustBundle";
     const SIGNER: &str = "pki.signerCertificates.key";
     let config = install.config;
-    if let Some(Err(problem)) = config.text(BUNDLE).map(formats::check_trust_bundle) {
-        review.error(
-            config.origin_of(BUNDLE),
-            format!("`{BUNDLE}` {problem}"),
-            formats::CERTIFICATES_REMEDY,
-        );
-    }
+    check_trust_bundle(config, review);
     if config.flag("fips") == Some(true)
         && config
             .text("sshKey")
@@ -202,6 +196,17 @@ fn check_keys_and_certificates(install: &Install, review: &mut Review) {
             "rsa.keySize",
             is_size,
             "Choose a multiple of 1024, from 2048 to 8192.",
+        );
+    }
+}
+
+pub fn check_trust_bundle(config: &Node, review: &mut Review) {
+    const BUNDLE: &str = "additionalTrustBundle";
+    if let Some(Err(problem)) = config.text(BUNDLE).map(formats::check_trust_bundle) {
+        review.error(
+            config.origin_of(BUNDLE),
+            format!("`{BUNDLE}` {problem}"),
+            formats::CERTIFICATES_REMEDY,
         );
     }
 }

@@ -2,7 +2,10 @@
 
 use itertools::Itertools;
 
-use super::{config::Config, translation::Translation};
+use super::{
+    config::{Config, Setting},
+    translation::Translation,
+};
 
 const POOLS: [&str; 2] = ["controlPlane", "workers"];
 
@@ -36,6 +39,28 @@ pub fn carry_counts(config: &mut Config, cluster: &mut Translation, is_docker: b
         cluster.put("workers.replicas", setting.node());
     }
     carry_counts_by_zone(config, cluster, nodes == 3);
+    if let Some(enabled) = config.if_flag("ENABLE_AUTOSCALER", true) {
+        carry_bounds(config, cluster, &enabled);
+    }
+}
+
+/// Tanzu has a pair of bounds for each zone, and Hive spreads one pair over all.
+fn carry_bounds(config: &mut Config, cluster: &mut Translation, enabled: &Setting) {
+    cluster.entry.remove_at("workers.replicas");
+    for (bound, key) in [
+        ("min", "AUTOSCALER_MIN_SIZE"),
+        ("max", "AUTOSCALER_MAX_SIZE"),
+    ] {
+        let first = config.required(&format!("{key}_0"), "a number of workers");
+        let sizes = (0..3).filter_map(|zone| config.number(&format!("{key}_{zone}")));
+        let sum: u64 = sizes.map(|(size, _)| u64::from(size)).sum();
+        // One that is missing has been reported by its Tanzu name.
+        let value = first.map_or_else(
+            || enabled.with_json(3.into()),
+            |it| it.with_json(sum.into()),
+        );
+        cluster.put(&format!("workers.autoscaling.{bound}"), value);
+    }
 }
 
 fn carry_counts_by_zone(config: &mut Config, cluster: &mut Translation, is_prod: bool) {

@@ -29,6 +29,9 @@ pub enum Component {
     HostedValidation,
     #[strum(to_string = "HyperShift's controllers")]
     HostedInstalls,
+    /// With something that plays the assisted installer and the hosts.
+    #[strum(to_string = "ACM's SiteConfig")]
+    SiteConfig,
     #[strum(to_string = "ACM's curator")]
     Curator,
 }
@@ -48,6 +51,7 @@ impl Component {
             Claims => Some("stolostron/clusterclaims-controller d08eadb1"),
             Import => Some("stolostron/managedcluster-import-controller 3cd774d7"),
             HostedValidation => Some("openshift/hypershift 3ee96155"),
+            SiteConfig => Some("stolostron/siteconfig ecff291f"),
             HostedInstalls | Curator => None,
         }
     }
@@ -175,6 +179,16 @@ impl<'a> Probe<'a> {
             Import => api.label(MANAGED_CLUSTER.named(name), "name") == **name,
             HostedValidation => !said(self.hosted(), "ValidConfiguration").is_null(),
             HostedInstalls => said(self.hosted(), "Available") == "True",
+            SiteConfig => {
+                let templates = json!([{"name": "none", "namespace": name}]);
+                refuses(
+                    CLUSTER_INSTANCE.named(name),
+                    json!({
+                    "clusterName": name, "baseDomain": "example.com", "clusterImageSetNameRef": name,
+                    "pullSecretRef": {"name": name}, "templateRefs": templates, "nodes": [],
+                    }),
+                )
+            }
             Curator => !said(CLUSTER_CURATOR.named(name), "clustercurator-job").is_null(),
         }
     }

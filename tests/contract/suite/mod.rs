@@ -4,6 +4,7 @@ mod hosted;
 mod hub;
 mod play;
 mod pools;
+mod production;
 mod sets;
 #[allow(dead_code, unused_imports, reason = "the other tests use more of it")]
 #[path = "../../it/support/mod.rs"]
@@ -61,9 +62,15 @@ pub fn run() -> ExitCode {
     let mut arguments = Arguments::from_args();
     arguments.test_threads.get_or_insert(AT_ONCE);
     let hub = Arc::default();
-    let all = [deployments::ALL, pools::ALL, hosted::ALL, sets::ALL]
-        .into_iter()
-        .flatten();
+    let all = [
+        deployments::ALL,
+        pools::ALL,
+        hosted::ALL,
+        sets::ALL,
+        production::ALL,
+    ]
+    .into_iter()
+    .flatten();
     let trials = all
         .map(|scenario| scenario.trial(Arc::clone(&hub)))
         .collect();

@@ -14,7 +14,7 @@ pub const AWS: &str =
 
 pub struct Play<'a> {
     hub: &'a ContractHub,
-    home: Home,
+    pub home: Home,
     /// Of the fleet, the group and its set.
     pub name: String,
     /// The group's.
@@ -39,8 +39,7 @@ impl<'a> Play<'a> {
             name,
         };
         play.home.write("kubeconfig", &hub.kubeconfig);
-        play.home
-            .write("pull.json", r#"{"auths": {"quay.io": {"auth": "YTpi"}}}"#);
+        play.home.write("pull.json", PULL_SECRET);
         play.create(NAMESPACE.named(&play.logins()), json!({}));
         play.store_login("aws", "first-secret");
         play
@@ -194,6 +193,7 @@ impl<'a> Play<'a> {
             CLUSTER_DEPLOYMENT,
             CLUSTER_POOL,
             CLUSTER_CLAIM,
+            CLUSTER_INSTANCE,
             HOSTED_CLUSTER,
             MANAGED_CLUSTER,
         ] {

@@ -1,5 +1,6 @@
 //! A scratch home to run the binary in, and a hub to run it against.
 
+mod example;
 mod hub;
 mod provisioner;
 mod relay;
@@ -18,6 +19,7 @@ use acm_provision::{
     events::{Audience, Event, Events, Question},
     yaml,
 };
+pub use example::*;
 pub use hub::*;
 pub use provisioner::*;
 pub use relay::*;

@@ -1,5 +1,7 @@
 //! Keys, certificates and logins, each read by a library for its format. No answer quotes them.
 
+pub mod clouds_yaml;
+
 use std::collections::BTreeMap;
 
 use base64::{Engine, prelude::BASE64_STANDARD};
