@@ -88,10 +88,15 @@ pub struct Object {
     /// What must be applied first, beside its Namespace and its CRD.
     pub after: Vec<Id>,
     pub policy: Policy,
-    /// Labels that must go, though a controller that copied them owns them too.
-    pub unset: Vec<String>,
-    /// A field of the spec that must go, whoever owns it.
-    pub cleared: Option<&'static str>,
+    pub forced: Vec<Forced>,
+}
+
+/// A value that is written before the apply, which removes only what nobody else owns. Null
+/// removes the field.
+#[derive(Clone, Debug)]
+pub struct Forced {
+    pub path: Vec<String>,
+    pub value: Value,
 }
 
 impl Object {
@@ -103,8 +108,7 @@ impl Object {
             origin: None,
             after: Vec::new(),
             policy: Policy::default(),
-            unset: Vec::new(),
-            cleared: None,
+            forced: Vec::new(),
         };
         object.set(&["apiVersion"], object.id.kind.api_version());
         object.set(&["kind"], object.id.kind.name);
@@ -128,6 +132,11 @@ impl Object {
             &mut parent[key]
         });
         *place = value.into();
+    }
+
+    pub fn force(&mut self, path: &[&str], value: Value) {
+        let path = path.iter().map(ToString::to_string).collect();
+        self.forced.push(Forced { path, value });
     }
 
     pub fn label(mut self, key: &str, value: &str) -> Self {

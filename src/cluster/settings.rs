@@ -107,6 +107,16 @@ impl Installation {
         document
     }
 
+    /// Whether the workers state a setting that only a MachinePool has.
+    pub fn workers_need_a_pool(&self) -> bool {
+        let stated = self.platform.workers();
+        self.cloud
+            .pools
+            .hives_own
+            .iter()
+            .any(|key| stated.get(key).is_some())
+    }
+
     pub fn as_stated(&self) -> Value {
         let mut document = to_json(&self.config);
         document["platform"] = self.under_cloud(self.platform.platform());

@@ -83,9 +83,7 @@ impl<'a> Judge<'a> {
         if matches!(action, Action::Created | Action::Configured) {
             step.after = std::mem::take(&mut object.after);
             object = object.annotate(self.source.hash_key(), &hash);
-            if let Some(field) = object.cleared {
-                object.set(&["spec", field], Value::Null);
-            }
+
             if ours {
                 object = object.label(labels::MANAGED, "true");
             }
@@ -93,7 +91,7 @@ impl<'a> Judge<'a> {
                 source: self.source,
                 json: object.body.to_string(),
                 force: ours || self.force_conflicts,
-                unset: object.unset,
+                forced: object.forced,
             }));
         }
         step
@@ -102,8 +100,7 @@ impl<'a> Judge<'a> {
     /// The hash notices a change on our side, and the comparison one on the hub's.
     fn is_current(self, object: &Object, hash: &str, ours: bool, live: &Live) -> bool {
         live.meta.annotation(self.source.hash_key()) == Some(hash)
-            && object.unset.is_empty()
-            && object.cleared.is_none()
+            && object.forced.is_empty()
             && (!ours || live.meta.label(labels::MANAGED) == Some("true"))
             && self.has_no_drift(object, &live.to_json())
     }

@@ -121,7 +121,7 @@ pub fn power(id: &ClusterId, power: PowerState, hub: &Snapshot) -> Result<Plan> 
     let Some(cluster) = cluster.filter(|it| it.kind == ClusterKind::Deployment) else {
         return refuse(
             "is not a cluster that Hive installed",
-            "Only those can hibernate. Scale a hosted cluster's workers to 0 instead.",
+            "Only those in a cloud can hibernate. Scale a hosted cluster's workers to 0 instead.",
         );
     };
     let is_installed = cluster.deployment.filter(|it| it.spec.installed);

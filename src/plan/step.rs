@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    api::{Id, Live, Meta, hive::PowerState, kinds, labels, specs::Fields},
+    api::{Forced, Id, Live, Meta, hive::PowerState, kinds, labels, specs::Fields},
     cluster::ClusterId,
     error::{Finding, Origin},
 };
@@ -140,8 +140,7 @@ pub struct Applied {
     pub json: String,
     /// Whether it may take fields from other owners.
     pub force: bool,
-    /// Labels that are taken off first, whoever owns them.
-    pub unset: Vec<String>,
+    pub forced: Vec<Forced>,
 }
 
 impl Applied {

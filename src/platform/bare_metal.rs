@@ -2,8 +2,6 @@
 
 use std::net::IpAddr;
 
-use ipnet::IpNet;
-use serde_json::{Value, json};
 use url::Url;
 
 use super::{
@@ -33,7 +31,6 @@ pub const CLOUD: Cloud = Cloud {
 
 pub const MASTER: &str = "master";
 pub const WORKER: &str = "worker";
-const MOST_PLACEHOLDERS: u32 = 2000;
 
 const HOST: Shape = installer_map! { Refused;
     "name": Text,
@@ -70,43 +67,6 @@ pub(super) fn defaults() -> Defaults {
         ranges.remove("machineNetwork");
     }
     defaults
-}
-
-/// As many hosts as the entry counts, and shared addresses in its machine network.
-pub(super) fn fill_with_placeholders(entry: &mut Node) {
-    let has_shared_addresses = virtual_ips::KEYS
-        .iter()
-        .any(|key| entry.has(&format!("platform.baremetal.{key}")));
-    let masters = entry
-        .number("controlPlane.replicas")
-        .unwrap_or(if has_shared_addresses { 3 } else { 1 });
-    let workers = entry.number("workers.replicas").unwrap_or(0);
-    let host = |index: u32| {
-        json!({
-            "name": format!("node-{index}"),
-            "role": if index < masters { MASTER } else { WORKER },
-            "bootMACAddress": format!("52:54:00:00:{:02x}:{:02x}", index / 256, index % 256),
-            "bmc": {"address": format!("redfish-virtualmedia://bmc-{index}.local.test"), "credentials": "bmc"},
-        })
-    };
-    let hosts: Value = (0..masters.saturating_add(workers).min(MOST_PLACEHOLDERS))
-        .map(host)
-        .collect();
-    entry.default_at(&["platform", CLOUD.name, "hosts"], &hosts);
-    entry.default_at(
-        &["networking", "machineNetwork"],
-        &json!([{"cidr": "10.0.0.0/16"}]),
-    );
-    let range = entry
-        .column("networking.machineNetwork", "cidr")
-        .find_map(|it| it.as_text()?.parse::<IpNet>().ok());
-    let free = range
-        .filter(|_| masters > 1)
-        .into_iter()
-        .flat_map(|it| it.hosts().skip(2));
-    for (key, address) in virtual_ips::KEYS.into_iter().zip(free) {
-        entry.default_at(&["platform", CLOUD.name, key], &json!([address]));
-    }
 }
 
 pub fn complete(platform: &mut Node, review: &mut Review) {

@@ -2,15 +2,9 @@
 
 use serde_json::Value;
 
-use super::{
-    bare_metal,
-    defaults::{Defaults, table},
-    install::Install,
-    settings::Read,
-    size::Size,
-};
+use super::{defaults::Defaults, install::Install, settings::Read, size::Size};
 use crate::{
-    api::{core::Secret, release::Minor, templates::Topology},
+    api::{core::Secret, release::Minor},
     schema::{Review, shape::Shape},
     yaml::Node,
 };
@@ -28,25 +22,6 @@ pub struct Cloud {
     pub has_gateway_machines: bool,
     pub standalone: Option<Standalone>,
     pub hosted: Option<Hosted>,
-}
-
-impl Cloud {
-    /// Fills what an entry leaves out with values that pass every check and name nothing real.
-    pub fn fill_with_placeholders(&self, topology: Topology, entry: &mut Node) {
-        entry.default_at(&["baseDomain"], &"local.test".into());
-        if self.is_bare_metal() {
-            return bare_metal::fill_with_placeholders(entry);
-        }
-        let platform = entry.map_at(&["platform", self.name]);
-        let is_described = platform.get("failureDomains").is_some();
-        match (topology, &self.standalone, &self.hosted) {
-            (Topology::Standalone, Some(cloud), _) if !is_described => {
-                platform.default_to(&table(cloud.placeholder))
-            }
-            (Topology::Hosted, _, Some(cloud)) => entry.default_to(&table(cloud.placeholder)),
-            _ => {}
-        }
-    }
 }
 
 /// Clusters that Hive installs.

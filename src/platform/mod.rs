@@ -15,6 +15,7 @@ mod cloud;
 mod defaults;
 pub mod guest_network;
 mod install;
+mod placeholders;
 pub mod settings;
 mod size;
 #[cfg(test)]

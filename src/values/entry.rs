@@ -2,11 +2,10 @@
 
 use super::{
     bare_metal,
-    defaults::ClusterDefaults,
     form::{Completed, Completion},
-    inherited, install_manifests,
-    install_manifests::Files,
-    machine_pools,
+    inherited,
+    inherited::Sources,
+    install_manifests, machine_pools,
     names::LONGEST_NAME,
     patches, secrets,
     section::{Section, flattened},
@@ -19,12 +18,11 @@ use crate::{
         release::Wanted,
         templates::TemplateSpec,
     },
-    cluster::{Entry, KeptDefaults},
+    cluster::Entry,
     error::Origin,
     formats, platform,
     platform::Cloud,
     schema::Review,
-    templates::Catalog,
     yaml::Node,
 };
 
@@ -45,16 +43,6 @@ const RESERVED: [&str; 14] = [
     "open-cluster-management-hub",
     "openshift",
 ];
-
-/// What fills in the settings that an entry leaves out.
-#[derive(Clone, Copy)]
-pub struct Sources<'a> {
-    pub templates: &'a Catalog,
-    pub kept: &'a KeptDefaults,
-    /// The group's, and then the fleet's.
-    pub defaults: &'a [ClusterDefaults],
-    pub files: &'a Files,
-}
 
 /// The entry, still without labels, and the labels that it states.
 pub fn read(

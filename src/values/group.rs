@@ -1,6 +1,8 @@
 //! One group of the values file.
 
-use super::{defaults::ClusterDefaults, entry, entry::Sources, keys, patches, section::Section};
+use super::{
+    defaults::ClusterDefaults, entry, inherited::Sources, keys, patches, section::Section,
+};
 use crate::{
     api::{
         Labels, labels,

@@ -4,12 +4,14 @@ use serde_json::Value;
 
 use super::{
     defaults,
-    entry::Sources,
+    defaults::ClusterDefaults,
     install_config, install_manifests,
+    install_manifests::Files,
     section::{Section, flattened},
 };
 use crate::{
     api::templates::{TemplateSpec, Topology},
+    cluster::KeptDefaults,
     error::{COMMAND, Origin},
     schema::Review,
     templates::Catalog,
@@ -25,6 +27,16 @@ pub(super) const NOT_INHERITED: [&str; 5] = [
     "version",
     "openshiftVersion",
 ];
+
+/// What fills in the settings that an entry leaves out.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub templates: &'a Catalog,
+    pub kept: &'a KeptDefaults,
+    /// The group's, and then the fleet's.
+    pub defaults: &'a [ClusterDefaults],
+    pub files: &'a Files,
+}
 
 /// Adds what the defaults and then the template state. Returns the template, or `None` if one is
 /// named that cannot be used.

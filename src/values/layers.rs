@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::{
     defaults::ClusterDefaults,
-    entry::Sources,
     file, group,
+    inherited::Sources,
     install_manifests::Files,
     keys,
     keys::{DEFAULTS_KEY, GROUPS_KEY, ROOT_KEY},

@@ -311,11 +311,11 @@ pub fn check_workers_have_a_pool(entry: &Entry, review: &mut Review) {
         return;
     };
     let is_patched = entry.patch(kinds::MACHINE_POOL).is_some() && entry.machine_pools.is_empty();
-    if (is_patched || !entry.workers.is_plain())
+    if (is_patched || !entry.workers.is_plain() || installation.workers_need_a_pool())
         && let Err(why) = installation.platform.hive_workers(&entry.defaults)
     {
         let problem =
-            format!("these workers cannot autoscale, or be labelled, tainted or patched: {why}");
+            format!("what these workers state needs a MachinePool, and they can have none: {why}");
         review.error(
             entry.origin_of("compute"),
             problem,

@@ -2,8 +2,8 @@
 
 use super::{
     entry,
-    entry::Sources,
     inherited::NOT_INHERITED,
+    inherited::Sources,
     install_manifests,
     install_manifests::Files,
     section::{Section, flattened},

@@ -248,7 +248,7 @@ fn a_site_is_grouped_upgraded_and_deleted_like_any_cluster() {
     let _curator = Curator::start(&hub.api);
     hub.ok("upgrade run a-g --to 4.20.2 --yes")
         .shows("succeeded");
-    hub.read_only("cluster hibernate a-g").exits(2);
+    hub.read_only("cluster hibernate a-g").exits(3);
 
     let delete = hub.start("cluster delete a-g --yes");
     eventually("the ClusterInstance goes", || {

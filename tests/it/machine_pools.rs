@@ -97,8 +97,8 @@ fn a_pool_is_added_scaled_relabelled_and_replaced() {
         .says("machine pool old 2 → 4")
         .says("new labels and taints for machine pool old");
     hub.with(&pools("old: {replicas: 1}"), "apply")
-        .exits(2)
-        .says("--yes");
+        .exits(3)
+        .says("3 machines lost");
     let spec = || hub.api.get(pool("old"))["spec"].take();
     assert_eq!(
         [&spec()["replicas"], &spec()["labels"]],
@@ -113,7 +113,7 @@ fn a_pool_is_added_scaled_relabelled_and_replaced() {
     let replaced = pools(&format!("new: {larger}"));
     hub.settle(&replaced, "").says("--prune");
     hub.run("apply -f v.yaml --prune")
-        .exits(2)
+        .exits(3)
         .says("remove machine pool old, with its machines");
     assert_eq!(hub.api.names(MACHINE_POOL), ["a-new", "a-old", "a-worker"]);
     hub.settle(&replaced, "--prune --yes");
@@ -130,6 +130,7 @@ fn the_autoscaler_alone_decides_the_count() {
     };
     hub.api
         .patch(pool("worker"), json!({"spec": {"replicas": 5}}));
+    hub.with(&bounded, "diff").exits(1).shows("- replicas: 5");
     hub.settle(&bounded, "")
         .says("workers 5 → autoscaling 2 to 9");
     assert_eq!(size(), json!([null, {"minReplicas": 2, "maxReplicas": 9}]));
@@ -141,7 +142,7 @@ fn the_autoscaler_alone_decides_the_count() {
     hub.ok("cluster describe a")
         .shows("worker autoscaling 2 to 9 8 6")
         .shows("no capacity");
-    hub.with(&one(""), "apply").exits(2).says("--yes");
+    hub.with(&one(""), "apply").exits(3).says("5 machines lost");
     hub.settle(&one(""), "--yes");
     assert_eq!(size(), json!([3, null]));
 }
@@ -178,7 +179,7 @@ fn a_hosted_clusters_pools_are_node_pools() {
         ]
     );
     hub.with(&large(16), "apply")
-        .exits(2)
+        .exits(3)
         .says("every machine of pool large replaced");
     hub.settle(&large(16), "--yes");
     assert_eq!(spec()["platform"]["kubevirt"]["compute"]["cores"], 16);

@@ -82,7 +82,9 @@ fn the_example_passes_the_upstream_crds() {
         "rendered.yaml",
         hub.ok("render -f v.yaml").hides("hunter2").out,
     );
-    hub.kubectl("apply --server-side --dry-run=server --validate=strict -f rendered.yaml");
+    hub.kubectl(
+        "apply --server-side --dry-run=server --force-conflicts --validate=strict -f rendered.yaml",
+    );
 }
 
 const DEFAULTS: &str = "\
@@ -321,8 +323,7 @@ fn what_hive_reads_from_its_own_objects_goes_there() {
     let site = format!(
         "platform: {{aws: {{region: us-east-1, privateLink: {link}, credentialsAssumeRole: {role}}}}}"
     );
-    let machine =
-        "{aws: {spotMarketOptions: {maxPrice: '0.5'}, additionalSecurityGroupIDs: [sg-0a1]}}";
+    let machine = "{aws: {zones: [us-east-1a], spotMarketOptions: {maxPrice: '0.5'}, additionalSecurityGroupIDs: [sg-0a1]}}";
     let site_with_subnets = site.replace("region:", "subnets: [subnet-0a1], region:");
     let objects = home.objects(&one(&format!(
         "{site_with_subnets}, workers: {{platform: {machine}}}"
@@ -348,6 +349,10 @@ fn what_hive_reads_from_its_own_objects_goes_there() {
         config["compute"][0]["platform"]["aws"].get("spotMarketOptions"),
         None
     );
+
+    let unzoned =
+        format!("{site_with_subnets}, workers: {{platform: {{aws: {{spotMarketOptions: {{}}}}}}}}");
+    home.refuses(&one(&unzoned), "Hive needs their `zones`");
 
     let google = format!(
         "platform: {{gcp: {{region: us-east1, projectID: project-1, privateServiceConnect: {link}}}}}"
@@ -470,10 +475,10 @@ fn no_flag_deletes_a_protected_cluster() {
         };
         hub.settle(&values("protected: true"), "")
             .says("protection");
-        hub.read_only("cluster delete a-g --yes --force")
-            .exits(2)
+        hub.read_only("cluster delete a-g --yes")
+            .exits(3)
             .says("is protected");
-        prune().exits(2).says("is protected");
+        prune().exits(3).says("is protected");
         assert_eq!(hub.api.names(kind), ["a-g"]);
         hub.settle(&values(""), "--yes")
             .says("protected is dropped");
@@ -490,7 +495,8 @@ fn a_cluster_that_hive_has_put_to_sleep_is_no_drift() {
     let id = || CLUSTER_DEPLOYMENT.named("a");
     hub.api
         .patch(id(), json!({"spec": {"powerState": "Hibernating"}}));
-    hub.settle(&one("hibernateAfter: 480m"), "")
+    hub.with(&one("hibernateAfter: 480m"), "plan")
+        .exits(0)
         .says("No changes");
     hub.settle(&one(""), "").says("hibernateAfter is dropped");
     let spec = &hub.api.get(id())["spec"];
@@ -526,7 +532,7 @@ fn a_shorter_claim_lifetime_asks_since_it_ends_claims() {
     );
     hub.settle(&pool("8h"), "").says("claimLifetime becomes 8h");
     hub.with(&pool("1h"), "apply")
-        .exits(2)
+        .exits(3)
         .says("ends the claims job, and destroys their clusters");
     let lifetime =
         || hub.api.get(CLUSTER_POOL.id("g-fleet", "a-g"))["spec"]["claimLifetime"].take();
@@ -640,7 +646,9 @@ fn an_openstack_credential_holds_the_login_to_one_cloud() {
             ),
         )
     };
-    hub.with(&values("other"), "apply").exits(2).says("`other`");
+    hub.with(&values("other"), "apply")
+        .exits(3)
+        .says("has no cloud `other`, only: lab");
     hub.settle(&values("lab"), "");
     let site = &hub.api.get(CLUSTER_DEPLOYMENT.named("a-g"))["spec"]["platform"]["openstack"];
     let secret = |field: &str| {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::{
-    api::{Id, Live, Object, labels},
+    api::{Forced, Id, Live, Object, labels},
     error::{Error, Finding, Result},
     hub::{Hub, write::Applying},
     plan::{Deletion, Edit, Prior, Source, Step, Write, handover},
@@ -94,8 +94,14 @@ impl Hub {
         let Some(applied) = step.applied() else {
             return self.merge_patch(id, &object.body, rehearse).await;
         };
-        if !applied.unset.is_empty() && !rehearse {
-            self.unset_labels(&mut object, &applied.unset).await?;
+        if !applied.forced.is_empty() {
+            if rehearse {
+                // A dry run cannot build on another, so one patch stands for both writes.
+                return self
+                    .merge_patch(id, &with_forced(object, &applied.forced), true)
+                    .await;
+            }
+            self.write_forced(&mut object, &applied.forced).await?;
         }
         let how = Applying {
             manager: applied.source.manager(),
@@ -125,14 +131,12 @@ impl Hub {
         }
     }
 
-    /// An apply takes off only the labels that nobody else owns. This write has the condition that
-    /// `object` states, and leaves it with the one that holds afterwards.
-    async fn unset_labels(&self, object: &mut Object, keys: &[String]) -> Result<()> {
-        let condition = &object.body["metadata"];
-        let labels: Value = keys.iter().map(|key| (key.clone(), Value::Null)).collect();
-        let patch = json!({"metadata": {
-            "uid": condition["uid"], "resourceVersion": condition["resourceVersion"], "labels": labels,
-        }});
+    /// It has the condition that `object` states, and leaves it with the one that holds afterwards.
+    async fn write_forced(&self, object: &mut Object, forced: &[Forced]) -> Result<()> {
+        let seen = &object.body["metadata"];
+        let condition =
+            json!({"metadata": {"uid": seen["uid"], "resourceVersion": seen["resourceVersion"]}});
+        let patch = with_forced(Object::new(object.id.clone(), condition), forced);
         if let Some(live) = self.merge_patch(&object.id, &patch, false).await? {
             object.set(&["metadata", "resourceVersion"], live.meta.resource_version);
         }
@@ -162,6 +166,14 @@ impl Hub {
         }
         Ok(Sent::Stale)
     }
+}
+
+fn with_forced(mut patch: Object, forced: &[Forced]) -> Value {
+    for Forced { path, value } in forced {
+        let path: Vec<_> = path.iter().map(String::as_str).collect();
+        patch.set(&path, value.clone());
+    }
+    patch.body
 }
 
 fn is_as_wanted(step: &Step, live: &Live) -> bool {

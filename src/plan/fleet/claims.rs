@@ -1,6 +1,7 @@
 //! The claims on a pool and their clusters, held against the hub.
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use super::{build::Build, ownership, ownership::Obstacle, remarks::Remarks};
 use crate::{
@@ -130,7 +131,9 @@ fn with_its_cluster(
     // ACM imports a cluster only once, so one that was detached is ours to bring back.
     if registered.is_some() || (!live.awaits_import() && live.metadata.is_ours()) {
         keep_facts(build, deployment, &mut managed);
-        managed.unset = dropped_labels(build, &claim, &managed);
+        for key in dropped_labels(build, &claim, &managed) {
+            managed.force(&["metadata", "labels", &key], Value::Null);
+        }
         // Until that is done, the claim's own labels show what was dropped.
         claim.after.push(managed.id.clone());
         objects.push(managed);

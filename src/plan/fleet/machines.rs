@@ -137,10 +137,7 @@ fn note_changes(
         .effects
         .extend(consequence.map(|it| build.effect(it).gaining(gained)));
     let Some(live) = live else { return };
-    // Whoever scaled it by hand owns the count, which cannot stand beside bounds.
-    if to.fixed().is_none() && live["spec"].get("replicas").is_some() {
-        pool.cleared = Some("replicas");
-    }
+    swap_count_and_bounds(pool, live);
     if [words(pool).1, "taints"]
         .iter()
         .any(|field| changes_or_drops(pool, live, field))
@@ -148,5 +145,17 @@ fn note_changes(
         remarks
             .effects
             .push(build.effect(Consequence::Mark { pool: name.into() }));
+    }
+}
+
+/// A pool has a count or bounds, and never both or neither, whoever has scaled it by hand.
+fn swap_count_and_bounds(pool: &mut Object, live: &Value) {
+    let fields = ["replicas", words(pool).0];
+    let is_dropped =
+        |field: &&str| live["spec"].get(field).is_some() && pool.body["spec"].get(field).is_none();
+    if fields.iter().any(is_dropped) {
+        for field in fields {
+            pool.force(&["spec", field], pool.body["spec"][field].clone());
+        }
     }
 }

@@ -129,8 +129,8 @@ fn example(play: &Play) {
     refuse_what_was_installed(&fleet);
 
     let east = fleet.name("east-cloud");
-    play.run(&format!("cluster delete {east} --yes --force"))
-        .exits(2)
+    play.run(&format!("cluster delete {east} --yes"))
+        .exits(3)
         .says("is protected");
     fleet.change(
         "protected: true",
