@@ -122,7 +122,7 @@ fn example(play: &Play) {
         play.label(MANAGED_CLUSTER.named(&depot), labels::CLUSTER_SET),
         format!("{}s", play.name)
     );
-    fleet.apply().says("No changes");
+    play.ok("plan -f v.yaml --prune").says("No changes");
 
     change_machines(&mut fleet);
     change_settings(&mut fleet);
@@ -137,7 +137,9 @@ fn example(play: &Play) {
         "protected: false",
         "protected becomes false",
     );
-    play.ok(&format!("cluster delete {east} {depot} --yes"));
+    for name in [&east, &depot] {
+        play.ok(&format!("cluster delete {name} --yes"));
+    }
     assert!(
         !play.has(CLUSTER_DEPLOYMENT.named(&depot))
             && !play.has(BARE_METAL_HOST.id(&depot, "node-0"))
@@ -224,7 +226,7 @@ fn change_settings(fleet: &mut Example) {
         "policyController: {enabled: false}",
         "patch its KlusterletAddonConfig",
     );
-    fleet.change("privateLink: {enabled: true}", "privateLink: {enabled: true, additionalAllowedPrincipals: ['arn:aws:iam::111122223333:root']}", "privateLink");
+    fleet.change("privateLink: {enabled: true}", "privateLink: {enabled: true, additionalAllowedPrincipals: ['arn:aws:iam::111122223333:root']}", "additionalAllowedPrincipals becomes");
     let addons = fleet.get(KLUSTERLET_ADDON_CONFIG, "staging-cloud", "")["spec"].take();
     let link =
         fleet.get(CLUSTER_DEPLOYMENT, "east-cloud", "")["spec"]["platform"]["aws"]["privateLink"]
@@ -264,7 +266,7 @@ fn refuse_what_was_installed(fleet: &Example) {
         "[east/manifests]",
         "installManifests",
     );
-    fleet.refuse("role/hive", "role/other", "credentialsAssumeRole");
+    fleet.refuse("role/hive", "role/other", "`platform` of east");
     fleet.refuse("ocp/content", "ocp/other", "imageDigestSources");
     fleet.refuse(
         "/dev/nvme0n1",
