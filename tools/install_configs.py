@@ -56,9 +56,10 @@ def edited(number: int, rng: random.Random) -> Config:
     cloud = rng.choice(sorted(EDITS["platforms"]))
     config: Config = copy.deepcopy(EDITS["base"]) | {"platform": {cloud: copy.deepcopy(EDITS["platforms"][cloud])}}
     config["metadata"] = {"name": rng.choice(["c"] * 40 + EDITS["names"]) + str(number)}
+    own = EDITS[cloud] + (EDITS["addresses"] if cloud in ("vsphere", "openstack", "nutanix") else [])
     for _ in range(rng.choice([1, 1, 2, 2, 3])):
         # A group of edits belongs together, so that a rule is met as well as broken.
-        group: dict[str, list[Any]] = rng.choice(EDITS[rng.choice(["any", cloud, cloud])])
+        group: dict[str, list[Any]] = rng.choice(rng.choice([EDITS["any"], own, own]))
         same_pool = rng.random()
         for path, values in group.items():
             keys = places(config, path, cloud, random.Random(same_pool))

@@ -241,6 +241,7 @@ fn conditions(id: &ClusterId, seen: &Snapshot) -> Vec<Condition> {
     }
     let all = all.into_iter().flat_map(|conditions| &conditions.0);
     all.filter(|it| it.reason != "Initialized")
+        .unique_by(|it| (&it.name, &it.status))
         .cloned()
         .collect()
 }

@@ -8,6 +8,7 @@ use super::{
     install::{Install, check_zones},
     settings::{AsStated, CloudSettings, Settings, read, settings, stated},
     size::Size,
+    spelling::endpoint_path,
 };
 use crate::{
     api::specs::to_json,
@@ -105,6 +106,11 @@ fn check(install: &Install, review: &mut Review) {
     }
     install.check_families(Some("Use IPv4 ranges."), review);
     review.distinct(platform.column("serviceEndpoints", "name"));
+    for endpoint in platform.list("serviceEndpoints") {
+        let remedy = "Write https:// and a host, with no other path than a version such as /v1.";
+        review.require(endpoint, "url", remedy);
+        review.check(endpoint, "url", is_endpoint, remedy);
+    }
     for machine in install.machines() {
         check_zones(
             machine,
@@ -115,25 +121,52 @@ fn check(install: &Install, review: &mut Review) {
         review.check(
             machine,
             "bootVolume.encryptionKey",
-            |key| key.starts_with("crn:"),
+            |key| key.starts_with("crn:") && key.split(':').count() == 10,
             "Write the key's CRN.",
         );
-        let hosts = machine.list("dedicatedHosts");
-        if !hosts.is_empty() && hosts.len() != machine.list("zones").len() {
-            let problem = "`dedicatedHosts` and `zones` differ in length";
-            review.error(
-                machine.origin_of("dedicatedHosts"),
-                problem,
-                "List one host for each zone.",
-            );
-        }
-        for host in hosts.iter().filter(|host| !host.has("name")) {
+        check_dedicated_hosts(machine, review);
+    }
+}
+
+fn is_endpoint(address: &str) -> bool {
+    endpoint_path(address).is_some_and(|path| {
+        let version = path
+            .trim_start_matches("/api")
+            .trim_end_matches('/')
+            .strip_prefix("/v");
+        path == "/" || version.is_some_and(|it| it.parse::<u32>().is_ok())
+    })
+}
+
+fn check_dedicated_hosts(machine: &Node, review: &mut Review) {
+    let hosts = machine.list("dedicatedHosts");
+    if hosts.is_empty() {
+        return;
+    } else if hosts.len() != machine.list("zones").len() {
+        let problem = "`dedicatedHosts` and `zones` differ in length";
+        review.error(
+            machine.origin_of("dedicatedHosts"),
+            problem,
+            "List one host for each zone.",
+        );
+    }
+    review.require(machine, "type", "Dedicated hosts have no default.");
+    let family = machine.text("type").and_then(|it| it.split('-').next());
+    for host in hosts {
+        if !host.has("name") {
             review.require(
                 host,
                 "profile",
                 "Name an existing host, or the profile of a new one.",
             );
         }
+        let fits = |profile: &str| family.is_none() || profile.split('-').next() == family;
+        review.check(
+            host,
+            "profile",
+            fits,
+            "Use one of the family of `type`, such as bx2.",
+        );
     }
 }
 

@@ -95,6 +95,15 @@ impl<'a> Install<'a> {
         self.ranges.iter().filter(move |range| range.kind == kind)
     }
 
+    /// Whether every list of ranges starts with this IP family, or there is only one family.
+    pub fn puts_first(&self, is_v4: bool) -> bool {
+        let kinds = [RangeKind::Machines, RangeKind::Pods, RangeKind::Services];
+        let mut primaries = kinds
+            .into_iter()
+            .filter_map(|kind| self.ranges_of(kind).next());
+        !self.is_dual_stack() || primaries.all(|it| it.is_v4() == is_v4)
+    }
+
     pub fn is_in_machine_network(&self, address: IpAddr) -> bool {
         self.ranges_of(RangeKind::Machines)
             .any(|range| range.net.contains(&address))

@@ -18,6 +18,7 @@ mod install;
 mod placeholders;
 pub mod settings;
 mod size;
+mod spelling;
 #[cfg(test)]
 mod tests;
 mod virtual_ips;

@@ -8,6 +8,7 @@ use super::{
     install::{Install, RangeKind},
     settings::{CloudSettings, Settings, listed, read, settings},
     size::Size,
+    spelling::{HOST_REMEDY, is_host},
     virtual_ips::{self, LOAD_BALANCER},
 };
 use crate::{
@@ -136,6 +137,8 @@ fn size(machine: &Node) -> Size {
 
 fn complete(platform: &mut Node, review: &mut Review) {
     virtual_ips::unify(platform, review);
+    // As the installer does, on this platform alone.
+    virtual_ips::put_ipv4_first(platform);
     let needed = [
         "prismCentral.endpoint.address",
         "prismCentral.endpoint.port",
@@ -155,7 +158,7 @@ fn complete(platform: &mut Node, review: &mut Review) {
 fn check(install: &Install, review: &mut Review) {
     let platform = install.platform;
     virtual_ips::check(install, review);
-    virtual_ips::note_if_missing(install, review);
+    virtual_ips::check_are_stated(install, review);
     install.check_both_families(&[RangeKind::Machines, RangeKind::Pods], review);
     review.at_most(platform, "prismElements", 1);
     let domains = platform.list("failureDomains");
@@ -170,6 +173,7 @@ fn check(install: &Install, review: &mut Review) {
         .column("prismElements", "endpoint")
         .chain(platform.at("prismCentral.endpoint"))
     {
+        review.check(endpoint, "address", is_host, HOST_REMEDY);
         review.check(
             endpoint,
             "port",
@@ -177,15 +181,23 @@ fn check(install: &Install, review: &mut Review) {
             "Write 1 to 65535, such as 9440.",
         );
     }
+    review.check(
+        platform,
+        "prismAPICallTimeout",
+        |it| it != "0",
+        "Write a number of minutes.",
+    );
     for domain in domains {
-        review.require_all(
-            domain,
-            &["name", "prismElement.uuid", "subnetUUIDs"],
-            "A failure domain has it.",
-        );
+        check_failure_domain(domain, review);
     }
     for holder in domains.iter().chain([platform]) {
         review.at_most(holder, "subnetUUIDs", 32);
+        review.check_items(
+            holder,
+            "subnetUUIDs",
+            |it| !it.is_empty(),
+            "Write the subnet's UUID.",
+        );
         review.distinct(holder.list("subnetUUIDs"));
     }
     for machine in install.machines() {
@@ -195,6 +207,37 @@ fn check(install: &Install, review: &mut Review) {
             "failureDomains",
             is_known,
             "Use the `name` of a failure domain.",
+        );
+    }
+}
+
+fn check_failure_domain(domain: &Node, review: &mut Review) {
+    review.require_all(
+        domain,
+        &["name", "prismElement.uuid", "subnetUUIDs"],
+        "A failure domain has it.",
+    );
+    let is_name =
+        |name: &str| name.contains(|it: char| it.is_ascii_lowercase() || it.is_ascii_digit());
+    review.check(
+        domain,
+        "name",
+        is_name,
+        "Use lower-case letters, digits and hyphens.",
+    );
+    for container in domain.list("storageContainers") {
+        review.require_all(
+            container,
+            &["referenceName", "uuid"],
+            "A storage container has it.",
+        );
+    }
+    for image in domain.list("dataSourceImages") {
+        let identity = if image.has("name") { "name" } else { "uuid" };
+        review.require_all(
+            image,
+            &["referenceName", identity],
+            "An image has `referenceName`, and `uuid` or `name`.",
         );
     }
 }

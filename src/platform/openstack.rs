@@ -8,6 +8,7 @@ use super::{
     install::{Install, RangeKind},
     settings::{CloudSettings, Settings, listed, read, settings, stated},
     size::Size,
+    spelling::is_uuid,
     virtual_ips::{self, ADDRESS, LOAD_BALANCER, is_address},
 };
 use crate::{
@@ -147,10 +148,14 @@ fn complete(platform: &mut Node, review: &mut Review) {
 
 fn check(install: &Install, review: &mut Review) {
     let platform = install.platform;
-    // The installer takes the fifth and the seventh address for those that are not stated.
-    let states_one = platform.has("apiVIPs") != platform.has("ingressVIPs");
-    if !states_one || virtual_ips::has_own_load_balancer(platform) {
-        virtual_ips::check(install, review);
+    virtual_ips::check(install, review);
+    // For an address that is not stated, the installer takes one of the first machine network.
+    if !install.puts_first(true) && !install.puts_first(false) {
+        review.require_all(
+            platform,
+            &virtual_ips::KEYS,
+            "Put the same IP family first in every list of `networking`.",
+        );
     }
     if virtual_ips::has_own_load_balancer(platform) {
         review.require_all(
@@ -179,16 +184,38 @@ fn check(install: &Install, review: &mut Review) {
             );
         }
     }
-    if let Some(port) = platform.at("controlPlanePort") {
-        review.require(
-            port,
-            "fixedIPs",
-            "Name one subnet, or one for each IP family.",
-        );
-        review.at_most(port, "fixedIPs", 2);
-    }
+    check_port(platform, review);
     for machine in install.machines() {
         check_volume(machine, review);
+    }
+}
+
+fn check_port(platform: &Node, review: &mut Review) {
+    let Some(port) = platform.at("controlPlanePort") else {
+        return;
+    };
+    let first = port
+        .column("fixedIPs", "subnet")
+        .next()
+        .and_then(|it| it.text("id"));
+    review.check(
+        platform,
+        "machinesSubnet",
+        |it| first == Some(it),
+        "`controlPlanePort` takes its place: keep one of the two.",
+    );
+    review.require(
+        port,
+        "fixedIPs",
+        "Name one subnet, or one for each IP family.",
+    );
+    review.at_most(port, "fixedIPs", 2);
+    review.check(port, "network.id", is_uuid, "Write its UUID.");
+    for fixed in port.list("fixedIPs") {
+        review.check(fixed, "subnet.id", is_uuid, "Write its UUID.");
+        if !fixed.has("subnet.id") {
+            review.require(fixed, "subnet.name", "State the subnet's `id` or `name`.");
+        }
     }
 }
 

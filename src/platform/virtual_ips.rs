@@ -2,13 +2,13 @@
 
 use std::net::IpAddr;
 
-use super::install::{Gate, Install, RangeKind};
+use super::install::{Gate, Install};
 use crate::{
     schema::{
         Review,
         shape::{Shape, Shape::Choice, installer_map},
     },
-    yaml::Node,
+    yaml::{Content, Node},
 };
 
 pub const KEYS: [&str; 2] = ["apiVIPs", "ingressVIPs"];
@@ -77,13 +77,6 @@ pub fn check(install: &Install, review: &mut Review) {
             "It needs `loadBalancer.type: UserManaged`.",
         );
     }
-    if KEYS.iter().any(|key| platform.has(key)) {
-        review.require_all(
-            platform,
-            &KEYS,
-            "State a free address on the machine network.",
-        );
-    }
     let addresses = |key| {
         platform
             .list(key)
@@ -95,12 +88,9 @@ pub fn check(install: &Install, review: &mut Review) {
         review.at_most(platform, key, 2);
         review.check_items(platform, key, is_address, ADDRESS);
         let families: Vec<_> = addresses(key).map(|address| address.is_ipv4()).collect();
-        let mut primaries = [RangeKind::Machines, RangeKind::Pods, RangeKind::Services]
-            .into_iter()
-            .filter_map(|kind| install.ranges_of(kind).next());
         let remedy = match families[..] {
             [first, second] if first == second => "A second one is for the other IP family.",
-            [first, ..] if install.is_dual_stack() && primaries.any(|it| it.is_v4() != first) => {
+            [first, ..] if !install.puts_first(first) => {
                 "Put the same IP family first here and in every list of `networking`."
             }
             _ => continue,
@@ -123,10 +113,16 @@ pub fn check(install: &Install, review: &mut Review) {
     }
 }
 
-/// A pool's clusters get theirs from its inventory.
-pub fn note_if_missing(install: &Install, review: &mut Review) {
+/// Both are stated, or neither. A pool's clusters get theirs from its inventory.
+pub fn check_are_stated(install: &Install, review: &mut Review) {
     let platform = install.platform;
-    if !KEYS.iter().any(|key| platform.has(key)) && !install.is_template {
+    if KEYS.iter().any(|key| platform.has(key)) {
+        review.require_all(
+            platform,
+            &KEYS,
+            "State a free address on the machine network.",
+        );
+    } else if !install.is_template {
         let problem = "without `apiVIPs` and `ingressVIPs`, the install needs a load balancer and DNS records of yours";
         review.notice(
             &platform.origin,
@@ -152,5 +148,13 @@ pub fn check_in_machine_network(install: &Install, review: &mut Review) {
             is_inside,
             "It must lie in `networking.machineNetwork`.",
         );
+    }
+}
+
+pub fn put_ipv4_first(platform: &mut Node) {
+    for key in KEYS {
+        if let Some(Content::List(addresses)) = platform.get_mut(key).map(|it| &mut it.content) {
+            addresses.sort_by_key(|it| it.as_text().is_some_and(|text| text.contains(':')));
+        }
     }
 }

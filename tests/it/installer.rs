@@ -6,7 +6,7 @@ use crate::support::*;
 
 /// What we refuse though the installer's offline validation passes it, by a part of each problem
 /// or remedy. `docs/values.md` has the same list.
-const STRICTER: [&str; 15] = [
+const STRICTER: [&str; 17] = [
     "below OpenShift's minimum",
     "this type's machines are",
     "This platform has no such machines",
@@ -20,8 +20,10 @@ const STRICTER: [&str; 15] = [
     "avoid `goog`",
     "`additionalTrustBundle` holds",
     "Azure Stack",
+    "`apiFloatingIP` cannot be",
+    "A floating IP comes from that network",
+    "`bootType` cannot be",
     "`vcenter` is not a key",
-    "`installManifests` is missing",
 ];
 
 /// The installer does not check vSphere's `defaultMachinePlatform`, though the machines get it.
@@ -38,6 +40,24 @@ fn is_about_unchecked_defaults(case: &Value, error: &str) -> bool {
         && keys.iter().any(|key| error.contains(key))
 }
 
+/// The machines that we write get their platform's defaults, and the workers a type.
+fn lacks_only_what_we_add(case: &Value) -> bool {
+    let added = [
+        "ibmcloud.type",
+        "ibmcloud.dedicatedHosts",
+        "rootVolume.type",
+        "rootVolume.types",
+        "rootVolume.zones",
+    ];
+    let is_added =
+        |field: &str| !field.starts_with("platform.") && added.iter().any(|it| field.ends_with(it));
+    case["fields"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .all(|it| is_added(it.as_str().unwrap()))
+}
+
 /// The errors of each case, when they are the entries of one file.
 fn errors_of(cases: &[Value], version: &str) -> Vec<Vec<String>> {
     const HEAD: &str = "managedClusterGroups:\n  g:\n    clusterDeployments:\n";
@@ -48,10 +68,14 @@ fn errors_of(cases: &[Value], version: &str) -> Vec<Vec<String>> {
         }
         format!(
             "    - {}\n",
-            json!({"version": version, "install_config": config})
+            json!({"version": version, "install_config": config, "installManifests": "m.yaml"})
         )
     };
     let home = Home::new();
+    home.write(
+        "m.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
+    );
     home.write(
         "v.yaml",
         format!("{HEAD}{}", cases.iter().enumerate().map(entry).join("")),
@@ -83,6 +107,7 @@ fn assert_agrees(lines: &str, version: &str, stricter: &[&str]) {
         };
         match (case["valid"] == true, errors.is_empty()) {
             (true, true) | (false, false) => {}
+            (false, true) if lacks_only_what_we_add(case) => {}
             (true, false) if errors.iter().any(is_excused) => excused += 1,
             _ => differences.push(format!("{errors:?} {case}")),
         }

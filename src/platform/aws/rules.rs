@@ -1,9 +1,8 @@
 //! The installer's keys and rules for AWS.
 
-use url::Url;
-
 use crate::{
     platform::install::{Gate, Install, RangeKind, is_made_of},
+    platform::spelling::endpoint_path,
     schema::{
         Review,
         shape::{Shape, Shape::*, TEXTS, installer_map},
@@ -101,7 +100,12 @@ pub fn check(install: &Install, review: &mut Review) {
     for endpoint in platform.list("serviceEndpoints") {
         let remedy = "Write https:// and a host, without a path.";
         review.require(endpoint, "url", remedy);
-        review.check(endpoint, "url", is_endpoint, remedy);
+        review.check(
+            endpoint,
+            "url",
+            |url| endpoint_path(url).is_some_and(|path| path == "/"),
+            remedy,
+        );
     }
     for machine in install.machines() {
         check_machine(install, machine, review);
@@ -141,16 +145,6 @@ fn is_allowed_tag(key: &str, value: &str) -> bool {
         && is_made_of(value, 1..=256, OTHERS)
         && !key.eq_ignore_ascii_case("name")
         && !domain.is_some_and(is_reserved)
-}
-
-fn is_endpoint(address: &str) -> bool {
-    let scheme = if address.contains("://") {
-        ""
-    } else {
-        "https://"
-    };
-    Url::parse(&format!("{scheme}{address}"))
-        .is_ok_and(|url| url.scheme() == "https" && url.path() == "/" && url.query().is_none())
 }
 
 fn has_subnets(platform: &Node) -> bool {

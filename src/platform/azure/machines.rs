@@ -2,6 +2,7 @@
 
 use crate::{
     platform::install::{Gate, Install, Pool, is_made_of},
+    platform::spelling::is_uuid,
     schema::{
         Review,
         shape::{Shape, Shape::*, TEXTS, installer_map},
@@ -111,11 +112,6 @@ pub fn check(install: &Install, review: &mut Review) {
 
 pub fn is_resource_group(name: &str) -> bool {
     is_made_of(name, 1..=90, "-_().") && !name.ends_with('.')
-}
-
-fn is_uuid(text: &str) -> bool {
-    let is_hex = text.chars().all(|it| it == '-' || it.is_ascii_hexdigit());
-    is_hex && text.split('-').map(str::len).eq([8, 4, 4, 4, 12])
 }
 
 /// Those that must be whole if they are there.

@@ -84,7 +84,7 @@ pub fn check(install: &Install, review: &mut Review) {
     sites::check(install, review);
     install.check_both_families(&[RangeKind::Machines, RangeKind::Pods], review);
     virtual_ips::check(install, review);
-    virtual_ips::note_if_missing(install, review);
+    virtual_ips::check_are_stated(install, review);
     check_node_networks(install, review);
     let domains = platform
         .column("failureDomains", "name")

@@ -2,7 +2,6 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    net::IpAddr,
     sync::LazyLock,
 };
 
@@ -10,8 +9,8 @@ use regex::Regex;
 
 use super::flat::whole_path;
 use crate::{
-    api::labels::is_dns_name,
     platform::install::{Gate, Install},
+    platform::spelling::{HOST_REMEDY, is_host},
     schema::Review,
     yaml::Node,
 };
@@ -27,13 +26,8 @@ pub fn check(install: &Install, review: &mut Review) {
             &["server", "datacenters"],
             "A vCenter has a server and datacenters.",
         );
-        let is_host = |host: &str| is_dns_name(host) || host.parse::<IpAddr>().is_ok();
-        review.check(
-            vcenter,
-            "server",
-            is_host,
-            "Write its host name in lower case, or its address, with no scheme or port.",
-        );
+
+        review.check(vcenter, "server", is_host, HOST_REMEDY);
         let names: HashSet<_> = vcenter
             .list("datacenters")
             .iter()

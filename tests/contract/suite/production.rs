@@ -101,10 +101,10 @@ impl<'a> Example<'a> {
 fn example(play: &Play) {
     let mut fleet = Example::of(play);
     fleet.apply();
+    // Hive asks IBM Cloud about a cluster there, even about one that it fakes.
     for name in [
         "east-cloud",
         "staging-cloud",
-        "dallas-cloud",
         "stack-datacenter",
         "prism-datacenter",
         "store-17-stores",
