@@ -24,6 +24,8 @@ pub mod values;
 
 pub mod plan;
 
+pub mod export;
+
 pub mod hub;
 pub mod local;
 

@@ -282,14 +282,18 @@ impl MachineSet {
     }
 }
 
+pub fn install_config_in(secret: &Secret) -> Option<serde_json::Value> {
+    let text = secret.text(INSTALL_CONFIG_KEY)?;
+    let documents = yaml::parse(&text, &Origin::whole(INSTALL_CONFIG_KEY)).ok()?;
+    Some(documents.first()?.to_json()).filter(|it| it.is_object())
+}
+
 impl InstalledMachines {
     /// The installer's own count for a pool that states none.
     const UNSTATED: u32 = 3;
 
     pub fn of(install_config: &Secret) -> Option<Self> {
-        let text = install_config.text(INSTALL_CONFIG_KEY)?;
-        let documents = yaml::parse(&text, &Origin::whole(INSTALL_CONFIG_KEY)).ok()?;
-        serde_json::from_value(documents.first()?.to_json()).ok()
+        serde_json::from_value(install_config_in(install_config)?).ok()
     }
 
     pub fn control_plane(&self) -> u64 {

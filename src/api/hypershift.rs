@@ -14,7 +14,7 @@ resources! {
 }
 
 views! {
-    HostedSpec { release: Release, platform: HostedPlatform, pull_secret: NameRef }
+    HostedSpec { release: Release, platform: HostedPlatform, pull_secret: NameRef, ssh_key: NameRef }
     Release { image: String }
     HostedPlatform {
         #[serde(rename = "type")]

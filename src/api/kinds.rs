@@ -70,7 +70,7 @@ impl Kind {
 
     /// Whether most hubs lack it, so that most users were never given a right to it.
     pub fn is_optional(self) -> bool {
-        self == CLUSTER_INSTANCE
+        self == CLUSTER_INSTANCE || self == GITOPS_CLUSTER
     }
 
     /// ACM's copy of the kind, which lists only what the user may see.
@@ -189,6 +189,8 @@ kinds! {
     OPERATOR_GROUP = OLM, "v1", "OperatorGroup", "operatorgroups", NAMESPACED;
     OPENSHIFT_VERSION = "config.openshift.io", "v1", "ClusterVersion", "clusterversions", CLUSTER;
     OPENSHIFT_NETWORK = "config.openshift.io", "v1", "Network", "networks", CLUSTER;
+    GITOPS_CLUSTER = "apps.open-cluster-management.io", "v1beta1", "GitOpsCluster", "gitopsclusters", NAMESPACED;
+    POLICY = "policy.open-cluster-management.io", "v1", "Policy", "policies", NAMESPACED;
     ARGO_APPLICATION = "argoproj.io", "v1alpha1", "Application", "applications", NAMESPACED;
     EXTERNAL_SECRET = ESO, "v1", "ExternalSecret", "externalsecrets", NAMESPACED;
     SECRET_STORE = ESO, "v1", "SecretStore", "secretstores", NAMESPACED;

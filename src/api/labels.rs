@@ -48,6 +48,14 @@ pub const INSTALLED_WITH: &str = "acm-provision.io/installed-with";
 pub const DEFAULTS: &str = "acm-provision.io/defaults";
 /// Annotation: digests of the fields that adoption left as they were, until their lines change.
 pub const ADOPTED: &str = "acm-provision.io/adopted";
+/// Label on a ManagedCluster that is among `importedClusters`: that file's fleet, or empty.
+pub const LISTED_BY: &str = "acm-provision.io/listed-by";
+/// Annotation beside it: the keys of the labels that the file gave it, with commas between.
+pub const LISTED_LABELS: &str = "acm-provision.io/listed-labels";
+/// Annotation: while it is "true", no `apply` gives the cluster a ManagedCluster.
+pub const DETACHED: &str = "acm-provision.io/detached";
+/// Annotation on a ManagedCluster: the API server from which `cluster import` brought it.
+pub const IMPORTED_FROM: &str = "acm-provision.io/imported-from";
 
 pub const CLUSTER_SET: &str = "cluster.open-cluster-management.io/clusterset";
 pub const PLACEMENT: &str = "cluster.open-cluster-management.io/placement";
@@ -59,7 +67,10 @@ pub const UNREACHABLE: &str = "cluster.open-cluster-management.io/unreachable";
 pub const UNAVAILABLE: &str = "cluster.open-cluster-management.io/unavailable";
 pub const CREATE_MANAGED_CLUSTER: &str = "cluster.open-cluster-management.io/createmanagedcluster";
 pub const HOSTING_CLUSTER: &str = "import.open-cluster-management.io/hosting-cluster-name";
+pub const DEPLOY_MODE: &str = "import.open-cluster-management.io/klusterlet-deploy-mode";
 pub const CREATED_VIA: &str = "open-cluster-management/created-via";
+/// Marks the namespace of a ManagedCluster, which goes after it.
+pub const CLUSTER_NAMESPACE: &str = "cluster.open-cluster-management.io/managedCluster";
 /// Keeps ACM from deleting a namespace along with its cluster.
 pub const RETAIN_NAMESPACE: &str = "open-cluster-management.io/retain-namespace";
 pub const PROTECTED: &str = "hive.openshift.io/protected-delete";
@@ -79,6 +90,8 @@ pub const MADE_BY_SITECONFIG: &str = "siteconfig.open-cluster-management.io/owne
 pub const AGENT_HOST: &str = "agent-install.openshift.io/bmh";
 pub const HIVE_VERSION: &str = "hive.openshift.io/version";
 pub const OPENSHIFT_VERSION: &str = "openshiftVersion";
+/// By it a group selects its clusters, unless it states labels or a selector.
+pub const CLUSTER_GROUP: &str = "clusterGroup";
 pub const LOCAL_CLUSTER: &str = "local-cluster";
 
 /// As the value of the labels `cloud` and `vendor`, it asks ACM to fill them in.
@@ -121,4 +134,18 @@ pub fn is_label_key(text: &str) -> bool {
 /// Fit to be one segment of an API path, which is all that some kinds ask of a name.
 pub fn is_path_segment(text: &str) -> bool {
     !matches!(text, "" | "." | "..") && !text.contains(['/', '%'])
+}
+
+/// ACM writes these once the cluster runs.
+pub fn is_set_by_acm(key: &str) -> bool {
+    let form = key.strip_prefix(OPENSHIFT_VERSION);
+    matches!(form, Some("" | "-major" | "-major-minor"))
+        || key == "clusterID"
+        || key.starts_with("feature.open-cluster-management.io/")
+}
+
+/// Whether the label or annotation is one of this program's.
+pub fn is_ours(key: &str) -> bool {
+    key.split_once('/')
+        .is_some_and(|(domain, _)| domain.ends_with(super::kinds::OURS))
 }

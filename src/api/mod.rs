@@ -27,7 +27,7 @@ pub mod templates;
 
 pub use kinds::Kind;
 pub use live::{Flaw, Live};
-pub use object::{Forced, Id, Object, Policy, includes, swap_at};
+pub use object::{Forced, Id, Object, Policy, contradiction, includes, swap_at};
 pub use read::{Query, Read};
 pub use resource::{Condition, Conditions, Labels, Meta, NameRef, Resource, View};
 pub use rights::Right;

@@ -134,6 +134,11 @@ impl Object {
         *place = value.into();
     }
 
+    pub fn rename(&mut self, name: &str) {
+        self.id.name = name.into();
+        self.set(&["metadata", "name"], name);
+    }
+
     pub fn force(&mut self, path: &[&str], value: Value) {
         let path = path.iter().map(ToString::to_string).collect();
         self.forced.push(Forced { path, value });
@@ -191,5 +196,24 @@ pub fn swap_at(document: &mut Value, pointer: &str, value: Option<Value>) -> Opt
     match value {
         Some(value) => parent.insert(key.into(), value),
         None => parent.remove(key),
+    }
+}
+
+/// The first value that both have and that differs: its path, and what `live` has there.
+pub fn contradiction<'a>(live: &'a Value, stated: &Value) -> Option<(String, &'a Value)> {
+    let is_blank = |it: &Value| it.is_null() || it == "";
+    match (live, stated) {
+        (Value::Object(_), Value::Object(fields)) => fields.iter().find_map(|(key, value)| {
+            let (below, found) = contradiction(&live[key], value)?;
+            Some((format!(".{key}{below}"), found))
+        }),
+        (Value::Array(had), Value::Array(items)) => {
+            let differs = |(a, b)| contradiction(a, b).is_some();
+            let is_other = had.len() != items.len() || had.iter().zip(items).any(differs);
+            is_other.then(|| (String::new(), live))
+        }
+        _ => {
+            (live != stated && !is_blank(live) && !is_blank(stated)).then(|| (String::new(), live))
+        }
     }
 }

@@ -17,6 +17,11 @@ use super::{
 
 pub const AVAILABLE: &str = "ManagedClusterConditionAvailable";
 pub const JOINED: &str = "ManagedClusterJoined";
+pub const IMPORTED: &str = "ManagedClusterImportSucceeded";
+/// The reason of that condition once ACM has tried, and failed.
+pub const IMPORT_FAILED: &str = "ManagedClusterImportFailed";
+/// ACM imports a cluster with the kubeconfig in the Secret of this name, in the cluster's namespace.
+pub const IMPORT_SECRET: &str = "auto-import-secret";
 pub const VERSION_CLAIM: &str = "version.openshift.io";
 pub const CURATOR_JOB: &str = "clustercurator-job";
 /// The set of every cluster that names no other.
@@ -116,6 +121,15 @@ impl ManagedCluster {
     }
 
     /// The hub's record of itself.
+    /// Why ACM could not install its agent, if that has never joined.
+    pub fn import_failure(&self) -> Option<&Condition> {
+        let conditions = &self.status.conditions;
+        let failure = conditions
+            .if_false(IMPORTED)
+            .filter(|it| it.reason == IMPORT_FAILED);
+        failure.filter(|_| !conditions.is_true(JOINED))
+    }
+
     pub fn is_hub(&self) -> bool {
         self.metadata.label(labels::LOCAL_CLUSTER) == Some("true")
             || self.name() == labels::LOCAL_CLUSTER

@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::{Object, Policy, Snapshot, hive::ClusterImageSet, kinds, specs};
 
+pub const PUBLIC_REGISTRY: &str = "quay.io/";
+
 /// The first two numbers of a version.
 pub type Minor = (u64, u64);
 
@@ -181,7 +183,7 @@ impl Release {
         };
         Self {
             image_set: format!("img{tag}").to_lowercase(),
-            image: format!("quay.io/{repository}:{tag}"),
+            image: format!("{PUBLIC_REGISTRY}{repository}:{tag}"),
             version,
         }
     }

@@ -110,6 +110,15 @@ impl Meta {
         self.is_ours() && self.annotation(labels::MANIFEST_HASH).is_none()
     }
 
+    /// Whether another tool made the cluster or pool, be it ours by now or not.
+    pub fn is_adopted(&self) -> bool {
+        !self.is_ours() || self.annotation(labels::ADOPTED).is_some()
+    }
+
+    pub fn is_detached(&self) -> bool {
+        self.annotation(labels::DETACHED) == Some("true")
+    }
+
     pub fn fleet(&self) -> Option<&str> {
         self.label(labels::FLEET)
     }
@@ -142,6 +151,8 @@ impl Meta {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[serde(default)]
+#[schemars(!default)]
 pub struct NameRef {
     pub name: String,
 }

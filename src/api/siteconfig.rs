@@ -1,7 +1,7 @@
 //! SiteConfig's ClusterInstance, and the kinds that tell how each of its hosts is doing.
 
 use super::{
-    Condition, Conditions,
+    Condition, Conditions, NameRef,
     hive::Unread,
     resource::{resources, views},
 };
@@ -21,12 +21,12 @@ resources! {
 views! {
     InstanceSpec {
         base_domain: String,
-        cluster_image_set_name_ref: String,
+        cluster_image_set_name_ref: String, pull_secret_ref: NameRef,
         template_refs: Vec<TemplateRef>,
         nodes: Vec<InstanceNode>,
     }
     TemplateRef { namespace: String }
-    InstanceNode { host_name: String }
+    InstanceNode { host_name: String, bmc_credentials_name: NameRef }
     InstanceStatus {
         conditions: Conditions,
         deployment_conditions: Conditions,

@@ -375,6 +375,21 @@ specs! {
         pub operator: &'a str,
     }
 
+    pub struct GitOpsCluster<'a> {
+        pub argo_server: ArgoServer<'a>,
+        pub placement_ref: TypedRef<'a>,
+    }
+
+    pub struct ArgoServer<'a> {
+        pub argo_namespace: &'a str,
+    }
+
+    pub struct TypedRef<'a> {
+        pub api_version: String,
+        pub kind: &'a str,
+        pub name: &'a str,
+    }
+
     pub struct ClusterAddOn<'a> {
         pub install_namespace: &'a str,
     }
@@ -441,4 +456,13 @@ specs! {
         pub resources: &'a [&'a str],
         pub verbs: &'a [&'a str],
     }
+}
+
+impl KlusterletAddonConfig {
+    pub const ALL_ON: Self = Self {
+        application_manager: Switch { enabled: true },
+        policy_controller: Switch { enabled: true },
+        search_collector: Switch { enabled: true },
+        cert_policy_controller: Switch { enabled: true },
+    };
 }

@@ -11,18 +11,27 @@ use super::{
 use crate::{
     api::{hive::PowerState, ocm::DEFAULT_SET},
     cluster::Reference,
-    commands::{cluster, describe::describe, single, templates},
+    commands::{cluster, describe::describe, membership, single, templates},
     error::{Error, Result},
     platform::Cloud,
     report,
     values::overrides::Overrides,
 };
 
-/// Create, inspect, stop, start or delete one cluster
+/// Create, import, inspect, stop, start, detach or delete one cluster
 #[derive(Subcommand)]
 #[command(after_help = examples(&["cluster describe east"]))]
 pub enum Cluster {
     Create(Box<Create>),
+    Import(super::import::Import),
+    /// Take a cluster out of the hub, and leave it running; asks first
+    #[command(after_help = examples(&["cluster detach eks-1"]))]
+    Detach {
+        #[arg(value_name = "CLUSTER", help = flags::CLUSTER)]
+        name: Reference,
+        #[command(flatten)]
+        writing: Writing,
+    },
     /// Show a cluster, pool or claim in full; after a failed install, the end of the installer's
     /// log
     #[command(after_help = examples(&["cluster describe east"]))]
@@ -120,6 +129,11 @@ impl Cluster {
     pub async fn run(self, session: &Session) -> Result<()> {
         match self {
             Self::Create(create) => create.run(session).await,
+            Self::Import(import) => import.run(session).await,
+            Self::Detach { name, writing } => {
+                let hub = session.hub_for(&writing).await?;
+                session.changes(&writing, membership::detach(&hub, &name).await?)
+            }
             Self::Describe { name, report } => session.console.result(
                 report.output,
                 &describe(&session.hub().await?, &name).await?,

@@ -5,7 +5,7 @@ use std::{ffi::OsString, process::ExitCode, time::Duration};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use super::{
-    apply, bootstrap, cluster, clusterset, complete, credentials, e2e,
+    apply, bootstrap, cluster, clusterset, complete, credentials, e2e, export,
     help::{VERSION, examples},
     host::Host,
     local, management, offline, placement, plan, reference, session,
@@ -38,6 +38,7 @@ enum Command {
     Plan(plan::Plan),
     Diff(plan::Diff),
     Apply(apply::Apply),
+    Export(export::Export),
     Status(status::Status),
     #[command(subcommand)]
     Cluster(cluster::Cluster),
@@ -133,6 +134,7 @@ impl Command {
             Self::Validate(command) => command.run(session),
             Self::Render(command) => command.run(session),
             Self::Apply(command) => command.run(session).await,
+            Self::Export(command) => command.run(session).await,
             Self::Status(command) => command.run(session).await,
             Self::Cluster(command) => command.run(session).await,
             Self::Credentials(command) => command.run(session).await,

@@ -24,7 +24,12 @@ use crate::{
 pub const CONDUCT: Conduct = Conduct {
     state_kinds: &REPORTS,
     belongings: &[kinds::NAMESPACE, kinds::KLUSTERLET_ADDON_CONFIG],
-    state_reads: |_, id| state_reads(&id.name),
+    state_reads: |_, id| {
+        // Without one of these behind it, it is known to be imported.
+        let behind = labels::is_dns_label(&id.name)
+            .then(|| kinds::CLUSTER_DEPLOYMENT.named(&id.name).into());
+        state_reads(&id.name).into_iter().chain(behind).collect()
+    },
     row,
     teardown_reads: |_, id| detach_reads(&id.name),
     dismantle,
@@ -109,6 +114,8 @@ fn reach(cluster: &Cluster) -> Verdict {
         let spare = cluster.deployment.is_some_and(ClusterDeployment::is_spare);
         return State::Ready.because(if spare {
             "a spare of its pool"
+        } else if cluster.meta.is_detached() {
+            "detached"
         } else if cluster.is_registration_hidden() {
             "you may not read its ManagedCluster"
         } else {
@@ -116,6 +123,14 @@ fn reach(cluster: &Cluster) -> Verdict {
         });
     };
     let conditions = &managed.status.conditions;
+    if let Some(failure) = managed
+        .import_failure()
+        .filter(|_| !managed.metadata.is_deleting())
+    {
+        return State::Blocked
+            .because(failure.cause())
+            .then("Mend what it names, so that ACM can import the cluster.");
+    }
     match conditions.get(ocm::AVAILABLE) {
         _ if managed.metadata.is_deleting() => {
             State::Deleting.because("it is being detached from the hub")
@@ -151,7 +166,7 @@ pub fn mesh_objects(cluster: &str) -> [Id; 2] {
     [kinds::CLUSTER_ADDON, kinds::SUBMARINER_CONFIG].map(|kind| kind.id(cluster, SUBMARINER))
 }
 
-pub(super) fn detach_reads(name: &str) -> Vec<Read> {
+pub fn detach_reads(name: &str) -> Vec<Read> {
     let mut reads = vec![kinds::MANAGED_CLUSTER.named(name).into()];
     if labels::is_dns_label(name) {
         reads.extend(mesh_objects(name).map(Read::Outline));
@@ -160,7 +175,7 @@ pub(super) fn detach_reads(name: &str) -> Vec<Read> {
 }
 
 /// The stages that take a cluster out of ACM: Submariner, then its ManagedCluster.
-pub(super) fn detach(census: &Census, cluster: &ClusterId) -> Result<Vec<Stage>, Finding> {
+pub fn detach(census: &Census, cluster: &ClusterId) -> Result<Vec<Stage>, Finding> {
     let (hub, name) = (census.hub, &cluster.name);
     let managed = kinds::MANAGED_CLUSTER.named(name);
     let mesh = mesh_objects(name).map(|id| Stage::delete_and_await([id]));

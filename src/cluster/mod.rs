@@ -1,5 +1,6 @@
 //! Clusters: who each is, what it is made of, its state and its teardown.
 
+pub mod as_built;
 pub mod bare_metal;
 pub mod claim;
 pub mod conduct;
@@ -31,7 +32,8 @@ pub use parts::{Machines, ManifestFile, NamedPool, Patch, SecretName};
 pub use reference::{Reference, Scope, namesakes};
 pub use settings::{BareMetal, Host, Hosting, Installation};
 pub use spec::{
-    Entry, Fleet, FleetName, Form, Group, Hindrances, Lines, Pool, SecretSource, Store, Submariner,
+    Entry, Fleet, FleetName, Form, Group, Hindrances, Imported, Lines, Pool, SecretSource, Store,
+    Submariner,
 };
 pub use totals::Totals;
 pub use verdict::{Row, State, Verdict};

@@ -39,7 +39,7 @@ pub struct FleetName {
 }
 
 /// The External Secrets store that holds the logins.
-#[derive(Clone)]
+#[derive(Clone, PartialEq, serde::Serialize)]
 pub struct Store {
     pub name: String,
     pub kind: String,
@@ -64,9 +64,21 @@ pub struct Group {
     pub submariner: Option<Submariner>,
     /// Sorted by name.
     pub entries: Vec<Entry>,
+    pub imported: Vec<Imported>,
+    /// The namespace of the Argo CD that gets its clusters.
+    pub argo_namespace: Option<String>,
+    /// The line of its `helmOverrides`, which only the Helm chart reads.
+    pub helm_overrides: Option<Origin>,
     /// False for the stand-in that carries a single cluster into a set. That has no Placement, and
     /// is never pruned.
     pub declared: bool,
+}
+
+/// A cluster of which the file keeps only the labels and the set.
+pub struct Imported {
+    pub name: String,
+    pub origin: Origin,
+    pub labels: Labels,
 }
 
 pub struct Submariner {
@@ -93,9 +105,10 @@ pub struct Entry {
     /// The built-in defaults that it was completed with.
     pub defaults: Arc<Defaults>,
     pub lines: Lines,
-    /// The pod and service ranges, and whether the user chose both.
+    /// The pod and service ranges.
     pub ranges: Vec<IpNet>,
-    pub states_ranges: bool,
+    /// The keys of `networking` that the user has stated.
+    pub stated_networking: Vec<&'static str>,
     pub hindrances: Hindrances,
     pub workers: Machines,
     /// Sorted by name, as are the manifests.
@@ -204,6 +217,13 @@ impl Entry {
     /// Whether it states no SSH key, and has no credential that might hold one.
     pub fn is_keyless(&self) -> bool {
         self.ssh_key().is_none() && matches!(self.secrets, SecretSource::Store(_))
+    }
+
+    /// Whether the user chose both the pod and the service ranges.
+    pub fn states_ranges(&self) -> bool {
+        ["clusterNetwork", "serviceNetwork"]
+            .iter()
+            .all(|key| self.stated_networking.contains(key))
     }
 
     pub fn cluster_kind(&self) -> ClusterKind {
@@ -377,6 +397,10 @@ impl Entry {
 }
 
 impl Group {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.imported.is_empty()
+    }
+
     /// The first two members whose pod or service ranges overlap, which two clusters of one pool
     /// always do.
     pub fn overlap(&self) -> Option<(&Entry, &Entry, IpNet)> {

@@ -30,7 +30,7 @@ enum Subresources {
 }
 
 /// Names, scopes, versions and subresources are upstream's.
-const SERVED: [(Kind, Subresources, &[&str]); 26] = [
+const SERVED: [(Kind, Subresources, &[&str]); 27] = [
     (CLUSTER_DEPLOYMENT, Subresources::Status, &["cd"]),
     (CLUSTER_PROVISION, Subresources::Status, &[]),
     (CLUSTER_POOL, Subresources::Scale("size"), &["cp"]),
@@ -57,6 +57,7 @@ const SERVED: [(Kind, Subresources, &[&str]); 26] = [
     (KLUSTERLET_ADDON_CONFIG, Subresources::Status, &[]),
     (CLUSTER_ADDON, Subresources::Status, &["mca", "mcas"]),
     (SUBMARINER_CONFIG, Subresources::Status, &[]),
+    (GITOPS_CLUSTER, Subresources::Status, &[]),
     (BROKER, Subresources::Status, &[]),
     (EXTERNAL_SECRET, Subresources::Status, &["es"]),
     (SECRET_STORE, Subresources::Status, &["ss"]),

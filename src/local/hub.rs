@@ -50,6 +50,11 @@ impl LocalHub {
         Plane::new(self.root.join("hub"), "acm-provision-local")
     }
 
+    /// The folder with the kubeconfig of each imported cluster, under its ManagedCluster's uid.
+    pub(super) fn imported(&self) -> PathBuf {
+        self.plane().directory.join("imported")
+    }
+
     pub(super) fn provisioner(&self) -> Process {
         Process::new(&self.root, "provisioner")
     }

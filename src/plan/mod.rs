@@ -3,12 +3,13 @@
 
 mod agreement;
 pub mod credential;
-mod drift;
+pub mod drift;
 pub mod effect;
 pub mod fleet;
 pub mod handover;
 mod judge;
 pub mod manifests;
+pub mod membership;
 mod model;
 mod removal;
 pub mod rollout;
@@ -28,5 +29,5 @@ pub use model::Plan;
 pub use removal::{Deletion, Removal, Target};
 pub use saved::{Flags, HubIdentity, SavedPlan};
 pub use step::{
-    Action, Applied, Change, Delivery, Edit, Prior, SecretData, Source, Step, Write, tally,
+    Action, Applied, Change, Delivery, Edit, Marks, Prior, SecretData, Source, Step, Write, tally,
 };

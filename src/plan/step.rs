@@ -156,11 +156,18 @@ pub enum Edit {
     Set(Option<String>),
     Power(PowerState),
     Annotate(&'static str, String),
+    /// Sets labels and annotations, and takes off those without a value.
+    Mark {
+        labels: Marks,
+        annotations: Marks,
+    },
     /// Gives a Secret these values.
     Data(SecretData),
     /// Whom a role binding names.
     Subjects(Vec<Subject>),
 }
+
+pub type Marks = BTreeMap<String, Option<String>>;
 
 /// In base64, by their keys. Only the keys are ever shown.
 #[derive(Clone)]

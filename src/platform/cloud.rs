@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{defaults::Defaults, install::Install, settings::Read, size::Size};
 use crate::{
+    api::templates::Topology,
     api::{core::Secret, release::Minor},
     schema::{Review, shape::Shape},
     yaml::Node,
@@ -22,6 +23,17 @@ pub struct Cloud {
     pub has_gateway_machines: bool,
     pub standalone: Option<Standalone>,
     pub hosted: Option<Hosted>,
+}
+
+impl Cloud {
+    /// The key of `platform.<name>` that holds the region, where there is one.
+    pub fn region_key(&self, topology: Topology) -> &'static str {
+        let hosted = self
+            .hosted
+            .as_ref()
+            .filter(|_| topology == Topology::Hosted);
+        hosted.and_then(|it| it.region_key).unwrap_or("region")
+    }
 }
 
 /// Clusters that Hive installs.

@@ -116,7 +116,7 @@ impl Defaults {
 pub(super) const FIRST_RELEASE: &str = include_str!("first_defaults.yaml");
 
 /// Settings that our own source spells as YAML.
-pub(super) fn table(text: &str) -> Value {
+pub fn table(text: &str) -> Value {
     let origin = Origin {
         file: "built in",
         line: 0,

@@ -12,7 +12,7 @@ mod openstack;
 pub mod vsphere;
 
 mod cloud;
-mod defaults;
+pub mod defaults;
 pub mod guest_network;
 mod install;
 mod placeholders;

@@ -85,8 +85,12 @@ impl Fitter<'_> {
                 }
                 .fit(*shape, node, name);
             }
+            (Shape::TextOr(map), Content::Map(_)) => self.conform(*map, node, name),
+            (Shape::TextOr(_), _) => self.conform(Shape::Text, node, name),
+            (Shape::ChartOnly | Shape::Deferred(Shape::ChartOnly), _) => {
+                self.review.left_to_chart.extend([name.to_owned()])
+            }
             (Shape::Deferred(_), _) => {}
-            (Shape::ChartOnly, _) => self.review.left_to_chart.extend([name.to_owned()]),
             (Shape::Any, Content::List(items)) => {
                 for item in items {
                     self.conform(shape, item, name);

@@ -45,6 +45,7 @@ impl Writer {
             Shape::Hinted(_, shape) | Shape::Verbatim(shape) | Shape::Deferred(shape) => {
                 self.schema(*shape)
             }
+            Shape::TextOr(map) => json!({"anyOf": [self.schema(Shape::Text), self.schema(*map)]}),
             Shape::Doc(text, shape) => {
                 let mut schema = self.schema(*shape);
                 schema["description"] = text.into();

@@ -19,6 +19,8 @@ pub enum Shape {
     /// The Helm chart's business.
     ChartOnly,
     List(&'static Shape),
+    /// A scalar, or a map of this shape.
+    TextOr(&'static Shape),
     /// A list, or a map whose keys are the default names. It becomes a list.
     Entries(&'static Shape),
     /// Text by name: a map, or a list of name/value or one-key items. It becomes a map.
@@ -42,6 +44,14 @@ pub enum Shape {
 }
 
 impl Shape {
+    /// Whether it is that of a map that names its keys.
+    pub fn has_keys(self) -> bool {
+        match self {
+            Self::Doc(_, inner) | Self::Named(_, inner) => inner.has_keys(),
+            _ => matches!(self, Self::Record(_) | Self::Open(..)),
+        }
+    }
+
     /// That of the value under `key`, if this is the shape of a map that knows the key.
     pub fn of(self, key: &str) -> Option<Self> {
         match self {

@@ -14,8 +14,9 @@ use crate::{
 };
 
 /// What decides a name.
-const NAMES: [&str; 4] = [
+const NAMES: [&str; 5] = [
     "name",
+    "poolName",
     "clusterName",
     "install_config.metadata.name",
     "clusters",

@@ -18,7 +18,7 @@ use crate::{
         release::Wanted,
         templates::TemplateSpec,
     },
-    cluster::Entry,
+    cluster::{Entry, as_built::NETWORKING},
     error::Origin,
     formats, platform,
     platform::Cloud,
@@ -91,8 +91,8 @@ pub fn read(
     };
     let version_origin = node.origin_of(version_key).clone();
     let template = node.text("template").map(Into::into);
-    let states_ranges = !node.list("networking.clusterNetwork").is_empty()
-        && !node.list("networking.serviceNetwork").is_empty();
+    let is_stated = |key: &&str| node.at("networking").is_some_and(|it| it.has(key));
+    let stated_networking = NETWORKING.into_iter().filter(is_stated).collect();
     let labels = node.remove("labels");
 
     // Checks go on with a stand-in, to find the other mistakes too.
@@ -137,7 +137,7 @@ pub fn read(
         defaults,
         lines,
         ranges,
-        states_ranges,
+        stated_networking,
         hindrances,
         workers: workers.counting(worker_count),
         machine_pools,
@@ -191,7 +191,7 @@ fn names(
 ) -> Option<(String, String, Origin)> {
     let chart_name = node.text("name").map(|name| format!("{name}-{group}"));
     let paths: &[&str] = match (section, node.get("install_config")) {
-        (Section::Pools, _) => &[],
+        (Section::Pools, _) => &["poolName"],
         (_, Some(_)) => &["clusterName", "install_config.metadata.name", "name"],
         (_, None) => &["clusterName"],
     };
@@ -204,8 +204,13 @@ fn names(
     };
     let origin = node.origin_of(path).clone();
     if name.len() > LONGEST_NAME {
+        let key = if section == Section::Pools {
+            "poolName"
+        } else {
+            "clusterName"
+        };
         let remedy =
-            format!("Shorten it to {LONGEST_NAME}, or choose the whole name with `clusterName`.");
+            format!("Shorten it to {LONGEST_NAME}, or choose the whole name with `{key}`.");
         review.error(
             &origin,
             format!("the name `{name}` has {} characters", name.len()),

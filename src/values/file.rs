@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{
     group, hints, keys,
     keys::{DEFAULTS_KEY, FLEET_NAME_KEY, GROUPS_KEY, ROOT_KEY},
-    subscription,
+    regional_dr, subscription,
 };
 use crate::{
     api::labels::is_dns_label,
@@ -88,15 +88,13 @@ pub fn relevant_part(mut file: Node, review: &mut Review) -> Node {
         subscription::check(stated, review);
         part.set("subscription", stated.clone());
     }
-    if file.has("regionalDR") {
-        review.notice(
-            file.origin_of("regionalDR"),
-            "the clusters under `regionalDR` are not provisioned",
-            "Move each to a group's `clusterDeployments`, with its `install_config`.",
-        );
-    }
     review.repeated_keys_below(&file);
     review.repeated_keys_below(&chart);
+    for key in regional_dr::KEYS {
+        if let Some(node) = file.remove(key) {
+            part.set(key, node);
+        }
+    }
     part
 }
 
@@ -160,7 +158,11 @@ fn check_keys(map: &Node, ours: &[&'static str], review: &mut Review) {
                     format!("Put it under `{ROOT_KEY}`, or at the top."),
                 );
             }
-            None if group::SECTIONS.iter().any(|(section, _)| section == key) => {
+            // The regional DR chart has settings of its own under such a name.
+            None if map.has(regional_dr::KEY) => {}
+            None if key == keys::IMPORTED_KEY
+                || group::SECTIONS.iter().any(|(section, _)| section == key) =>
+            {
                 review.error(
                     origin,
                     format!("`{key}` is outside any group"),

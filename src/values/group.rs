@@ -11,7 +11,7 @@ use crate::{
         ocm::GroupStrategy,
         selector::{Operator, Requirement, Selector},
     },
-    cluster::{Entry, Group, Submariner},
+    cluster::{Entry, Group, Imported, Submariner},
     error::Origin,
     placement,
     schema::Review,
@@ -24,7 +24,6 @@ pub const SECTIONS: [(&str, Section); 3] = [
     ("hostedClusters", Section::Hosted),
 ];
 
-const GROUP_LABEL: &str = "clusterGroup";
 /// Leaves room for `-broker`.
 const LONGEST_NAME: usize = 56;
 
@@ -60,6 +59,11 @@ pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) 
             .filter(|mesh| mesh.flag("enabled") == Some(true))
             .map(|mesh| submariner(mesh, review)),
         entries: Vec::new(),
+        imported: Vec::new(),
+        argo_namespace: argo_namespace(node, review),
+        helm_overrides: node
+            .has("helmOverrides")
+            .then(|| node.origin_of("helmOverrides").clone()),
         declared,
     };
     let of_fleet = sources
@@ -80,16 +84,25 @@ pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) 
     let entries = review.each(items.collect::<Vec<_>>(), |(item, section), review| {
         let (mut entry, own) = entry::read(item, section, node, sources, review)?;
         let own = checked_labels(own.as_ref(), name, review);
-        entry.labels = cluster_labels(&group, &entry, [&stated_labels, &own]);
+        entry.labels = cluster_labels(&group, facts(&entry), [&stated_labels, &own]);
         patches::check_labels(&entry, review);
         if declared {
-            check_selected(&group, &entry, node.origin_of("clusterSelector"), review);
+            check_selected(
+                &group,
+                (&entry.name, &entry.labels),
+                node.origin_of("clusterSelector"),
+                review,
+            );
         }
         Some(entry)
     });
     group.entries.extend(entries.into_iter().flatten());
     group.entries.sort_by(|a, b| a.name.cmp(&b.name));
-    if name == ocm::GLOBAL_SET && !group.entries.is_empty() {
+    for item in node.list(keys::IMPORTED_KEY) {
+        let imported = imported(item, &group, &stated_labels, &defaults, review);
+        group.imported.extend(imported);
+    }
+    if name == ocm::GLOBAL_SET && !group.is_empty() {
         review.error(
             &group.origin,
             "the set `global` holds every cluster, and none can join it",
@@ -108,7 +121,43 @@ pub fn read(node: &Node, declared: bool, sources: Sources, review: &mut Review) 
     Some(group)
 }
 
-/// The labels of a group, under any of their names.
+fn argo_namespace(group: &Node, review: &mut Review) -> Option<String> {
+    let (gitops, remedy) = (
+        group.get("gitops")?,
+        "Name the namespace of Argo CD, such as openshift-gitops.",
+    );
+    review.require(gitops, "argoNamespace", remedy);
+    review.check(gitops, "argoNamespace", is_dns_label, remedy);
+    gitops.text("argoNamespace").map(Into::into)
+}
+
+fn imported(
+    item: &Node,
+    group: &Group,
+    of_group: &Labels,
+    defaults: &[ClusterDefaults],
+    review: &mut Review,
+) -> Option<Imported> {
+    let remedy = "Name it as `status` shows it.";
+    review.require(item, "name", remedy);
+    review.check(item, "name", is_dns_label, remedy);
+    let mut own = Labels::new();
+    for layer in defaults
+        .iter()
+        .rev()
+        .map(|it| it.for_section(Section::Deployments))
+        .chain([item])
+    {
+        own.extend(stated_labels(layer, &group.name, review));
+    }
+    Some(Imported {
+        name: item.text("name")?.into(),
+        origin: item.origin_of("name").clone(),
+        labels: cluster_labels(group, Labels::new(), [of_group, &own]),
+    })
+}
+
+/// The labels of a group or an entry, under any of their names.
 fn stated_labels(node: &Node, group: &str, review: &mut Review) -> Labels {
     let keys = keys::LABEL_SYNONYMS.into_iter().chain(["labels"]);
     let mut all = Node::map(
@@ -140,7 +189,7 @@ fn checked_labels(map: Option<&Node>, group: &str, review: &mut Review) -> Label
                 format!("the label `{key}` is set for you"),
                 "Drop it. A cluster's set is its group.",
             );
-        } else if key == "name" || is_set_by_acm(key) {
+        } else if key == "name" || labels::is_set_by_acm(key) {
             review.notice(
                 origin,
                 format!(
@@ -166,7 +215,7 @@ fn selector(node: &Node, name: &str, stated_labels: &Labels, review: &mut Review
         .filter(|selector| !selector.fields().is_empty())
     else {
         let match_labels = if stated_labels.is_empty() {
-            [(GROUP_LABEL.into(), name.into())].into()
+            [(labels::CLUSTER_GROUP.into(), name.into())].into()
         } else {
             stated_labels.clone()
         };
@@ -200,18 +249,8 @@ fn selector(node: &Node, name: &str, stated_labels: &Labels, review: &mut Review
     selector
 }
 
-/// ACM writes these once the cluster runs.
-fn is_set_by_acm(key: &str) -> bool {
-    let form = key.strip_prefix(labels::OPENSHIFT_VERSION);
-    matches!(form, Some("" | "-major" | "-major-minor"))
-        || key == "clusterID"
-        || key.starts_with("feature.open-cluster-management.io/")
-}
-
-/// What the selector asks for gives way to facts, and facts to what the user states.
-fn cluster_labels(group: &Group, entry: &Entry, stated: [&Labels; 2]) -> Labels {
-    let mut all = Labels::from([(GROUP_LABEL.into(), group.name.clone())]);
-    all.extend(group.selector.match_labels.clone());
+/// The labels that follow from what an entry is.
+fn facts(entry: &Entry) -> Labels {
     let name = entry.pool().is_none().then_some(entry.name.as_str());
     let facts = [
         ("vendor", Some("OpenShift")),
@@ -219,25 +258,36 @@ fn cluster_labels(group: &Group, entry: &Entry, stated: [&Labels; 2]) -> Labels 
         ("region", entry.region()),
         ("name", name),
     ];
-    for (key, value) in facts {
-        if let Some(value) = value {
-            all.insert(key.into(), value.into());
-        }
-    }
+    facts
+        .into_iter()
+        .filter_map(|(key, value)| Some((key.into(), value?.into())))
+        .collect()
+}
+
+/// What the selector asks for gives way to facts, and facts to what the user states.
+fn cluster_labels(group: &Group, facts: Labels, stated: [&Labels; 2]) -> Labels {
+    let mut all = Labels::from([(labels::CLUSTER_GROUP.into(), group.name.clone())]);
+    all.extend(group.selector.match_labels.clone());
+    all.extend(facts);
     all.extend(stated.into_iter().flat_map(Labels::clone));
     all.retain(|key, _| {
-        key != labels::CLUSTER_SET && key != labels::LOCAL_CLUSTER && !is_set_by_acm(key)
+        key != labels::CLUSTER_SET && key != labels::LOCAL_CLUSTER && !labels::is_set_by_acm(key)
     });
     all
 }
 
-fn check_selected(group: &Group, entry: &Entry, selector_origin: &Origin, review: &mut Review) {
-    let mut labels = entry.labels.clone();
+fn check_selected(
+    group: &Group,
+    (name, labels): (&str, &Labels),
+    selector_origin: &Origin,
+    review: &mut Review,
+) {
+    let mut labels = labels.clone();
     labels.insert(labels::CLUSTER_SET.into(), group.name.clone());
     let mut requirements = group
         .selector
         .requirements()
-        .filter(|requirement| !is_set_by_acm(&requirement.key));
+        .filter(|requirement| !labels::is_set_by_acm(&requirement.key));
     if let Some(unmet) = requirements.find(|requirement| !requirement.matches(&labels)) {
         let has = labels
             .get(&unmet.key)
@@ -245,8 +295,7 @@ fn check_selected(group: &Group, entry: &Entry, selector_origin: &Origin, review
                 format!("`{}={value}`", unmet.key)
             });
         let problem = format!(
-            "the group's selector would miss its own `{}`: it asks for `{unmet}`, and that has {has}",
-            entry.name
+            "the group's selector would miss its own `{name}`: it asks for `{unmet}`, and that has {has}"
         );
         review.error(
             selector_origin,

@@ -20,8 +20,9 @@ use crate::{
 };
 
 /// The keys that an entry does not get from its template's defaults.
-pub(super) const NOT_INHERITED: [&str; 5] = [
+pub(super) const NOT_INHERITED: [&str; 6] = [
     "name",
+    "poolName",
     "clusterName",
     "template",
     "version",

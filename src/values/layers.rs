@@ -11,7 +11,7 @@ use super::{
     install_manifests::Files,
     keys,
     keys::{DEFAULTS_KEY, GROUPS_KEY, ROOT_KEY},
-    names, subscription,
+    names, regional_dr, subscription,
     subscription::Subscription,
 };
 use crate::{
@@ -72,6 +72,9 @@ impl Values {
             file::take_fleet_name(&mut part, &mut name, review);
             root.merge(part);
         }
+        if root.has(regional_dr::KEY) {
+            root.default_at(&[GROUPS_KEY], &Value::Null);
+        }
         let Some(groups) = root.get_mut(GROUPS_KEY) else {
             if review.errors.len() == known {
                 let remedy = format!(
@@ -88,6 +91,7 @@ impl Values {
         if !groups.is_null() {
             keys::GROUPS.conform(groups, GROUPS_KEY, review);
         }
+        regional_dr::add_groups(&mut root, review);
         for (key, shape) in [("secretStore", keys::STORE), ("acm", keys::ACM)] {
             if let Some(node) = root.get_mut(key).filter(|node| !node.is_null()) {
                 shape.conform(node, key, review);
@@ -154,6 +158,7 @@ impl Values {
     pub fn why_nothing(&self) -> Option<Finding> {
         let cause = match self.root.list(GROUPS_KEY) {
             _ if self.entries().next().is_some() => return None,
+            groups if groups.iter().any(|it| it.has(keys::IMPORTED_KEY)) => return None,
             [] => "there is no group",
             _ => "no group lists one",
         };

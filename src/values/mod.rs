@@ -23,6 +23,7 @@ pub mod overrides;
 mod patches;
 mod placement_keys;
 mod pool;
+mod regional_dr;
 mod secrets;
 mod section;
 pub mod sources;
@@ -34,5 +35,6 @@ mod tests;
 mod typed;
 mod version;
 
+pub use install_config::FLAT;
 pub use layers::{AcmSettings, Values};
 pub use lone::LoneEntry;

@@ -25,6 +25,14 @@ pub fn check(groups: &[Group], review: &mut Review) {
         for entry in &group.entries {
             names.take_entry(entry);
         }
+        for imported in &group.imported {
+            names.take(
+                "name",
+                &imported.name,
+                &imported.origin,
+                "List a cluster only once.",
+            );
+        }
     }
     for group in groups {
         names.take_derived(group);

@@ -58,10 +58,10 @@ pub fn check_name(name: &Node, pool: &Node, review: &mut Review) {
 fn claims(node: &Node, group: &str, review: &mut Review) -> Vec<(String, Origin)> {
     let mut claims = Vec::new();
     for item in node.list("clusters") {
-        let claim = format!(
-            "{}-{group}",
-            item.as_text().unwrap_or_default().to_lowercase()
-        );
+        let claim = match item.as_text() {
+            Some(name) => format!("{}-{group}", name.to_lowercase()),
+            None => item.text("claimName").unwrap_or_default().into(),
+        };
         if !is_dns_label(&claim) {
             let problem = format!("`{claim}` is not a claim name");
             review.error(

@@ -5,11 +5,13 @@
 #![cfg(unix)]
 
 mod acm;
+mod adoption;
 mod bare_metal;
 mod bundles;
 mod clusters;
 mod docs;
 mod e2e;
+mod export;
 mod faults;
 mod flags;
 mod fleet;
@@ -26,6 +28,7 @@ mod local_state;
 mod logins;
 mod machine_pools;
 mod manifests;
+mod membership;
 mod namesakes;
 mod offline;
 mod output;
@@ -33,6 +36,7 @@ mod owners;
 mod packages;
 mod plans;
 mod production;
+mod regional_dr;
 mod released;
 mod sets;
 mod specs;

@@ -4,17 +4,14 @@
 use serde::Serialize;
 
 use super::{
+    found_names::SecretNames,
     group::marked,
     ids::{Revision, SecretRole},
 };
 use crate::{
     api::{
-        Id, Kind, Object, Snapshot,
-        core::Secret,
-        kinds, labels,
-        release::Release,
-        specs,
-        specs::{Ref, Switch},
+        Id, Kind, Object, Snapshot, core::Secret, kinds, labels, release::Release, specs,
+        specs::Ref,
     },
     cluster::{
         parts::NamedPool,
@@ -41,6 +38,7 @@ pub struct Blueprint<'a> {
     pub offline: bool,
     /// Which of a pool's install-configs it is. Only another name has Hive replace the spares.
     pub revision: Revision,
+    pub secret_names: &'a SecretNames,
     /// Whether the cluster exists and names a private key, which Hive never lets it drop.
     pub names_private_key: bool,
     /// Whether the cluster names a Secret with its cloud's CA, if it exists.
@@ -54,7 +52,7 @@ impl Blueprint<'_> {
     pub(super) fn secret_name(&self, role: SecretRole) -> String {
         match role {
             SecretRole::InstallConfig => self.revision.name(self.entry),
-            _ => role.name(self.entry),
+            _ => self.secret_names.name(self.entry, role),
         }
     }
 
@@ -148,16 +146,9 @@ impl Blueprint<'_> {
     }
 
     pub(super) fn addon_config(&self) -> Object {
-        const ON: Switch = Switch { enabled: true };
-        let spec = specs::KlusterletAddonConfig {
-            application_manager: ON,
-            policy_controller: ON,
-            search_collector: ON,
-            cert_policy_controller: ON,
-        };
         self.object(
             kinds::KLUSTERLET_ADDON_CONFIG.named(&self.entry.name),
-            &spec,
+            &specs::KlusterletAddonConfig::ALL_ON,
         )
     }
 }

@@ -59,7 +59,7 @@ impl Blueprint<'_> {
         let login = installation
             .platform
             .needs_login()
-            .then(|| SecretRole::CloudLogin.name(entry));
+            .then(|| self.secret_name(SecretRole::CloudLogin));
         let workers = installation.platform.hive_workers(&entry.defaults);
         let named = |pool: &NamedPool| {
             self.named(

@@ -1,6 +1,9 @@
 //! A group's own objects: its namespace, set, binding and Placement.
 
+use serde_json::Value;
+
 use crate::{
+    api::Id,
     api::{Object, Policy, kinds, labels, ocm, specs},
     cluster::spec::{Form, Group},
 };
@@ -42,23 +45,27 @@ pub fn objects(group: &Group, has_set: bool) -> GroupObjects {
             placement: None,
         };
     }
-    let bound = if has_set {
-        &group.name
-    } else {
-        ocm::DEFAULT_SET
-    };
+    let bound = bound_set(group, has_set);
     let binding =
         Object::binding(bound, &group.namespace).after([kinds::CLUSTER_SET.named(&group.name)]);
     GroupObjects {
         namespace: Some(namespace),
         set: has_set.then(|| own(group, Object::cluster_set(bound)).policy(Policy::Leave)),
         binding: Some(own(group, binding).policy(Policy::Leave)),
-        placement: Some(own(group, placement(group, bound))),
+        placement: Some(own(
+            group,
+            placement(
+                group,
+                kinds::PLACEMENT.id(&group.namespace, &group.name),
+                bound,
+                group.decision_strategy.as_ref(),
+            ),
+        )),
     }
 }
 
 /// It tolerates an outage, so that one moves no cluster between waves.
-fn placement(group: &Group, set: &str) -> Object {
+fn placement(group: &Group, id: Id, set: &str, decision_strategy: Option<&Value>) -> Object {
     let tolerate = |key| specs::Toleration {
         key,
         operator: "Exists",
@@ -72,7 +79,41 @@ fn placement(group: &Group, set: &str) -> Object {
             required_cluster_selector,
         }],
         tolerations: vec![tolerate(labels::UNREACHABLE), tolerate(labels::UNAVAILABLE)],
-        decision_strategy: group.decision_strategy.as_ref(),
+        decision_strategy,
     };
-    Object::with_spec(kinds::PLACEMENT.id(&group.namespace, &group.name), &spec)
+    Object::with_spec(id, &spec)
+}
+
+pub fn bound_set(group: &Group, has_set: bool) -> &str {
+    if has_set {
+        &group.name
+    } else {
+        ocm::DEFAULT_SET
+    }
+}
+
+/// The binding, the Placement and the GitOpsCluster that give its clusters to an Argo CD. ACM wants
+/// all three in the namespace of that Argo CD.
+pub fn gitops(group: &Group, has_set: bool) -> Vec<Object> {
+    let Some(namespace) = &group.argo_namespace else {
+        return Vec::new();
+    };
+    let (set, name) = (bound_set(group, has_set), format!("{}-gitops", group.name));
+    let binding = Object::binding(set, namespace).after([kinds::CLUSTER_SET.named(set)]);
+    let placement = placement(group, kinds::PLACEMENT.id(namespace, &name), set, None);
+    let spec = specs::GitOpsCluster {
+        argo_server: specs::ArgoServer {
+            argo_namespace: namespace,
+        },
+        placement_ref: specs::TypedRef {
+            api_version: kinds::PLACEMENT.api_version(),
+            kind: kinds::PLACEMENT.name,
+            name: &name,
+        },
+    };
+    let registration = Object::with_spec(kinds::GITOPS_CLUSTER.id(namespace, &name), &spec)
+        .after([placement.id.clone()]);
+    [binding.policy(Policy::Leave), placement, registration]
+        .map(|it| own(group, it))
+        .into()
 }

@@ -50,7 +50,7 @@ impl Blueprint<'_> {
             spec.ssh_key = Some(self.secret_ref(SecretRole::SshPublicKey));
         }
         if let Some(bundle) = self.trust_bundle() {
-            let id = trust_bundle_id(self.entry, &self.id.namespace);
+            let id = trust_bundle_id(&self.entry.name, &self.id.namespace);
             spec.additional_trust_bundle = Some(specs::Ref::to(&id.name));
             secrets
                 .objects
@@ -58,10 +58,7 @@ impl Blueprint<'_> {
         }
         let managed = self
             .managed_cluster()
-            .annotate(
-                "import.open-cluster-management.io/klusterlet-deploy-mode",
-                "Hosted",
-            )
+            .annotate(labels::DEPLOY_MODE, "Hosted")
             .annotate(labels::HOSTING_CLUSTER, self.hosting_cluster)
             .annotate(labels::CREATED_VIA, "hypershift");
         let mut cluster = self.primary(&spec, &secrets.objects);

@@ -181,8 +181,8 @@ pub fn manifests_id(entry: &Entry, namespace: &str) -> Option<Id> {
         .then(|| kind.id(namespace, SecretRole::InstallManifests.name(entry)))
 }
 
-pub(super) fn trust_bundle_id(entry: &Entry, namespace: &str) -> Id {
-    kinds::CONFIG_MAP.id(namespace, format!("{}-trust-bundle", entry.name))
+pub fn trust_bundle_id(cluster: &str, namespace: &str) -> Id {
+    kinds::CONFIG_MAP.id(namespace, format!("{cluster}-trust-bundle"))
 }
 
 pub fn agent_role_id(namespace: &str) -> Id {
@@ -213,7 +213,7 @@ pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind)
             ids.extend(
                 entry
                     .may_have_trust_bundle()
-                    .then(|| trust_bundle_id(entry, namespace)),
+                    .then(|| trust_bundle_id(name, namespace)),
             );
         }
         Form::BareMetal(site) => ids.extend(
@@ -240,6 +240,6 @@ pub fn ids(group: &Group, entry: &Entry, namespace: &str, external_secret: Kind)
     ids
 }
 
-pub(super) fn bmc_secret(cluster: &str, host: &str) -> String {
+pub fn bmc_secret(cluster: &str, host: &str) -> String {
     format!("{cluster}-bmc-{host}")
 }

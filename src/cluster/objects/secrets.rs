@@ -11,6 +11,14 @@ use crate::{
 
 pub(super) const OPAQUE: &str = "Opaque";
 
+pub const PULL_SECRET_PATH: &str = "openshiftPullSecret";
+pub const PRIVATE_KEY_PATH: &str = "privatekey";
+
+/// Where the store keeps it, unless an entry says otherwise.
+pub fn default_path(name: &str) -> String {
+    format!("secret/data/hub/{name}")
+}
+
 /// All but the install-config. A Secret whose content the credential lacks is left out.
 #[derive(Default)]
 pub struct Secrets {
@@ -43,7 +51,7 @@ impl Recipe {
             role: SecretRole::PullSecret,
             secret_type: "kubernetes.io/dockerconfigjson",
             path_key: credential::PULL_SECRET_PATH,
-            default_path: "openshiftPullSecret",
+            default_path: PULL_SECRET_PATH,
             items: vec![Item {
                 key: ".dockerconfigjson",
                 in_credential: credential::PULL_SECRET,
@@ -57,7 +65,7 @@ impl Recipe {
             role: SecretRole::SshPrivateKey,
             secret_type: OPAQUE,
             path_key: credential::SSH_KEY_PATH,
-            default_path: "privatekey",
+            default_path: PRIVATE_KEY_PATH,
             items: vec![Item {
                 key: "ssh-privatekey",
                 in_credential: credential::PRIVATE_KEY,
@@ -167,7 +175,7 @@ impl Recipe {
         {
             return stated.clone();
         }
-        format!("secret/data/hub/{}", self.default_path)
+        default_path(self.default_path)
     }
 }
 

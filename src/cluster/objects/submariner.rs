@@ -10,7 +10,11 @@ use crate::{
 };
 
 pub fn broker_id(group: &Group) -> Id {
-    kinds::BROKER.id(&format!("{}-broker", group.name), "submariner-broker")
+    broker_of(&group.name)
+}
+
+pub fn broker_of(set: &str) -> Id {
+    kinds::BROKER.id(&format!("{set}-broker"), "submariner-broker")
 }
 
 /// The Broker's namespace, and the Broker. That reads its choice of Globalnet once, so it is only

@@ -1,6 +1,9 @@
 //! Reading what a rollout is planned from.
 
-use std::{collections::HashMap, time::Duration};
+use std::{
+    collections::{HashMap, HashSet},
+    time::Duration,
+};
 
 use itertools::Itertools;
 use k8s_openapi::jiff::Timestamp;
@@ -15,6 +18,7 @@ use crate::{
     cluster::ClusterKind,
     commands,
     commands::{cluster, clusterset, templates},
+    error::Finding,
     error::{Error, Result},
     hub::Hub,
     hub::Mirror,
@@ -27,6 +31,7 @@ use crate::{
         waves,
         waves::{Group, Selected, Templates},
     },
+    text::some_of,
 };
 
 pub struct Request<'a> {
@@ -183,8 +188,12 @@ async fn select(hub: &Hub, selection: &Selection, fleet: &Snapshot) -> Result<Se
                 .decision_strategy
                 .group_strategy
                 .decision_groups;
+            let groups = decision_groups(hub, &placement).await?;
+            if is_group {
+                note_unselected(hub, name, &groups, fleet);
+            }
             return Ok(Selected {
-                groups: decision_groups(hub, &placement).await?,
+                groups,
                 required: named.iter().map(|group| group.group_name.clone()).collect(),
             });
         }
@@ -196,6 +205,25 @@ async fn select(hub: &Hub, selection: &Selection, fleet: &Snapshot) -> Result<Se
         }],
         required: Vec::new(),
     })
+}
+
+/// A group's waves are those of its Placement, which may miss a member of its set.
+fn note_unselected(hub: &Hub, name: &str, waves: &[Group<String>], fleet: &Snapshot) {
+    let selected: HashSet<_> = waves.iter().flat_map(|it| &it.members).collect();
+    let members = fleet
+        .all::<ManagedCluster>()
+        .filter(|it| it.metadata.cluster_set() == Some(name) && !it.is_hub());
+    let missed = some_of(
+        members
+            .map(|it| &it.metadata.name)
+            .filter(|it| !selected.contains(it)),
+    );
+    if !missed.is_empty() {
+        hub.events.notice(Finding::new(
+            format!("left out, since the group does not select these members of its set: {missed}"),
+            format!("List them under its `importedClusters`, or pass `--clusterset {name}` to upgrade the whole set."),
+        ));
+    }
 }
 
 /// How long the hub's controller gets to catch up with a Placement or a label that has just

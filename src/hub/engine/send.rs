@@ -189,6 +189,10 @@ fn merge_patch(edit: &Edit) -> Value {
         Edit::Set(set) => json!({"metadata": {"labels": {labels::CLUSTER_SET: set}}}),
         Edit::Power(power) => json!({"spec": {"powerState": power}}),
         Edit::Annotate(key, value) => json!({"metadata": {"annotations": {*key: value}}}),
+        Edit::Mark {
+            labels,
+            annotations,
+        } => json!({"metadata": {"labels": labels, "annotations": annotations}}),
         Edit::Data(data) => json!({"data": data.0}),
         Edit::Subjects(subjects) => json!({"subjects": subjects}),
     }

@@ -19,6 +19,13 @@ use crate::{
     local::failures::{self, Failure},
 };
 
+#[derive(Clone, Copy)]
+pub(super) struct Heartbeat<'a> {
+    pub kubernetes: &'a str,
+    /// Only OpenShift has one.
+    pub release: Option<&'a Version>,
+}
+
 impl Pass {
     /// Later releases of its minor and the next, with their images.
     pub fn updates(&self, from: &Version) -> Vec<(Version, String)> {
@@ -47,17 +54,36 @@ impl Pass {
         else {
             return Ok(());
         };
-        let is_silenced = failures::staged(&self.seen, [name]) == Some(Failure::Heartbeat);
-        let health = health.filter(|_| !is_silenced);
-        self.mark(managed, health).await?;
-        self.show_availability(managed, health).await
+        let heartbeat = health.map(|it| Heartbeat {
+            kubernetes: &it.kubernetes,
+            release: Some(&it.release),
+        });
+        self.hear(managed, heartbeat).await
+    }
+
+    pub(super) async fn hear(
+        &self,
+        managed: &ManagedCluster,
+        heartbeat: Option<Heartbeat<'_>>,
+    ) -> Result<()> {
+        let is_silenced =
+            failures::staged(&self.seen, [managed.name()]) == Some(Failure::Heartbeat);
+        let heartbeat = heartbeat.filter(|_| !is_silenced);
+        self.mark(
+            managed,
+            heartbeat.is_some(),
+            heartbeat.and_then(|it| it.release),
+        )
+        .await?;
+        self.show_availability(managed, heartbeat).await
     }
 
     /// Sets the taint and the labels that ACM keeps.
     pub(super) async fn mark(
         &self,
         managed: &ManagedCluster,
-        health: Option<&Health>,
+        is_up: bool,
+        release: Option<&Version>,
     ) -> Result<()> {
         let id = managed.id();
         let taint = json!({"key": labels::UNREACHABLE, "effect": "NoSelect"});
@@ -68,14 +94,14 @@ impl Pass {
             .unwrap_or_default();
         let mut taints: Vec<Value> = stated.as_array().cloned().unwrap_or_default();
         taints.retain(|other| other["key"] != taint["key"]);
-        if health.is_none() {
+        if !is_up {
             taints.push(taint);
         }
         let mut patch = json!({"metadata": {"labels": {}}, "spec": {"taints": (!taints.is_empty()).then_some(taints)}});
         if managed.metadata.cluster_set().is_none() {
             patch["metadata"]["labels"][labels::CLUSTER_SET] = ocm::DEFAULT_SET.into();
         }
-        if let Some(Health { release, .. }) = health {
+        if let Some(release) = release {
             let forms = [
                 ("", release.to_string()),
                 ("-major", release.major.to_string()),
@@ -100,15 +126,14 @@ impl Pass {
     async fn show_availability(
         &self,
         managed: &ManagedCluster,
-        health: Option<&Health>,
+        heartbeat: Option<Heartbeat<'_>>,
     ) -> Result<()> {
         let id = managed.id();
         let joined = condition(ocm::JOINED, "True", "ManagedClusterJoined", "");
-        let Some(Health {
+        let Some(Heartbeat {
             release,
             kubernetes,
-            ..
-        }) = health
+        }) = heartbeat
         else {
             let lost = condition(
                 ocm::AVAILABLE,
@@ -124,15 +149,18 @@ impl Pass {
                 Ok(())
             };
         };
-        self.inform(managed.name(), release, kubernetes).await?;
-        let claims = [
-            (ocm::VERSION_CLAIM, release.to_string()),
-            ("kubeversion.open-cluster-management.io", kubernetes.clone()),
-        ];
+        let mut claims = vec![(
+            "kubeversion.open-cluster-management.io",
+            kubernetes.to_owned(),
+        )];
+        if let Some(release) = release {
+            self.inform(managed.name(), release, kubernetes).await?;
+            claims.insert(0, (ocm::VERSION_CLAIM, release.to_string()));
+        }
         let status = json!({
             "conditions": [joined, condition(ocm::AVAILABLE, "True", "ManagedClusterAvailable", "")],
             "version": {"kubernetes": kubernetes},
-            "clusterClaims": claims.map(|(name, value)| json!({"name": name, "value": value})),
+            "clusterClaims": claims.iter().map(|(name, value)| json!({"name": name, "value": value})).collect_vec(),
         });
         self.set_status(&id, status).await
     }

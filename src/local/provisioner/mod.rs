@@ -9,6 +9,7 @@ mod claims;
 mod curator;
 mod deployment;
 mod hosted;
+mod imports;
 mod install;
 mod machines;
 mod member;

@@ -11,9 +11,6 @@ use crate::{
     platform,
 };
 
-/// Marks the namespace of a ManagedCluster, which goes after it.
-pub const NAMESPACE_LABEL: &str = "cluster.open-cluster-management.io/managedCluster";
-
 impl Pass {
     pub(super) async fn registrations(self: Arc<Self>) -> Result<()> {
         let staying = self
@@ -38,7 +35,7 @@ impl Pass {
 
     async fn register(&self, managed: &ManagedCluster) -> Result<()> {
         let (name, meta) = (managed.name(), &managed.metadata);
-        self.ensure(&Object::namespace(name).label(NAMESPACE_LABEL, name))
+        self.ensure(&Object::namespace(name).label(labels::CLUSTER_NAMESPACE, name))
             .await?;
 
         let deployment = self.seen.named::<ClusterDeployment>(name);
@@ -46,7 +43,7 @@ impl Pass {
         let mut wanted = json!({"name": name});
         for (key, detected) in [
             ("cloud", cloud.map(|it| it.label)),
-            ("vendor", Some("OpenShift")),
+            ("vendor", managed.version().map(|_| "OpenShift")),
         ] {
             if managed.is_available() && meta.label(key) == Some(labels::AUTO_DETECT) {
                 wanted[key] = detected.unwrap_or("Other").into();
@@ -55,7 +52,7 @@ impl Pass {
         self.patch(&managed.id(), json!({"metadata": {"labels": wanted}}))
             .await?;
         if managed.status.conditions.get(ocm::AVAILABLE).is_none() {
-            self.mark(managed, None).await?;
+            self.mark(managed, false, None).await?;
         }
         // A pool's cluster has the set of its pool.
         match (
@@ -107,7 +104,7 @@ impl Pass {
             .live(&namespace)
             .filter(|_| is_vacant && now.is_absent(&managed))
         {
-            Some(live) if live.meta.label(NAMESPACE_LABEL).is_some() => {
+            Some(live) if live.meta.label(labels::CLUSTER_NAMESPACE).is_some() => {
                 self.hub.delete(&namespace, &live.meta).await
             }
             _ => Ok(()),

@@ -13,13 +13,13 @@ use tokio::task::{JoinHandle, LocalSet};
 use super::{
     access,
     pass::{LIMIT_VARIABLE, Pass, Provisioner, condition},
-    registration,
 };
 use crate::{
     api::{
         Kind, Meta, Query, hive::ClusterDeployment, hypershift::HostedCluster, kinds,
         siteconfig::ClusterInstance,
     },
+    api::{labels, ocm},
     cluster::ClusterKind,
     error::Result,
     events::Events,
@@ -77,7 +77,8 @@ impl Provisioner {
         let staged = failures::id();
         let some = [
             Query::covering(staged.kind, [&staged].into_iter()),
-            Query::all(kinds::NAMESPACE).labelled(registration::NAMESPACE_LABEL),
+            Query::all(kinds::NAMESPACE).labelled(labels::CLUSTER_NAMESPACE),
+            Query::all(kinds::SECRET).named(ocm::IMPORT_SECRET),
             Query::all(kinds::CLUSTER_ROLE).labelled(access::LABEL),
             Query::all(kinds::ROLE_BINDING).labelled(access::LABEL),
         ];
@@ -114,6 +115,7 @@ impl Pass {
                 self.clone().registrations().boxed_local(),
             ),
             ("access".into(), self.clone().access().boxed_local()),
+            ("imports".into(), self.clone().imports().boxed_local()),
             ("add-ons".into(), self.clone().addons().boxed_local()),
         ];
         let name = |meta: &Meta| self.plane(meta).directory.display().to_string();

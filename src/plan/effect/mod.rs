@@ -196,6 +196,12 @@ pub enum Consequence {
     /// The hub gets these ClusterImageSets.
     Offer(Vec<String>),
     Power(PowerState),
+    /// From the API server at this address.
+    Import(String),
+    /// A cluster that was detached comes back.
+    Attach,
+    /// The Argo CD in this namespace gets the group's clusters.
+    Register(String),
     /// With the objects that are created for it.
     InstallAcm(Vec<String>),
     /// With the keys that it loses.
@@ -270,7 +276,8 @@ impl Effect {
                 to,
                 ..
             } if to.most() < from.most() => Weight::Destroys,
-            Resize { .. } | AddHosts(_) => Weight::Adds,
+            Resize { .. } | AddHosts(_) | Import(_) | Attach => Weight::Adds,
+            Register(_) => Weight::Asks,
             Mark { .. } | Set { .. } | Patch(_) => Weight::Changes,
             Bind { clusters, .. } | Unbind { clusters, .. } | DeleteSet(clusters)
                 if clusters.is_empty() =>

@@ -87,6 +87,13 @@ impl fmt::Display for Consequence {
                 format!("upgrade {from} → {to} is asked for, and left to `upgrade run`")
             }
             Self::Offer(image_sets) => format!("gets the image sets {}", some_of(image_sets)),
+            Self::Import(server) => {
+                format!("import from {server}, which installs ACM's agent there")
+            }
+            Self::Attach => "attach to the hub again".into(),
+            Self::Register(namespace) => {
+                format!("give the Argo CD in namespace {namespace} full access to its clusters")
+            }
             Self::Power(PowerState::Running) => "resume".into(),
             Self::Power(PowerState::Hibernating) => "hibernate".into(),
             Self::InstallAcm(objects) => format!(

@@ -8,7 +8,9 @@ use super::{
     remarks::Remarks,
 };
 use crate::{
-    api::{Object, includes, kinds, siteconfig, siteconfig::ClusterInstance},
+    api::{
+        Object, contradiction, includes, kinds, siteconfig, siteconfig::ClusterInstance, swap_at,
+    },
     cluster::{
         BareMetal, Host,
         objects::{Blueprint, SecretRole},
@@ -65,7 +67,9 @@ pub(super) fn objects(
     );
     if let (Some(view), Some(live)) = (view, build.on_hub(&instance.id)) {
         let has_manifests = |it: &Value| it["spec"].get("extraManifestsRefs").is_some();
-        if has_manifests(&instance.body) != has_manifests(&live) && !build.is_adopted() {
+        let is_past = !has_manifests(&instance.body) && view.is_installed();
+        if has_manifests(&instance.body) != has_manifests(&live) && !is_past && !build.is_adopted()
+        {
             build.report_frozen("installManifests", remarks);
         }
         build.hold_input(
@@ -140,16 +144,15 @@ fn hold_hosts(
             ));
             continue;
         };
-        let (host, mut wanted) = stated.remove(index);
-        if build.is_adopted() {
-            for theirs in ["bmcCredentialsName", "templateRefs"] {
-                wanted[theirs] = node[theirs].clone();
-            }
-        }
+        let (host, wanted) = stated.remove(index);
         let drops_something = ["rootDeviceHints", "nodeNetwork"]
             .iter()
             .any(|key| !includes(&wanted[key], &node[key]));
-        if !includes(&node, &wanted) || (drops_something && !build.is_adopted()) {
+        let differs = match build.is_adopted() {
+            true => contradicts(&node, wanted.clone()),
+            false => !includes(&node, &wanted) || drops_something,
+        };
+        if differs {
             remarks.errors.push(host.origin.finding(
                 format!("the host {host_name} of {name} differs from what it was installed with, and cannot change"),
                 "Put it back. If its install cannot end as it is, delete the cluster, and apply again.",
@@ -184,4 +187,20 @@ fn hold_hosts(
     }
     held.extend(stated.into_iter().map(|(_, node)| node));
     instance.set(&["spec", "nodes"], held);
+}
+
+/// Another tool names a host's Secret and templates, and spells its MAC addresses, in its own way.
+fn contradicts(node: &Value, mut wanted: Value) -> bool {
+    for theirs in [
+        "/bmcCredentialsName",
+        "/templateRefs",
+        "/nodeNetwork/interfaces",
+    ] {
+        swap_at(&mut wanted, theirs, None);
+    }
+    let mut node = node.clone();
+    if let Some(Value::String(address)) = node.get_mut("bootMACAddress") {
+        address.make_ascii_lowercase();
+    }
+    contradiction(&node, &wanted).is_some()
 }

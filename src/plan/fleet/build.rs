@@ -10,7 +10,8 @@ use crate::{
     api::{Id, Live, Object, Snapshot, includes, labels},
     cluster::{
         ClusterId, Entry, Group, SecretSource,
-        objects::{InstallConfigSecret, Secrets},
+        as_built::AsBuilt,
+        objects::{InstallConfigSecret, SecretNames, SecretRole, Secrets, loans::Purpose},
     },
     plan::{
         Source, drift,
@@ -25,6 +26,7 @@ pub(super) struct Build<'a, 'hub> {
     pub entry: &'a Entry,
     pub id: ClusterId,
     pub live: Option<&'a Live>,
+    pub secret_names: SecretNames,
 }
 
 /// A field of a spec that cannot change, with the entry's key for it if it has one.
@@ -74,8 +76,21 @@ impl<'a> Build<'a, '_> {
     }
 
     pub fn is_adopted(&self) -> bool {
-        let is_foreign = self.live.is_some_and(|live| !live.meta.is_ours());
-        is_foreign || self.annotation(labels::ADOPTED).is_some()
+        self.live.is_some_and(|live| live.meta.is_adopted())
+    }
+
+    /// What it was built with, if another tool built it.
+    pub fn as_built(&self) -> Option<AsBuilt> {
+        let live = self.live.filter(|it| it.meta.is_adopted())?.to_json();
+        let mut built = AsBuilt::of(self.hub(), &self.id, &live["spec"]);
+        if self.entry.installation().is_some() && built.is_whole {
+            built.complete(self.entry);
+        }
+        Some(built)
+    }
+
+    pub fn role_of(&self, secret: &Id) -> Option<SecretRole> {
+        self.secret_names.role(self.entry, secret)
     }
 
     /// An adopted entry that names no source for its Secrets keeps those that it has.
@@ -88,11 +103,17 @@ impl<'a> Build<'a, '_> {
             remarks.keyless.push(self.entry.name.clone());
         }
         remarks.withheld.extend(secrets.withheld);
+        let mut objects = secrets.objects;
         if self.keeps_its_secrets() {
-            Vec::new()
-        } else {
-            secrets.objects
+            // Each host names its own.
+            let of_hosts = self
+                .entry
+                .loans()
+                .filter(|it| it.purpose == Purpose::BmcLogin);
+            let of_hosts = of_hosts.map(|it| it.copy).collect_vec();
+            objects.retain(|it| of_hosts.contains(&it.id.name));
         }
+        objects
     }
 
     pub fn install_config(
@@ -227,12 +248,21 @@ impl<'a> Build<'a, '_> {
         remarks: &mut Remarks,
     ) -> bool {
         let stated = Digests::of(settings);
-        let recorded = match self.annotation(labels::INSTALLED_WITH) {
+        let mut recorded = match self.annotation(labels::INSTALLED_WITH) {
             Some(recorded) if has_started => Digests::parse(recorded),
             _ => stated.clone(),
         };
-        for section in stated.differing(&recorded) {
-            self.report_frozen(section, remarks);
+        for section in stated.differing(&recorded).map(String::from).collect_vec() {
+            // An adoption records what the file said, which may have been wrong.
+            let is_true = |built: AsBuilt| {
+                settings
+                    .get(&section)
+                    .is_some_and(|it| includes(&built.settings[&section], it))
+            };
+            match self.as_built().is_some_and(is_true) {
+                true => recorded.take_from(&stated, &section),
+                false => self.report_frozen(&section, remarks),
+            }
         }
         object.set(
             &["metadata", "annotations", labels::INSTALLED_WITH],

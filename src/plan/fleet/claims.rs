@@ -121,7 +121,9 @@ fn with_its_cluster(
         return Ok(vec![claim]);
     };
     let deployment = hub.known::<ClusterDeployment>(&cluster.namespace, &cluster.name)?;
-    let Some(deployment) = deployment.filter(|it| !it.metadata.is_deleting()) else {
+    let Some(deployment) =
+        deployment.filter(|it| !it.metadata.is_deleting() && !it.metadata.is_detached())
+    else {
         return Ok(vec![claim]);
     };
     keep_facts(build, deployment, &mut claim);

@@ -13,7 +13,11 @@ use crate::{
         Id, Object, Query, external_secrets::ExternalSecret, hive::ClusterDeployment, includes,
         kinds, labels,
     },
-    cluster::{Fleet, conduct::Census, objects::SecretRole},
+    cluster::{
+        Fleet,
+        conduct::Census,
+        objects::{SecretNames, SecretRole},
+    },
     plan::{Edit, SecretData, Step, effect::Consequence},
     text::some_of,
 };
@@ -41,9 +45,10 @@ pub(super) fn reads(fleet: &Fleet, site: &Site) -> Vec<Id> {
         let Ok(pool) = site.locate(fleet, group, entry) else {
             continue;
         };
+        let names = SecretNames::if_adopted(site.hub, &pool);
         for member in census.members(&pool.object()) {
             for role in ROLES {
-                let own = kinds::SECRET.id(&pool.namespace, role.name(entry));
+                let own = kinds::SECRET.id(&pool.namespace, names.name(entry, role));
                 ids.extend(
                     copy_of(member, role)
                         .into_iter()
@@ -74,7 +79,7 @@ pub(super) fn keep_current(
     let own = |role| {
         secrets
             .iter()
-            .find(|it| SecretRole::of(build.entry, &it.id) == Some(role))
+            .find(|it| build.role_of(&it.id) == Some(role))
     };
     let Some(login) = own(SecretRole::CloudLogin) else {
         return Vec::new();

@@ -4,6 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{
+    adoption,
     build::{Build, Frozen, carry, changes_or_drops},
     machines,
     remarks::Remarks,
@@ -105,8 +106,11 @@ pub(super) fn objects(
     };
     objects.push(deployment);
     objects.extend(workers);
-    for (stated, pool) in build.entry.machine_pools.iter().zip(fresh.machine_pools) {
+    for (stated, mut pool) in build.entry.machine_pools.iter().zip(fresh.machine_pools) {
         let live = build.on_hub(&pool.id);
+        if let Some(live) = &live {
+            adoption::keep_machines(build, &mut pool, live, remarks);
+        }
         if live
             .as_ref()
             .is_some_and(|live| changes_or_drops(&pool, live, "platform"))
@@ -134,7 +138,10 @@ fn hold_spec(build: &Build, deployment: &mut Object, live: &Value, remarks: &mut
         ("/provisioning/manifestsSecretRef", MANIFESTS),
         ("/boundServiceAccountSigningKeySecretRef", SIGNING_KEY),
     ] {
-        changed.extend((wanted.pointer(pointer) != had.pointer(pointer)).then_some(key));
+        // What only the install needed may be dropped once that is over.
+        let is_past = wanted.pointer(pointer).is_none() && had["installed"] == true;
+        changed
+            .extend((wanted.pointer(pointer) != had.pointer(pointer) && !is_past).then_some(key));
     }
     let patched = build
         .entry

@@ -50,6 +50,15 @@ impl Digests {
             .filter(|name| self.0.get(*name) != other.0.get(*name))
     }
 
+    pub fn take_from(&mut self, other: &Self, name: &str) {
+        self.0.extend(
+            other
+                .0
+                .get_key_value(name)
+                .map(|(name, digest)| (name.clone(), digest.clone())),
+        );
+    }
+
     pub fn shared_with(mut self, other: &Self) -> Self {
         self.0
             .retain(|name, digest| other.0.get(name) == Some(digest));

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::{
-    bare_metal,
+    adoption, bare_metal,
     build::Build,
     claims, deployment, hosted, loans, logins, ownership,
     ownership::Obstacle,
-    pool, ranges, release,
+    pool, ranges,
+    reads::EXTRAS,
+    release,
     remarks::Remarks,
     settings,
     site::{Context, Credentials},
@@ -17,15 +19,16 @@ use crate::{
         Id, Meta, Object, Policy,
         hive::{ClusterDeployment, ClusterPool},
         kinds,
+        ocm::DEFAULT_SET,
         release::Release,
     },
     cluster::{
         ClusterId, ClusterKind, Entry, Form, Group, Totals,
         deployment::check_stands_alone,
-        objects::{Blueprint, Revision},
+        objects::{Blueprint, Revision, SecretNames},
         registration,
     },
-    error::{Finding, Origin},
+    error::{COMMAND, Finding, Origin},
     plan::{
         Step,
         effect::{Consequence, Holder},
@@ -80,6 +83,7 @@ fn admit<'a, 'hub>(
         group,
         entry,
         live: id.live(hub),
+        secret_names: SecretNames::if_adopted(hub, &id),
         id,
     };
     let Some(live) = build.live else {
@@ -128,6 +132,10 @@ impl Build<'_, '_> {
 
     fn parts(&self, remarks: &mut Remarks) -> Result<Vec<Part>, Obstacle> {
         let Self { context, entry, .. } = *self;
+        if let Err(untrue) = adoption::check_is_described(self) {
+            remarks.errors.push(untrue);
+            return Ok(Vec::new());
+        }
         let credential = logins::credential(&context.site, entry, remarks);
         let Some(release) = release::of(context, entry, &self.id, remarks)? else {
             return Ok(Vec::new());
@@ -153,6 +161,7 @@ impl Build<'_, '_> {
             hosting_cluster: context.hosting_cluster,
             offline: context.site.credentials == Credentials::Withheld,
             revision: Revision::default(),
+            secret_names: &self.secret_names,
             names_private_key: deployment::names_private_key(self),
             names_certificates: deployment::names_certificates(self),
             hub: self.hub(),
@@ -184,6 +193,8 @@ impl Build<'_, '_> {
         }
         logins::hold(self, &mut objects, remarks);
         loans::hold(self, &mut objects, remarks);
+        adoption::keep_the_rest(self, &mut objects, remarks);
+        self.leave_detached(&mut objects, remarks);
         settings::note_changes(self, &objects, remarks);
         self.take_what_is_there(&mut objects, remarks)?;
 
@@ -209,6 +220,17 @@ impl Build<'_, '_> {
             .targets
             .extend(parts.iter().map(|part| part.owner.clone()));
         Ok(parts)
+    }
+
+    fn leave_detached(&self, objects: &mut Vec<Object>, remarks: &mut Remarks) {
+        if self.live.is_some_and(|it| it.meta.is_detached()) {
+            objects
+                .retain(|it| it.id.kind != kinds::MANAGED_CLUSTER && !EXTRAS.contains(&it.id.kind));
+            remarks.notices.push(self.entry.origin.finding(
+                format!("{} was detached, and stays so", self.entry.name),
+                format!("`{COMMAND} cluster import NAME` attaches it again."),
+            ));
+        }
     }
 
     /// Adds it to the bill, and tells of it if it is new.
@@ -254,7 +276,8 @@ impl Build<'_, '_> {
         };
         let managed = registration::of(self.hub(), &self.id);
         let current = managed.unwrap_or(live).meta.cluster_set();
-        if current == Some(wanted) {
+        // ACM counts a pool without the label to the default set, and never lets it get one.
+        if current == Some(wanted) || (current.is_none() && wanted == DEFAULT_SET) {
             return;
         }
         if let Err(error) = self.check_may_change_set(current) {

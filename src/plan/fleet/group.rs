@@ -1,6 +1,6 @@
 //! A group's own objects, held against the hub.
 
-use super::{ownership, ranges, remarks::Remarks, site::Context};
+use super::{gitops, ownership, ranges, remarks::Remarks, site::Context};
 use crate::{
     api::{Meta, Object, Policy, Snapshot, kinds, ocm, ocm::Broker},
     cluster::{Group, objects, objects::submariner},
@@ -10,7 +10,7 @@ use crate::{
 
 /// A group whose entries were dropped, or moved to another file, still has its clusters.
 pub(super) fn has_set(group: &Group, hub: &Snapshot) -> bool {
-    !group.entries.is_empty() || hub.live(&kinds::CLUSTER_SET.named(&group.name)).is_some()
+    !group.is_empty() || hub.live(&kinds::CLUSTER_SET.named(&group.name)).is_some()
 }
 
 pub(super) fn objects(context: &Context, group: &Group, remarks: &mut Remarks) -> Vec<Object> {
@@ -25,6 +25,12 @@ pub(super) fn objects(context: &Context, group: &Group, remarks: &mut Remarks) -
     }
     let own = [fresh.namespace, fresh.set, fresh.binding, fresh.placement];
     let mut objects: Vec<_> = own.into_iter().flatten().collect();
+    objects.extend(gitops::objects(
+        context,
+        group,
+        has_set(group, site.hub),
+        remarks,
+    ));
     if group.declared {
         match broker(group, site.hub, remarks) {
             Ok(broker) => objects.extend(broker),
@@ -140,7 +146,7 @@ fn broker(group: &Group, hub: &Snapshot, remarks: &mut Remarks) -> Result<Vec<Ob
     }
     let existing = hub.get::<Broker>(&id.namespace, &id.name);
     let chosen = existing.map(|broker| broker.spec.globalnet_enabled);
-    let all_state_ranges = group.entries.iter().all(|entry| entry.states_ranges);
+    let all_state_ranges = group.entries.iter().all(|entry| entry.states_ranges());
     let are_disjoint = all_state_ranges && group.overlap().is_none();
     let globalnet = chosen.or(mesh.globalnet).unwrap_or(!are_disjoint);
     if mesh.globalnet.is_some_and(|stated| stated != globalnet) {

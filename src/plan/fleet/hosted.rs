@@ -4,17 +4,20 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use super::{
+    adoption,
     build::{Build, Frozen, carry, changes, changes_or_drops},
     machines,
     remarks::Remarks,
 };
 use crate::{
     api::{Object, hypershift::NodePool, kinds, labels},
+    cluster::objects::NodePools,
     cluster::{
         NamedPool,
         objects::{HostedObjects, SecretRole},
     },
     plan::effect::Consequence,
+    text::some_of,
 };
 
 /// What HyperShift freezes.
@@ -78,12 +81,34 @@ pub(super) fn objects(build: &Build, fresh: HostedObjects, remarks: &mut Remarks
             });
         }
     }
+    let found = NodePools::of(build.hub(), &build.id);
+    let candidates = if build.is_adopted() {
+        found.workers(build.entry)
+    } else {
+        Vec::new()
+    };
+    if let [only] = candidates[..] {
+        workers.rename(only);
+    }
     let live = build.on_hub(&workers.id);
     if let Some(live) = &live {
+        adoption::keep_machines(build, &mut workers, live, remarks);
         keep_upgrades(build, &mut workers, live, has_new_release);
         build.freeze(&mut workers, live, &FROZEN_IN_POOL, remarks);
     }
     let workers = machines::workers(build, &mut cluster, workers, live.as_ref(), remarks);
+    if workers.is_some() && candidates.len() > 1 {
+        remarks
+            .errors
+            .push(build.entry.origin_of("workers").finding(
+                format!(
+                    "{} has the NodePools {}, and `workers` stands for only one",
+                    build.entry.name,
+                    some_of(&candidates)
+                ),
+                "List the others under `machinePools`, as `export` does.",
+            ));
+    }
     if let (Some(workers), Some(live)) = (&workers, &live) {
         replacing.extend(replacing_in_pool(workers, live));
     }
@@ -95,7 +120,13 @@ pub(super) fn objects(build: &Build, fresh: HostedObjects, remarks: &mut Remarks
     }
     objects.push(cluster);
     objects.extend(workers);
-    for (stated, pool) in build.entry.machine_pools.iter().zip(fresh.machine_pools) {
+    for (stated, mut pool) in build.entry.machine_pools.iter().zip(fresh.machine_pools) {
+        if let Some(name) = found
+            .named(build.entry, &stated.name)
+            .filter(|_| build.is_adopted())
+        {
+            pool.rename(name);
+        }
         objects.extend(named_pool(build, stated, pool, has_new_release, remarks));
     }
     // Its name is taken with its namespace, so that of two runs only one creates anything.
@@ -144,6 +175,7 @@ fn named_pool(
 ) -> Option<Object> {
     let live = build.on_hub(&pool.id);
     if let Some(live) = &live {
+        adoption::keep_machines(build, &mut pool, live, remarks);
         keep_upgrades(build, &mut pool, live, has_new_release);
         if changes(&pool, live, "arch") {
             machines::refuse_change(build, stated, "architecture", remarks);
@@ -167,8 +199,7 @@ fn changes_data(build: &Build, object: &Object) -> bool {
 
 /// Whether the Secret with the nodes' public key gets another one.
 fn changes_key(build: &Build, secrets: &[Object]) -> bool {
-    let is_key =
-        |it: &&Object| SecretRole::of(build.entry, &it.id) == Some(SecretRole::SshPublicKey);
+    let is_key = |it: &&Object| build.role_of(&it.id) == Some(SecretRole::SshPublicKey);
     secrets
         .iter()
         .filter(is_key)

@@ -86,7 +86,7 @@ fn check_credential(secret: &Secret, entry: &Entry) -> Result<(), String> {
 pub(super) fn hold(build: &Build, objects: &mut [Object], remarks: &mut Remarks) {
     let credential = build.entry.credential(build.context.site.namespace);
     for object in objects {
-        let Some(role) = SecretRole::of(build.entry, &object.id) else {
+        let Some(role) = build.role_of(&object.id) else {
             continue;
         };
         let change = match &credential {

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{
-    build::{Build, changes_or_drops},
+    build::{Build, carry, changes_or_drops},
     remarks::Remarks,
 };
 use crate::{
@@ -63,8 +63,13 @@ pub(super) fn workers(
         .kept_since_adoption(cluster, &stated)
         .contains("workers");
     let states_more = !wanted.is_plain() || build.entry.patch(pool.id.kind).is_some();
-    if is_left_to_an_autoscaler(&pool, live, remarks) || (is_kept && !states_more) {
+    if is_left_to_an_autoscaler(&pool, live, remarks) {
         return None;
+    } else if is_kept && !states_more {
+        // A NodePool's machines may change, so it is taken with the record of what they were.
+        let live = live.filter(|_| pool.id.kind == kinds::NODE_POOL)?;
+        carry(&mut pool, live, "replicas");
+        return Some(pool);
     } else if live.is_none() && build.is_adopted() && pool.id.kind == kinds::MACHINE_POOL {
         remarks.notices.push(build.entry.origin.finding(
             format!(

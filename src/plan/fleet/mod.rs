@@ -1,14 +1,17 @@
 //! The plan of `apply`: a fleet, held against what its hub has.
 
+mod adoption;
 mod bare_metal;
 mod build;
 mod claims;
 mod copies;
 mod deployment;
-mod digests;
+pub mod digests;
 mod entry;
+mod gitops;
 mod group;
 mod hosted;
+mod imported;
 mod loans;
 mod logins;
 mod machines;
@@ -30,4 +33,5 @@ mod workers;
 
 pub use planner::{Rendered, check_is_a_hub, foresee, kept_defaults, outline, plan, render};
 pub use prune::check_is_named;
+pub use remarks::fold_alike;
 pub use site::{Credentials, Site};

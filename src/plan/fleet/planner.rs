@@ -4,13 +4,12 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::{
     entry,
     entry::Part,
-    group,
+    gitops, group, imported,
     prune::{Prune, check_is_named},
     ranges,
     remarks::Remarks,
@@ -20,7 +19,7 @@ use super::{
 };
 use crate::{
     api::{
-        Id, Live, Object, Policy, Read, Right, Snapshot, kinds, labels,
+        Id, Object, Policy, Read, Right, Snapshot, kinds, labels,
         ocm::DEFAULT_SET,
         release::{Release, Wanted},
     },
@@ -54,6 +53,7 @@ pub fn plan(fleet: &Fleet, site: Site) -> Result<Plan> {
         steps::of_part(&context, entry, part, known, remarks)
     });
     plan.steps.extend(of_entries);
+    imported::add_to(&mut plan, &context, &mut remarks);
     add_image_sets(&context, &mut plan, &mut remarks);
     add_shared(&context, &mut plan, &mut remarks);
     steps::report_unserved(&mut remarks);
@@ -228,7 +228,7 @@ fn note_what_is_unchecked(context: &Context, remarks: &mut Remarks) {
     for kind in hub
         .unlisted()
         .into_iter()
-        .filter(|it| *it != kinds::NAMESPACE)
+        .filter(|it| ![kinds::NAMESPACE, kinds::POLICY].contains(it))
     {
         unchecked.push(match kind == kinds::ARGO_APPLICATION {
             true => "whether Argo CD runs the chart here".into(),
@@ -266,9 +266,7 @@ fn note_what_is_unchecked(context: &Context, remarks: &mut Remarks) {
     // The chart builds only what a values file lists.
     if creates
         && fleet.groups.iter().any(|group| group.declared)
-        && let Some(application) = hub
-            .all_live(kinds::ARGO_APPLICATION)
-            .find(|it| runs_chart(it))
+        && let Some(application) = gitops::chart_application(hub)
     {
         let application = application.id(kinds::ARGO_APPLICATION).to_string();
         let consequence = Consequence::CreateBesideChart(application);
@@ -276,29 +274,6 @@ fn note_what_is_unchecked(context: &Context, remarks: &mut Remarks) {
             .effects
             .push(Effect::new(Subject::Hub, None, consequence));
     }
-}
-
-fn runs_chart(application: &Live) -> bool {
-    #[derive(Default, Deserialize)]
-    #[serde(default)]
-    struct Source {
-        chart: String,
-        path: String,
-        #[serde(rename = "repoURL")]
-        repository: String,
-    }
-    fn last(path: &str) -> &str {
-        let path = path.trim_end_matches('/').trim_end_matches(".git");
-        path.rsplit('/').next().unwrap_or(path)
-    }
-    let is_chart = |source: &Value| {
-        let source = Source::deserialize(source).unwrap_or_default();
-        [last(&source.chart), last(&source.path)].contains(&"acm")
-            || last(&source.repository) == "acm-chart"
-    };
-    let spec = &application.to_json()["spec"];
-    let sources = spec["sources"].as_array().into_iter().flatten();
-    sources.chain([&spec["source"]]).any(is_chart)
 }
 
 /// The built-in defaults of those entries that were made with others than today's.
@@ -346,6 +321,7 @@ pub fn render<'a, T: Send>(
     objects.extend(each_entry(&context, &mut remarks, |_, part, _, _| {
         part.objects.into_iter().map(&pack).collect()
     }));
+    objects.extend(imported::objects(fleet).map(&pack));
     objects.splice(0..0, image_sets(&remarks).into_iter().map(&pack));
     objects.extend(std::mem::take(&mut remarks.shared).into_values().map(&pack));
     remarks.verdict()?;
@@ -394,6 +370,7 @@ pub fn outline(fleet: &Fleet) -> Vec<Object> {
     if !fleet.groups.is_empty() {
         objects.push(Object::cluster_set(DEFAULT_SET));
     }
+    objects.extend(imported::objects(fleet));
     for (group, entry) in fleet.entries().filter(|(_, it)| it.pool().is_none()) {
         let managed = Object::new(kinds::MANAGED_CLUSTER.named(&entry.name), Value::Null);
         objects.push(

@@ -9,6 +9,7 @@ use super::{
     revisions,
 };
 use crate::{
+    api::ocm::DEFAULT_SET,
     api::{Object, labels},
     cluster::{Pool, objects::Blueprint},
     plan::{Source, Step, drift, effect::Consequence},
@@ -160,6 +161,14 @@ fn keep_what_is_unstated(build: &Build, settings: &Pool, pool: &mut Object, live
     }
     if build.keeps_its_secrets() {
         keep_logins(build, pool, live);
+    }
+    if live["metadata"]["labels"]
+        .get(labels::CLUSTER_SET)
+        .is_none()
+        && build.group.name == DEFAULT_SET
+        && let Value::Object(own) = &mut pool.body["metadata"]["labels"]
+    {
+        own.remove(labels::CLUSTER_SET);
     }
     kept.contains(INSTALL_CONFIG)
 }

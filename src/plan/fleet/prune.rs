@@ -258,7 +258,14 @@ impl Prune<'_> {
 /// What was not listed might be a cluster that uses what would go.
 fn check_sees_everything(hub: &Snapshot) -> Option<Finding> {
     let mut unlisted = hub.unlisted();
-    unlisted.retain(|kind| ![kinds::ARGO_APPLICATION, kinds::CLUSTER_IMAGE_SET].contains(kind));
+    unlisted.retain(|kind| {
+        ![
+            kinds::ARGO_APPLICATION,
+            kinds::POLICY,
+            kinds::CLUSTER_IMAGE_SET,
+        ]
+        .contains(kind)
+    });
     (!unlisted.is_empty()).then(|| {
         let kinds = unlisted.iter().map(|kind| kind.plural).join(", ");
         Finding::new(

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{copies, prune, revisions, site::Site, unlisted};
+use super::{adoption, copies, gitops, imported, prune, revisions, site::Site, unlisted};
 use crate::{
     api::{
         Id, Kind, Query, Read, hive::ClusterDeployment, hypershift::SupportedVersions, kinds,
@@ -29,6 +29,12 @@ pub(super) const EXTRAS: [Kind; 4] = [
 /// The API versions in which the hub must be asked what it serves.
 pub fn api_versions(fleet: &Fleet) -> Vec<String> {
     let mut asked = vec![kinds::CLUSTER_SET, kinds::PLACEMENT];
+    asked.extend(
+        fleet
+            .groups
+            .iter()
+            .filter_map(|it| it.argo_namespace.as_ref().map(|_| kinds::GITOPS_CLUSTER)),
+    );
     let variety = |(group, entry): &(&Group, &Entry)| (entry.kind(), group.submariner.is_some());
     for (group, entry) in fleet.entries().unique_by(variety) {
         asked.extend([
@@ -90,6 +96,7 @@ pub fn first(fleet: &Fleet, namespace: &str) -> Vec<Read> {
         }
     }
     reads.extend(fleet.label().into_iter().flat_map(unlisted::reads));
+    reads.extend(imported::reads(fleet));
     reads
 }
 
@@ -97,7 +104,9 @@ pub fn first(fleet: &Fleet, namespace: &str) -> Vec<Read> {
 pub fn next(fleet: &Fleet, site: &Site) -> Vec<Read> {
     let mut reads = Vec::new();
     for group in &fleet.groups {
-        let fresh = objects::group::objects(group, super::group::has_set(group, site.hub));
+        let has_set = super::group::has_set(group, site.hub);
+        reads.extend(gitops::reads(group, has_set));
+        let fresh = objects::group::objects(group, has_set);
         let own = [fresh.namespace, fresh.set, fresh.binding, fresh.placement];
         reads.extend(own.into_iter().flatten().map(|object| object.id.into()));
         if group.submariner.is_some() {
@@ -219,6 +228,7 @@ fn of_entry(
         }
         return true;
     }
+    reads.extend(adoption::reads(site, entry, id));
     if entry.pool().is_some() {
         reads.extend(
             revisions::reads(site, entry, id)

@@ -101,27 +101,31 @@ impl Remarks {
         Error::unless_sound([std::mem::take(&mut self.errors), refusals].concat())
     }
 
-    /// All notices, with those that are alike folded, so that a large fleet fills no screen.
     pub fn take_notices(&mut self) -> Vec<Finding> {
         let mut notices = std::mem::take(&mut self.notices);
         notices.extend(keyless_notice(&self.keyless));
         notices.extend(version_notices(&self.off_version));
-        notices.sort();
-        notices.dedup();
-        let mut by_remedy = BTreeMap::<String, usize>::new();
-        notices.retain(|notice| {
-            let seen = by_remedy.entry(notice.remedy.clone()).or_default();
-            *seen += 1;
-            *seen <= MOST_ALIKE || notice.remedy.is_empty()
-        });
-        for (remedy, seen) in by_remedy {
-            if seen > MOST_ALIKE && !remedy.is_empty() {
-                let problem = format!("{} more notices have the same remedy", seen - MOST_ALIKE);
-                notices.push(Finding::new(problem, remedy));
-            }
-        }
-        notices
+        fold_alike(notices)
     }
+}
+
+/// In order, and with few of those that have one remedy, so that a large fleet fills no screen.
+pub fn fold_alike(mut notices: Vec<Finding>) -> Vec<Finding> {
+    notices.sort();
+    notices.dedup();
+    let mut by_remedy = BTreeMap::<String, usize>::new();
+    notices.retain(|notice| {
+        let seen = by_remedy.entry(notice.remedy.clone()).or_default();
+        *seen += 1;
+        *seen <= MOST_ALIKE || notice.remedy.is_empty()
+    });
+    for (remedy, seen) in by_remedy {
+        if seen > MOST_ALIKE && !remedy.is_empty() {
+            let problem = format!("{} more notices have the same remedy", seen - MOST_ALIKE);
+            notices.push(Finding::new(problem, remedy));
+        }
+    }
+    notices
 }
 
 fn keyless_notice(entries: &[String]) -> Option<Finding> {

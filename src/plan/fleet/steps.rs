@@ -50,7 +50,9 @@ pub(super) fn of_group(
 ) -> Vec<Step> {
     let subject = Subject::Group(name.into());
     let steps = judged(context, objects, remarks);
-    let is_new = |step: &Step| step.id.kind == kinds::PLACEMENT && step.action == Action::Created;
+    let is_new = |step: &Step| {
+        step.id.kind == kinds::PLACEMENT && step.id.name == name && step.action == Action::Created
+    };
     let is_taken = remarks
         .effects
         .last()
@@ -226,6 +228,8 @@ pub(super) fn report_unserved(remarks: &mut Remarks) {
 pub(super) fn not_served(kind: Kind) -> Finding {
     let remedy = if kind == kinds::EXTERNAL_SECRET {
         "Install the External Secrets operator, or name an ACM credential in `credentials`.".into()
+    } else if kind == kinds::GITOPS_CLUSTER {
+        "`gitops` needs ACM's application lifecycle, which a hub with only OCM lacks.".into()
     } else if kind == kinds::CLUSTER_INSTANCE {
         "Enable the `siteconfig` component of the MultiClusterHub, and the assisted installer."
             .into()

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::{remarks::Remarks, renames, renames::Look, site::Site};
 use crate::{
-    api::{Id, Kind, Meta, Query, Read, Snapshot, kinds, labels, ocm::DEFAULT_SET},
+    api::{Id, Kind, Meta, Query, Read, Snapshot, kinds, labels},
     cluster::{
-        ClusterId, ClusterKind, Fleet,
-        objects::{SUBMARINER, home, named_pool_id, submariner::broker_id},
+        ClusterId, ClusterKind, Fleet, objects,
+        objects::{SUBMARINER, home, submariner::broker_id},
         registration,
     },
     error::Finding,
@@ -17,7 +17,8 @@ use crate::{
 };
 
 /// The kinds of a group's own objects, in the order in which they go.
-pub(super) const GROUP_KINDS: [Kind; 5] = [
+pub(super) const GROUP_KINDS: [Kind; 6] = [
+    kinds::GITOPS_CLUSTER,
     kinds::BROKER,
     kinds::PLACEMENT,
     kinds::CLUSTER_SET_BINDING,
@@ -51,7 +52,8 @@ pub(super) struct Listed {
     /// Whether each entry's group has Submariner.
     has_mesh: HashMap<String, bool>,
     of_groups: HashSet<Id>,
-    machine_pools: HashSet<Id>,
+    /// Each of `machinePools`, by its cluster and its key.
+    machine_pools: HashSet<(ClusterId, String)>,
 }
 
 impl Listed {
@@ -65,10 +67,13 @@ impl Listed {
         };
         for group in &fleet.groups {
             let (name, namespace) = (&group.name, &group.namespace);
-            let bound = match super::group::has_set(group, site.hub) {
-                true => name,
-                false => DEFAULT_SET,
-            };
+            let has_set = super::group::has_set(group, site.hub);
+            let bound = objects::group::bound_set(group, has_set);
+            listed.of_groups.extend(
+                objects::group::gitops(group, has_set)
+                    .into_iter()
+                    .map(|it| it.id),
+            );
             listed.of_groups.extend([
                 kinds::NAMESPACE.named(namespace),
                 kinds::CLUSTER_SET.named(name),
@@ -94,7 +99,7 @@ impl Listed {
                 entry
                     .machine_pools
                     .iter()
-                    .map(|pool| named_pool_id(entry, &id.namespace, &pool.name)),
+                    .map(|pool| (id.clone(), pool.name.clone())),
             );
             let sites = id
                 .sites()
@@ -189,7 +194,13 @@ impl<'a> Unlisted<'a> {
                 let cluster = of.id(&id.namespace, live.meta.entry().unwrap_or_default());
                 if is_fleets(&live.meta)
                     && listed.clusters.contains(&cluster)
-                    && !listed.machine_pools.contains(&id)
+                    && !listed.machine_pools.contains(&(
+                        cluster.clone(),
+                        live.meta
+                            .label(labels::MACHINE_POOL)
+                            .unwrap_or_default()
+                            .into(),
+                    ))
                 {
                     unlisted.machine_pools.push((cluster, id));
                 }

@@ -195,6 +195,10 @@ impl Hub {
             }
             Write::Edit(Edit::Annotate(key, value)) => json!({"annotations": {*key: value}}),
             Write::Edit(Edit::Set(set)) => json!({"labels": {labels::CLUSTER_SET: set}}),
+            Write::Edit(Edit::Mark {
+                labels,
+                annotations,
+            }) => json!({"labels": labels, "annotations": annotations}),
             Write::Edit(other) => unimplemented!("{other:?}"),
         };
         self.patch(&step.id, json!({"metadata": patch}));

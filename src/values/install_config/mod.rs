@@ -23,7 +23,7 @@ use crate::{
 /// Where an entry keeps the part of an inherited install-config that has no key of its own.
 pub const INHERITED: &str = "inherited install_config";
 /// The keys that an entry may state flat, or inside `install_config`.
-const FLAT: [&str; 13] = [
+pub const FLAT: [&str; 13] = [
     "baseDomain",
     "platform",
     "controlPlane",

@@ -244,7 +244,14 @@ const OF_A_POOL: Keys = &[
             &Text,
         ),
     ),
-    ("clusters", Doc("One ClusterClaim for each name.", &TEXTS)),
+    ("poolName", Doc("The pool's exact name.", &Text)),
+    (
+        "clusters",
+        Doc(
+            "One ClusterClaim for each name. `claimName` gives one its exact name.",
+            &List(&TextOr(&Record(&[&[("claimName", Text)]]))),
+        ),
+    ),
     (
         "size",
         Doc(
@@ -364,3 +371,11 @@ pub(super) const DEFAULTS: Shape = Named(
         ])),
     ),
 );
+
+pub(super) const IMPORTED: Shape = Record(&[
+    LABELS,
+    &[(
+        "name",
+        Doc("Its exact name. Defaults to the entry's key.", &Text),
+    )],
+]);

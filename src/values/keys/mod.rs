@@ -18,6 +18,7 @@ use crate::schema::{
 
 pub const FLEET_NAME_KEY: &str = "fleetName";
 pub const GROUPS_KEY: &str = "managedClusterGroups";
+pub const IMPORTED_KEY: &str = "importedClusters";
 pub const ROOT_KEY: &str = "clusterGroup";
 pub const DEFAULTS_KEY: &str = "clusterDefaults";
 
@@ -25,7 +26,8 @@ pub const DEFAULTS_KEY: &str = "clusterDefaults";
 const OF_THE_CHART: Keys = &[
     ("extraValueFiles", ChartOnly),
     ("fileParameters", ChartOnly),
-    ("helmOverrides", ChartOnly),
+    // It stays, so that we can tell if no chart will read it.
+    ("helmOverrides", Deferred(&ChartOnly)),
     ("hostedArgoSites", ChartOnly),
     ("path", ChartOnly),
     ("repoURL", ChartOnly),
@@ -77,6 +79,20 @@ const GROUP: Shape = Record(&[
         ("clusterDeployments", Entries(&DEPLOYMENT)),
         ("clusterPools", Entries(&POOL)),
         ("hostedClusters", Entries(&HOSTED)),
+        (
+            IMPORTED_KEY,
+            Doc(
+                "Clusters of which only the labels and the set are kept here.",
+                &Entries(&entries::IMPORTED),
+            ),
+        ),
+        (
+            "gitops",
+            Doc(
+                "Registers its clusters with the Argo CD in this namespace of the hub.",
+                &Record(&[&[("argoNamespace", Text)]]),
+            ),
+        ),
     ],
     OF_THE_CHART,
 ]);

@@ -10,7 +10,7 @@ use self::guards::{
 };
 use super::section::Section;
 use crate::{
-    api::{Kind, kinds, kinds::*, labels},
+    api::{Kind, kinds::*, labels},
     cluster::{Entry, Patch},
     platform::Cloud,
     schema::Review,
@@ -266,10 +266,7 @@ fn why_reserved(key: &str) -> Option<&'static str> {
         | labels::CREATED_VIA
         | labels::MADE_BY_SITECONFIG
         | labels::LOCAL_CLUSTER => Some("It says which cluster this is."),
-        _ => key
-            .split_once('/')
-            .is_some_and(|(domain, _)| domain.ends_with(kinds::OURS))
-            .then_some("It is set for you."),
+        _ => labels::is_ours(key).then_some("It is set for you."),
     }
 }
 

@@ -1,6 +1,7 @@
 //! A scratch home to run the binary in, and a hub to run it against.
 
 mod example;
+mod export;
 mod hub;
 mod provisioner;
 mod relay;
