@@ -177,6 +177,16 @@ fn races() -> Vec<Race> {
             "kubectl get -A -o json clusterdeployments,managedclusters",
         )],
     ));
+    races.push(single(
+        "export of 3500",
+        Some("--crds"),
+        &clusters(3500),
+        &[(
+            "values",
+            "export",
+            "kubectl get -A -o yaml clusterdeployments,machinepools,managedclusters,klusterletaddonconfigs,placements,externalsecrets",
+        )],
+    ));
     if std::env::var_os("ACM_CHART").is_some() {
         let helm = "helm template \"$ACM_CHART\" -f values.yaml";
         let rows = [

@@ -29,7 +29,13 @@ fips: false
 sshKey: ''
 pullSecret: ''
 additionalTrustBundlePolicy: Proxyonly
-controlPlane: &machines {hyperthreading: Enabled, architecture: amd64}
+controlPlane: &machines
+  hyperthreading: Enabled
+  architecture: amd64
+  platform:
+    aws: {rootVolume: {iops: 0, size: 0, type: ''}}
+    azure: &disk {osDisk: {diskSizeGB: 0, diskType: ''}}
+    gcp: *disk
 workers: *machines";
 
 pub fn deployment(
@@ -41,7 +47,7 @@ pub fn deployment(
 ) {
     let mut settings = install_config(found, cloud, built, &mut spec, draft);
     machine_pools(found, cloud, &mut settings, draft);
-    put_settings(found, settings, draft);
+    put_settings(found, without_assumed(found, settings), draft);
     let inputs = [
         "/provisioning/manifestsSecretRef",
         "/provisioning/manifestsConfigMapRef",
@@ -76,7 +82,7 @@ pub fn deployment(
 
 pub fn pool(found: &Found, cloud: &Standalone, built: AsBuilt, mut spec: Value, draft: &mut Draft) {
     let settings = install_config(found, cloud, built, &mut spec, draft);
-    put_settings(found, settings, draft);
+    put_settings(found, without_assumed(found, settings), draft);
     for field in ["size", "runningCount"] {
         let count = take(&mut spec, &format!("/{field}"));
         if count != 0 && (cloud.hibernates || field == "size") {
@@ -111,6 +117,13 @@ pub fn pool(found: &Found, cloud: &Standalone, built: AsBuilt, mut spec: Value, 
         ],
     );
     draft.patch_rest(kinds::CLUSTER_POOL, spec, &Value::Null);
+}
+
+fn without_assumed(found: &Found, mut settings: Value) -> Value {
+    if !found.is_own() {
+        strip(&mut settings, &table(INSTALLERS_OWN));
+    }
+    settings
 }
 
 fn span(value: &Value) -> Option<String> {
@@ -212,9 +225,6 @@ fn install_config(
             "/workers/name",
         ],
     );
-    if !found.is_own() {
-        strip(&mut settings, &table(INSTALLERS_OWN));
-    }
     draft.put("hibernateAfter", span(&take(spec, "/hibernateAfter")));
     let attempts = take(spec, "/installAttemptsLimit");
     if attempts.as_u64().is_some_and(|it| it > 1) {
@@ -330,6 +340,17 @@ pub fn put_settings(found: &Found, mut settings: Value, draft: &mut Draft) {
                 && flat["workers"]["architecture"] != "arm64"
         }) {
             json_patch::merge(&mut usual["workers"]["platform"][name], &workers.machine);
+        }
+    }
+    // The other pools get the workers' defaults, for the control plane's architecture.
+    if flat["controlPlane"]["architecture"] != "arm64" {
+        let machines = under("platform", usual["workers"]["platform"].clone());
+        let pools = draft
+            .entry
+            .get_mut("machinePools")
+            .and_then(Value::as_object_mut);
+        for pool in pools.into_iter().flat_map(|it| it.values_mut()) {
+            strip(pool, &machines);
         }
     }
     strip(&mut flat, &usual);

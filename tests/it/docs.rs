@@ -65,10 +65,28 @@ fn every_command_line_is_one_that_we_take() {
     assert!(checked > 80, "{checked}");
 }
 
+/// For an example that shows only entries, or only some keys of one.
+fn file_around(part: Value) -> Value {
+    let is_entry = |it: &Value| it["baseDomain"].is_string();
+    let entries = match part.as_object().unwrap().values().all(is_entry) {
+        true => part,
+        false => {
+            let mut entry = json!({"version": "4.20.1", "baseDomain": "example.com", "platform": {"aws": {"region": "us-east-1"}}});
+            json_patch::merge(&mut entry, &part);
+            json!({"a": entry})
+        }
+    };
+    json!({"managedClusterGroups": {"g": {"clusterDeployments": entries}}})
+}
+
 #[test]
 fn every_file_is_one_that_we_read() {
     let (home, mut checked) = (Home::new(), 0);
     home.write("pull-secret.json", r#"{"auths": {"r": {"auth": "YTpi"}}}"#);
+    home.write(
+        "east/manifests/a.yaml",
+        "{apiVersion: v1, kind: Namespace, metadata: {name: a}}",
+    );
     for (path, page) in pages() {
         for (_, text) in blocks(&page).filter(|(language, _)| *language == "yaml") {
             home.write("example.yaml", text);
@@ -78,8 +96,12 @@ fn every_file_is_one_that_we_read() {
                 first if first["INFRASTRUCTURE_PROVIDER"].is_string() => {
                     "management-cluster create --dry-run -f"
                 }
-                first if first["aws"].is_null() => "validate -f",
-                _ => "e2e --local --dry-run --config",
+                first if !first["aws"].is_null() => "e2e --local --dry-run --config",
+                _ if text.contains("managedClusterGroups") => "validate -f",
+                part => {
+                    home.write("example.yaml", file_around(part).to_string());
+                    "validate -f"
+                }
             };
             let ran = home.run(&format!("{line} example.yaml"));
             assert_eq!(ran.code, Some(0), "{path}: {ran}");

@@ -24,8 +24,8 @@ fn the_shapes_of_other_tools_are_adopted_unchanged() {
         .says("aws-ap-edge has the claim job-7, which expires")
         .says("shop has a proxy with a login")
         .says("ClusterDeployment/default/stray is left out");
-    let expected = std::fs::read_to_string(repository("tests/fixtures/existing/exported.yaml"))
-        .unwrap_or_default();
+    let expected =
+        std::fs::read_to_string(repository("tests/fixtures/existing/exported.yaml")).unwrap();
     assert_eq!(exported.out, expected, "\n{}", exported.out);
     hub.ok("validate -f v.yaml");
     assert_eq!(

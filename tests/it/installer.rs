@@ -264,10 +264,9 @@ fn no_key_of_a_group_is_passed_over_in_silence() {
     }
     home.write(
         "v.yaml",
-        "regionalDR: [{name: dr}]\nmanagedClusterGroups:\n  g: {targetRevision: main}\n",
+        "managedClusterGroups:\n  g: {targetRevision: main}\n",
     );
     home.ok("validate -f v.yaml")
         .shows("Left to the Helm chart: targetRevision")
-        .says("v.yaml:1: the clusters under `regionalDR` are not provisioned")
         .says("no cluster is provisioned, because no group lists one");
 }

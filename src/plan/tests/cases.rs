@@ -89,7 +89,14 @@ impl Hub {
 }
 
 pub fn foreign(id: Id) -> Hub {
-    Hub::with_credentials().with(id, json!({}))
+    let object = match id.kind.name {
+        "ClusterDeployment" => {
+            json!({"spec": {"platform": {"aws": {"region": "us-east-1"}}}})
+        }
+        "HostedCluster" => json!({"spec": {"platform": {"type": "KubeVirt"}}}),
+        _ => json!({}),
+    };
+    Hub::with_credentials().with(id, object)
 }
 
 pub fn deleted(plan: Result<Plan>) -> Vec<String> {

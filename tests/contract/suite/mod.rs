@@ -1,5 +1,6 @@
 mod component;
 mod deployments;
+mod existing;
 mod hosted;
 mod hub;
 mod play;
@@ -68,6 +69,7 @@ pub fn run() -> ExitCode {
         hosted::ALL,
         sets::ALL,
         production::ALL,
+        existing::ALL,
     ]
     .into_iter()
     .flatten();

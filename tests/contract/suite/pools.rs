@@ -48,7 +48,7 @@ pub const ALL: &[Scenario] = &[
     },
     Scenario {
         name: "a pool whose installs fail is blocked, with the cause (B11)",
-        needs: BUILDING,
+        needs: CLAIMING,
         play: failing,
     },
     Scenario {

@@ -6,30 +6,30 @@ use acm_provision::api::Kind;
 
 use super::*;
 
-const KINDS: [Kind; 17] = [
-    CLUSTER_DEPLOYMENT,
-    CLUSTER_POOL,
-    CLUSTER_CLAIM,
-    MACHINE_POOL,
-    HOSTED_CLUSTER,
-    NODE_POOL,
-    CLUSTER_INSTANCE,
-    MANAGED_CLUSTER,
-    KLUSTERLET_ADDON_CONFIG,
-    SUBMARINER_CONFIG,
-    CLUSTER_ADDON,
-    CLUSTER_SET,
-    PLACEMENT,
-    GITOPS_CLUSTER,
-    EXTERNAL_SECRET,
-    SECRET,
-    CONFIG_MAP,
-];
-
 impl Api {
+    pub const FLEET_KINDS: [Kind; 17] = [
+        CLUSTER_DEPLOYMENT,
+        CLUSTER_POOL,
+        CLUSTER_CLAIM,
+        MACHINE_POOL,
+        HOSTED_CLUSTER,
+        NODE_POOL,
+        CLUSTER_INSTANCE,
+        MANAGED_CLUSTER,
+        KLUSTERLET_ADDON_CONFIG,
+        SUBMARINER_CONFIG,
+        CLUSTER_ADDON,
+        CLUSTER_SET,
+        PLACEMENT,
+        GITOPS_CLUSTER,
+        EXTERNAL_SECRET,
+        SECRET,
+        CONFIG_MAP,
+    ];
+
     /// The spec or the data of each object whose path holds `mark`.
     pub fn contents(&self, mark: &str) -> BTreeMap<String, Value> {
-        let objects = KINDS
+        let objects = Self::FLEET_KINDS
             .into_iter()
             .flat_map(|kind| self.list(kind).into_iter().map(move |it| (kind, it)));
         let content = |(kind, it): (Kind, Value)| {
