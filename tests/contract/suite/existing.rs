@@ -84,7 +84,12 @@ fn disown(play: &Play) {
 /// Returns the file. Of its groups, only this play's is kept.
 #[track_caller]
 fn export_and_adopt(play: &Play, flags: &str) -> Value {
-    let before = play.contents(&play.name);
+    let mut before = play.contents(&play.name);
+    // Hive goes on editing a cluster's Secrets for a moment after its install.
+    eventually("the controllers rest", || {
+        std::thread::sleep(std::time::Duration::from_secs(3));
+        std::mem::replace(&mut before, play.contents(&play.name)) == before
+    });
     let exported = play.ok(&format!("export {flags}")).hides("first-secret");
     let mut file = documents(&exported.out).remove(0);
     file["fleetName"] = play.name.clone().into();
