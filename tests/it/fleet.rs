@@ -174,11 +174,17 @@ fn an_edit_that_replaces_spares_says_so_and_asks() {
     hub.write("v.yaml", pool("size: 1, clusters: [a, b]"));
     hub.ok("apply -f v.yaml")
         .says("2 clusters will run, on 12 machines; 1 pool spare");
-    hub.api.create(NAMESPACE.named("p-g-abcde"), json!({}));
-    hub.api.create(
-        CLUSTER_DEPLOYMENT.named("p-g-abcde"),
-        json!({"spec": {"clusterPoolRef": {"namespace": "g-fleet", "poolName": "p-g"}}}),
-    );
+    for spare in ["p-g-abcde", "p-g-going"] {
+        hub.api.create(NAMESPACE.named(spare), json!({}));
+        hub.api.create(
+            CLUSTER_DEPLOYMENT.named(spare),
+            json!({
+                "metadata": {"finalizers": ["hive.openshift.io/deprovision"]},
+                "spec": {"clusterPoolRef": {"namespace": "g-fleet", "poolName": "p-g"}},
+            }),
+        );
+    }
+    hub.api.delete(CLUSTER_DEPLOYMENT.named("p-g-going"));
     hub.write("v.yaml", pool("clusters: [a, b], openshiftVersion: 4.20.2"));
     hub.read_only("diff -f v.yaml")
         .exits(1)

@@ -186,8 +186,9 @@ fn keep_logins(build: &Build, pool: &mut Object, live: &Value) {
 /// Tells which spares going from one spec to the other would build, destroy or replace.
 fn note_spares(build: &Build, before: &Value, after: &Value, remarks: &mut Remarks) {
     let members = build.context.census.members(&build.id.object());
-    let built = members.iter().filter(|member| member.is_spare()).count();
-    let claimed = (members.len() - built) as u64;
+    let claimed = members.iter().filter(|it| !it.is_spare()).count() as u64;
+    let staying = members.iter().filter(|it| !it.metadata.is_deleting());
+    let built = staying.filter(|it| it.is_spare()).count();
     let wanted = |spec: &Value| {
         let room = spec["maxSize"]
             .as_u64()
